@@ -1,0 +1,1 @@
+"""Measurements of memgraph, through its public interface."""

@@ -1,0 +1,1 @@
+"""LoCoMo: long conversations with labelled questions (Maharana et al., ACL 2024)."""

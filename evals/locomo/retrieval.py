@@ -1,0 +1,85 @@
+"""Evidence recall on LoCoMo, with no chat model: python -m evals.locomo.retrieval"""
+
+import argparse
+import json
+import tempfile
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+from evals.locomo import data, metric
+from evals.locomo.baselines import BASELINES
+from evals.locomo.subject import Memgraph
+from evals.report import table
+from memgraph import Memory
+
+
+def _without(*signals: str) -> dict[str, Any]:
+    return {"weights": dict.fromkeys(signals, 0)}
+
+
+# A name, then the options of `Memory` and of `recall`.
+VARIANTS: dict[str, tuple[dict[str, Any], dict[str, Any]]] = {
+    "hybrid": ({}, {}),
+    "keyword": ({}, {"mode": "keyword"}),
+    "vector": ({}, {"mode": "vector"}),
+    "graph": ({}, {"mode": "graph"}),
+    "no-keywords": (_without("keyword", "exact", "thread", "topic"), {}),
+    "no-vectors": (_without("meaning", "answers", "nearby", "sitting"), {}),
+    "no-graph": (_without("graph"), {}),
+    "no-facts": (_without("cited"), {}),
+    "no-context": (_without("thread", "topic", "answers", "nearby", "sitting"), {}),
+    "no-speaker": (_without("speaker"), {}),
+    "no-dates": (_without("date"), {}),
+}
+
+
+def main(arguments: list[str] | None = None) -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    choices = [*VARIANTS, *BASELINES]
+    parser.add_argument(
+        "systems", nargs="*", help=f"hybrid (the default), all, or any of {choices}"
+    )
+    parser.add_argument("--data", type=Path, help="locomo10.json; downloaded if not given")
+    parser.add_argument("--store", help="keep the ingested store here, for the next run")
+    parser.add_argument("--conversations", type=int, help="use only the first N")
+    parser.add_argument("--embeddings")
+    parser.add_argument("--reranker")
+    parser.add_argument("--json", type=Path, help="also write the figures here")
+    args = parser.parse_args(arguments)
+    names = choices if args.systems == ["all"] else args.systems or ["hybrid"]
+    if unknown := set(names) - set(choices):
+        parser.error(f"unknown system {unknown.pop()!r}")
+    conversations = data.load(args.data)[: args.conversations]
+
+    figures = {}
+    with ExitStack() as stack:
+        store = args.store or Path(stack.enter_context(tempfile.TemporaryDirectory())) / "locomo.db"
+        for name in names:
+            system: metric.System
+            if name in BASELINES:
+                system = BASELINES[name]()
+            else:
+                settings, options = VARIANTS[name]
+                memory = Memory(
+                    store,
+                    embeddings=args.embeddings,
+                    reranker=args.reranker,
+                    background=False,
+                    **settings,
+                )
+                system = Memgraph(stack.enter_context(memory), options)
+            for conversation in conversations:
+                system.ingest(conversation)
+            figures[name] = metric.summarise(metric.score(system, conversations))
+            rows = [
+                [group, *(f"{mean} ± {error}" for mean, error in by_measure.values())]
+                for group, by_measure in figures[name].items()
+            ]
+            print(table([name, *metric.MEASURES], rows), flush=True)
+    if args.json:
+        args.json.write_text(json.dumps(figures, indent=2))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,31 @@
+"""What memgraph raises. Each message names the cause and what to do next."""
+
+
+class MemgraphError(Exception):
+    """The base of every error that memgraph raises."""
+
+
+class InputError(MemgraphError, ValueError):
+    """An argument, message or file was refused. Nothing was written."""
+
+
+class StoreError(MemgraphError):
+    """The store could not be opened, read or written."""
+
+
+class EmbedderMismatchError(StoreError):
+    """The store's vectors come from another embedding model."""
+
+
+class ModelError(MemgraphError):
+    """A chat, embedding or reranking model is missing, or it failed."""
+
+
+class StaleWriteError(StoreError):
+    """The memories changed, or the job's lease was lost, after the write was planned."""
+
+
+def describe(error: BaseException) -> str:
+    """One short line about any error, for a status or a warning."""
+    name = "" if isinstance(error, MemgraphError) else f"{type(error).__name__}: "
+    return name + " ".join(str(error).split())[:400]

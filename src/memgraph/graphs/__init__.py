@@ -1,0 +1,1 @@
+"""The LangGraph state machines. State is plain data; services come through the context."""

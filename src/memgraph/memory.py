@@ -1,0 +1,261 @@
+"""The facade: checks each call's input, and hands it to the layer that does the work."""
+
+import asyncio
+import builtins
+import os
+from collections.abc import Callable, Coroutine, Iterable, Iterator, Mapping
+from datetime import datetime, timedelta
+from functools import wraps
+from typing import Any, ParamSpec, Self, TypeVar
+
+from langchain_core.embeddings import Embeddings
+
+from memgraph import intake
+from memgraph.errors import InputError
+from memgraph.graphs import retrieval
+from memgraph.graphs.services import Services
+from memgraph.intake import Time
+from memgraph.kinds import Category
+from memgraph.models.embedder import Embedder
+from memgraph.models.reranker import CrossEncoder, Reranker
+from memgraph.records import Mode, Path, Recall, Record, Status
+from memgraph.search.searcher import Searcher
+from memgraph.search.vectorizer import BATCH, Vectorizer
+from memgraph.settings import Settings
+from memgraph.storage import open_storage
+from memgraph.storage.protocol import Changes, Job, Owner, Progress
+from memgraph.worker import Worker
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+PAGE = 500
+
+
+def _in_thread(method: Callable[P, T]) -> Callable[P, Coroutine[Any, Any, T]]:
+    @wraps(method)
+    async def twin(*args: P.args, **kwargs: P.kwargs) -> T:
+        return await asyncio.to_thread(method, *args, **kwargs)
+
+    return twin
+
+
+class Memory:
+    """Long-term memory in one store. Safe to share between threads; open one in each process.
+
+    Each call has an async twin with an `a` in front: `aadd`, `arecall` and so on.
+    """
+
+    def __init__(
+        self,
+        store: str | os.PathLike[str],
+        *,
+        embeddings: Embeddings | str | None = None,
+        reranker: CrossEncoder | str | None = None,
+        tenant: str = "default",
+        **settings: Any,
+    ) -> None:
+        with intake.validating("setting"):
+            self._settings = Settings(**settings)
+        self._tenant = intake.identifier(tenant, "tenant")
+        embedder = Embedder(embeddings, self._settings.timeout)
+        cross_encoder = None if reranker is None else Reranker(reranker)
+        self._storage = storage = open_storage(store)
+        try:
+            self._vectorizer = Vectorizer(storage, embedder)
+            self._searcher = Searcher(storage, self._vectorizer, self._settings)
+            self._vectorizer.attach()
+        except BaseException:
+            storage.close()
+            raise
+        self._services = Services(
+            self._tenant, self._settings, storage, self._vectorizer, self._searcher, cross_encoder
+        )
+        self._worker = Worker(storage.jobs, self._tenant, {"embed": self._embed}, self._settings)
+
+    def add(
+        self,
+        messages: Any,
+        *,
+        user_id: str,
+        session_id: str | None = None,
+        agent_id: str | None = None,
+        metadata: Mapping[str, Any] | None = None,
+    ) -> builtins.list[Record]:
+        """Store a string, LangChain messages or OpenAI-style dicts, without waiting for a model."""
+        owner = self._owner(user_id)
+        records = intake.messages(
+            messages,
+            self._settings.timezone,
+            user_id=owner.user_id,
+            session_id=session_id,
+            agent_id=agent_id,
+            metadata=metadata,
+        )
+        stored = self._storage.records.commit(owner, Changes(added=records)) if records else []
+        self._worker.notify()
+        return stored
+
+    def remember(
+        self,
+        text: str,
+        *,
+        user_id: str,
+        kind: str = "fact",
+        category: Category | None = None,
+        subject: str | None = None,
+        predicate: str | None = None,
+        object: str | None = None,
+        timestamp: Time | None = None,
+        ttl: timedelta | float | None = None,
+        metadata: Mapping[str, Any] | None = None,
+    ) -> Record:
+        """Store one memory now. `ttl` counts from `timestamp`."""
+        owner = self._owner(user_id)
+        record = intake.explicit(
+            text,
+            self._settings.timezone,
+            triple=(subject, predicate, object),
+            timestamp=timestamp,
+            ttl=ttl,
+            user_id=owner.user_id,
+            kind=kind,
+            category=category,
+            metadata=intake.metadata(metadata),
+        )
+        (stored,) = self._storage.records.commit(owner, Changes(added=[record]))
+        self._worker.notify()
+        return stored
+
+    def recall(
+        self,
+        query: str,
+        *,
+        user_id: str,
+        mode: Mode = "hybrid",
+        k: int | None = None,
+        max_tokens: int = 1000,
+        kinds: Iterable[str] | None = None,
+        as_of: Time | None = None,
+        filter: Mapping[str, Any] | None = None,
+        also: Iterable[str] = (),
+    ) -> Recall:
+        """What memory holds about a question or a statement, ready for a prompt."""
+        with intake.validating("recall"):
+            request = retrieval.Request(
+                query=intake.text(query, "query"),
+                user_id=self._owner(user_id).user_id,
+                mode=mode,
+                k=k,
+                max_tokens=max_tokens,
+                kinds=intake.kinds(kinds),
+                as_of=self._as_of(as_of),
+                filter=intake.record_filter(filter, self._settings.timezone),
+                also=[intake.identifier(user, "also") for user in intake.several(also or ())],
+            )
+        result: Recall = retrieval.graph.invoke({"request": request}, context=self._services)[
+            "result"
+        ]
+        return result
+
+    def get(self, id: str, *, user_id: str) -> Record | None:
+        """One of this user's records, current or not."""
+        found = self._storage.records.get(self._owner(user_id), [intake.identifier(id, "id")])
+        return found[0] if found else None
+
+    def list(
+        self,
+        *,
+        user_id: str,
+        kinds: Iterable[str] | None = None,
+        as_of: Time | None = None,
+        filter: Mapping[str, Any] | None = None,
+    ) -> Iterator[Record]:
+        """Every current record, in order of arrival."""
+        owner, wanted, moment = self._owner(user_id), intake.kinds(kinds), self._as_of(as_of)
+        where = intake.record_filter(filter, self._settings.timezone)
+
+        def records() -> Iterator[Record]:
+            after = 0
+            while page := self._storage.records.scan(owner, wanted, after, PAGE):
+                after = page[-1][0]
+                yield from (r for _, r in page if r.is_current(moment) and where.accepts(r))
+
+        return records()
+
+    def related(
+        self, entity: str, *, user_id: str, depth: int = 2, as_of: Time | None = None
+    ) -> builtins.list[Path]:
+        """Paths from an entity through the knowledge graph, shortest first, in both directions."""
+        if not isinstance(depth, int) or depth < 1:
+            raise InputError(f"depth must be a whole number from 1 up, not {depth!r:.60}.")
+        name = intake.identifier(entity, "entity")
+        return self._searcher.related(self._owner(user_id), name, depth, self._as_of(as_of))
+
+    def flush(self, *, user_id: str | None = None) -> Status:
+        """Run what is queued, failed jobs included, and report what remains."""
+        self._vectorizer.embedder.retry_now()
+        self._worker.flush(None if user_id is None else self._owner(user_id).user_id)
+        return self.status(user_id=user_id)
+
+    def status(self, *, user_id: str | None = None) -> Status:
+        return self._worker.status(None if user_id is None else self._owner(user_id).user_id)
+
+    def check(self) -> dict[str, str | None]:
+        """Try the store and each model. For each part: `None` if it works, or else what is wrong."""
+        return self._services.check()
+
+    @staticmethod
+    def reindex(
+        store: str | os.PathLike[str],
+        embeddings: Embeddings | str | None = None,
+        *,
+        progress: Callable[[int], Any] = lambda passages: None,
+    ) -> int:
+        """Move a whole store to another embedding model, and count the passages embedded."""
+        embedder = Embedder(embeddings, Settings().timeout)
+        storage = open_storage(store)
+        try:
+            return Vectorizer(storage, embedder).reindex(progress)
+        finally:
+            storage.close()
+
+    def close(self) -> None:
+        """Stop the background work. What is still queued stays in the store."""
+        self._worker.close()
+        self._storage.close()
+
+    aadd = _in_thread(add)
+    aremember = _in_thread(remember)
+    arecall = _in_thread(recall)
+    aget = _in_thread(get)
+    arelated = _in_thread(related)
+    aflush = _in_thread(flush)
+    astatus = _in_thread(status)
+    acheck = _in_thread(check)
+    aclose = _in_thread(close)
+
+    async def alist(self, **options: Any) -> builtins.list[Record]:
+        return await asyncio.to_thread(builtins.list, self.list(**options))
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: Any) -> None:
+        self.close()
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: Any) -> None:
+        await self.aclose()
+
+    def _owner(self, user_id: str) -> Owner:
+        return Owner(self._tenant, intake.identifier(user_id, "user_id"))
+
+    def _as_of(self, value: Time | None) -> datetime | None:
+        return None if value is None else intake.moment(value, self._settings.timezone, "as_of")
+
+    def _embed(self, job: Job) -> None:
+        count = self._vectorizer.embed_pending(job.owner, self._vectorizer.model())
+        self._storage.records.commit(job.owner, Changes(progress=Progress(job, done=count < BATCH)))

@@ -1,0 +1,1 @@
+"""The boundary to chat, embedding and reranking models."""

@@ -1,0 +1,163 @@
+"""The data that callers see: records, hits, paths and statuses."""
+
+import secrets
+from datetime import UTC, datetime
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from memgraph.kinds import Category
+
+Role = Literal["user", "assistant", "system", "tool"]
+Mode = Literal["keyword", "vector", "graph", "hybrid"]
+
+
+def new_id() -> str:
+    return secrets.token_hex(8)
+
+
+def now() -> datetime:
+    return datetime.now(UTC)
+
+
+class Record(BaseModel):
+    """One memory of any kind. Its text never changes: a newer record closes it."""
+
+    id: str = Field(default_factory=new_id)
+    kind: str
+    text: str
+    user_id: str
+    timestamp: datetime
+    """When it was said, happened or became true."""
+    recorded_at: datetime = Field(default_factory=now)
+    sources: list[str] = Field(default_factory=list)
+    """Ids of the records behind it; `call:...` stands for one explicit call."""
+    quotes: dict[str, str] = Field(default_factory=dict)
+    """The supporting words in each source message."""
+    role: Role | None = None
+    name: str | None = None
+    """With `role`, who said it, or on whose word it rests."""
+    session_id: str | None = None
+    agent_id: str | None = None
+    metadata: dict[str, Any] = Field(default_factory=dict)
+    category: Category | None = None
+    confidence: float | None = None
+    subject: str | None = None
+    predicate: str | None = None
+    object: str | None = None
+    details: dict[str, Any] = Field(default_factory=dict)
+    """What only its kind has, such as an episode's tags."""
+    expires_at: datetime | None = None
+    valid_until: datetime | None = None
+    """When it stopped being true."""
+    closed_at: datetime | None = None
+    """When memory learned that it had."""
+    superseded_by: str | None = None
+
+    @property
+    def speaker(self) -> str | None:
+        return self.name or self.role
+
+    @property
+    def ends_at(self) -> datetime | None:
+        return min(filter(None, (self.valid_until, self.expires_at)), default=None)
+
+    def is_current(self, as_of: datetime | None = None) -> bool:
+        begun = as_of is None or self.timestamp <= as_of
+        return begun and (self.ends_at is None or (as_of or now()) < self.ends_at)
+
+
+class Hit(Record):
+    score: float
+    why: dict[str, float]
+    """What each signal added to the score."""
+    passage: str
+    """The part of `text` that matched: all of it, unless it is long."""
+    offset: int = 0
+    """Where `passage` starts in `text`."""
+    number: int = 0
+    """The passage's place in the user's memory, in order of arrival."""
+
+
+class Search(BaseModel):
+    """One query put to the layers."""
+
+    query: str
+    candidates: dict[str, int]
+    """How many passages each layer found."""
+    hits: list[str]
+    ms: float
+
+
+class Trace(BaseModel):
+    mode: Mode
+    searches: list[Search] = Field(default_factory=list)
+    warnings: list[str] = Field(default_factory=list)
+    """Why the result is weaker than was asked for."""
+
+    @property
+    def degraded(self) -> bool:
+        return bool(self.warnings)
+
+
+class Recall(BaseModel):
+    context: str
+    hits: list[Hit]
+    trace: Trace
+
+
+class Edge(BaseModel):
+    subject: str
+    predicate: str
+    object: str
+    fact_id: str
+    backwards: bool = False
+    """The path crosses it from object to subject."""
+
+
+class Path(BaseModel):
+    """A walk through the knowledge graph."""
+
+    edges: list[Edge]
+
+    def __str__(self) -> str:
+        first = self.edges[0]
+        text = first.object if first.backwards else first.subject
+        for edge in self.edges:
+            arrow, reached = (" ← ", edge.subject) if edge.backwards else (" → ", edge.object)
+            text += arrow + edge.predicate.replace("_", " ") + arrow + reached
+        return text
+
+
+class Status(BaseModel):
+    """Queued work. A failed job stays queued, and `flush` tries it again."""
+
+    pending: int
+    failed: int
+    reasons: list[str]
+
+
+class Filter(BaseModel):
+    """Narrows a recall or a list. Every condition that is given must hold."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    session_id: str | None = None
+    agent_id: str | None = None
+    since: datetime | None = None
+    until: datetime | None = None
+    metadata: dict[str, Any] = Field(default_factory=dict)
+
+    def covers(
+        self, session_id: str | None, agent_id: str | None, metadata: dict[str, Any]
+    ) -> bool:
+        return (
+            self.session_id in (None, session_id)
+            and self.agent_id in (None, agent_id)
+            and self.metadata.items() <= metadata.items()
+        )
+
+    def accepts(self, record: Record) -> bool:
+        moment = record.timestamp
+        in_range = (self.since or moment) <= moment <= (self.until or moment)
+        return in_range and self.covers(record.session_id, record.agent_id, record.metadata)

@@ -1,0 +1,1 @@
+"""Finding, ranking and packing memories. No chat model is involved."""

@@ -1,0 +1,86 @@
+"""Each user's indexes in memory. They are only caches, and catch up from the change sequence."""
+
+import threading
+from collections import OrderedDict
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+
+from memgraph.records import Record
+from memgraph.search.entities import EntityGraph
+from memgraph.search.timeline import Timeline
+from memgraph.search.vectors import VectorIndex
+from memgraph.storage.protocol import Index, Owner, Version
+
+
+class UserIndex:
+    def __init__(self, owner: Owner) -> None:
+        self.owner = owner
+        self.lock = threading.RLock()
+        self._reset("")
+
+    @property
+    def nbytes(self) -> int:
+        """An estimate, with Python's overhead."""
+        return 20_000 + 300 * self.timeline.size + 3000 * len(self.memories) + self.vectors.nbytes
+
+    def catch_up(self, source: Index, model: str) -> None:
+        if model != self._model:
+            self._reset(model)
+        delta = source.changes(self.owner, self.version, model)
+        if delta.version.epoch != self.version.epoch:
+            self._reset(model)
+        try:
+            if delta.entries:
+                self.timeline.extend(delta.entries)
+            if delta.vectors:
+                self.vectors.extend(delta.vectors)
+            for record in delta.memories:
+                self.memories[self.timeline.spans[record.id].start] = record
+                self.entities.add(record)
+        except BaseException:  # an interrupt must not leave half a change behind
+            self._reset(model)
+            raise
+        self.version = delta.version
+
+    def _reset(self, model: str) -> None:
+        self._model = model
+        self.version = Version()
+        self.timeline = Timeline()
+        self.vectors = VectorIndex()
+        self.entities = EntityGraph(self.owner.user_id)
+        self.memories: dict[int, Record] = {}  # all but messages, by first passage
+
+
+class IndexCache:
+    """Keeps the most recently used indexes, within a budget of bytes."""
+
+    def __init__(self, source: Index, budget: float) -> None:
+        self._source = source
+        self._budget = budget
+        self._indexes: OrderedDict[Owner, UserIndex] = OrderedDict()
+        self._sizes: dict[Owner, int] = {}
+        self._lock = threading.Lock()
+
+    @contextmanager
+    def open(self, owners: Iterable[Owner], model: str) -> Iterator[list[UserIndex]]:
+        """The owners' indexes, up to date, and locked for as long as the block runs."""
+        indexes = [self._fetch(owner) for owner in owners]
+        with ExitStack() as locks:
+            for index in sorted(indexes, key=lambda index: index.owner):  # one order: no deadlock
+                locks.enter_context(index.lock)
+                index.catch_up(self._source, model)
+            self._evict(indexes)
+            yield indexes
+
+    def _fetch(self, owner: Owner) -> UserIndex:
+        with self._lock:
+            if owner not in self._indexes:
+                self._indexes[owner] = UserIndex(owner)
+            self._indexes.move_to_end(owner)
+            return self._indexes[owner]
+
+    def _evict(self, in_use: list[UserIndex]) -> None:
+        with self._lock:
+            self._sizes |= {i.owner: i.nbytes for i in in_use if i.owner in self._indexes}
+            while len(self._indexes) > len(in_use) and sum(self._sizes.values()) > self._budget:
+                self._sizes.pop(self._indexes.popitem(last=False)[0], None)

@@ -1,0 +1,125 @@
+"""The four layers. Each scores one user's visible passages, in an array by passage number."""
+
+import math
+from collections.abc import Collection
+from itertools import islice
+
+import numpy as np
+from numpy.typing import NDArray
+
+from memgraph.search.cache import UserIndex
+from memgraph.search.query import Query
+from memgraph.search.timeline import Mask
+from memgraph.storage.protocol import Index, Numbers, Vectors
+from memgraph.text.terms import query_terms
+
+Scores = NDArray[np.float32]
+
+LAYERS = ("keyword", "vector", "graph", "facts")
+
+K1, B = 1.2, 0.5  # BM25; turns vary little in length, so length counts for less than is usual
+MOST_TERMS = 32
+VECTOR_DEPTH = 1000
+HOPS = 3
+MOST_EDGES = 200
+
+
+class Layers:
+    """One query against one user's index."""
+
+    def __init__(self, index: UserIndex, source: Index, query: Query, visible: Mask) -> None:
+        self.index = index
+        self.query = query
+        self.visible = visible
+        self._source = source
+        self._count = int(np.count_nonzero(visible))
+        self.bm25, self.exact, self.cosine, self.graph, self.cited = np.zeros(
+            (5, len(visible)), np.float32
+        )
+        self.ordinary_cosine = 0.0
+        self.coverage: list[tuple[float, Numbers]] = []  # each term's share, and where it occurs
+
+    def search_keywords(self) -> None:
+        """BM25 with this user's own statistics, so that nobody else's data moves the ranking."""
+        found = sorted(self._occurrences(self.query.terms), key=lambda pair: len(pair[0]))
+        found = [(numbers, counts) for numbers, counts in found if len(numbers)][:MOST_TERMS]
+        if not found:
+            return
+        lengths = self.index.timeline["terms"]
+        average = max(1, lengths.sum(where=self.visible) / self._count)
+        weights = [self._idf(len(numbers)) for numbers, _ in found]
+        for weight, (numbers, counts) in zip(weights, found, strict=True):
+            damping = K1 * (1 - B + B * lengths[numbers] / average)
+            self.bm25[numbers] += weight * counts * (K1 + 1) / (counts + damping)
+            self.coverage.append((weight / sum(weights), numbers))
+        for numbers, _ in self._occurrences([(name,) for name in self.query.identifiers]):
+            self.exact[numbers] += 1 / len(self.query.identifiers)
+
+    def search_vectors(self, vector: Vectors) -> None:
+        """A passage is as close as its closest sentence."""
+        numbers, cosines = self.index.vectors.nearest(vector, self.visible, VECTOR_DEPTH)
+        if len(numbers):
+            np.maximum.at(self.cosine, numbers, cosines.clip(1e-6))
+            typical = min(self._count, len(cosines) - 1)
+            self.ordinary_cosine = float(cosines[typical]) if self._count > 1 else 0.0
+
+    def search_graph(self, alone: bool) -> None:
+        """Walk out from the query's entities, to facts and to whatever mentions their ends."""
+        entities, spans = self.index.entities, self.index.timeline.spans
+        seeds = entities.named_in(self.query.text)
+        # Beside the other layers, a name that the query spells out is the keywords' business.
+        reached = dict.fromkeys(
+            [*seeds, *self.query.names, *self.query.people] if alone else [], 0.8
+        )
+        walk = entities.walk(seeds, HOPS, lambda record: self.visible[spans[record.id].start])
+        for passed, edges in islice(walk, MOST_EDGES):
+            # An entity with many neighbours, such as the user, says little about any one of them.
+            strength = math.prod(0.85 / entities.degree(key) ** 0.25 for key in passed[:-1])
+            self.graph[spans[edges[-1].fact_id]] = strength
+            if passed[-1] not in seeds:
+                reached.setdefault(passed[-1], strength / 2)
+        for name, strength in islice(reached.items(), MOST_TERMS):
+            numbers = self.mentions([name])
+            self.graph[numbers] = self.graph[numbers].clip(strength)
+
+    def search_facts(self, match: Scores, numbers: Numbers) -> None:
+        """Matching memories lend their score to the messages that they cite."""
+        spans = self.index.timeline.spans
+        for number in numbers.tolist():
+            record = self.index.memories.get(number)
+            cited = (
+                [spans[source] for source in record.sources if source in spans] if record else []
+            )
+            for span in cited:
+                lent = match[number] / math.sqrt(sum(map(len, cited)))
+                self.cited[span] = self.cited[span].clip(lent)
+        self.cited *= self.visible
+
+    def mentions(self, names: Collection[str]) -> Numbers:
+        """The passages that hold every word of any of the names."""
+        found = [np.zeros(0, np.int64)]
+        for name in names:
+            if holders := [numbers for numbers, _ in self._occurrences(query_terms(name))]:
+                numbers, counts = np.unique(np.concatenate(holders), return_counts=True)
+                found.append(numbers[counts == len(holders)])
+        return np.concatenate(found)
+
+    def _idf(self, holders: int) -> float:
+        return math.log(1 + (self._count - holders + 0.5) / (holders + 0.5))
+
+    def _occurrences(self, groups: list[tuple[str, ...]]) -> list[tuple[Numbers, Numbers]]:
+        """For each word, the visible passages that hold it, and how often."""
+        if not groups:
+            return []
+        postings = self._source.postings(self.index.owner, {t for group in groups for t in group})
+        found = []
+        for group in groups:
+            # A text of unclear language is filed under both stems; count the word once.
+            counts = np.maximum.reduce([self._tally(postings[term]) for term in group])
+            numbers = np.flatnonzero((counts > 0) & self.visible)
+            found.append((numbers, counts[numbers]))
+        return found
+
+    def _tally(self, postings: Numbers) -> Numbers:
+        size = len(self.visible)  # the store may already hold newer passages than the index
+        return np.bincount(postings, minlength=size)[:size]

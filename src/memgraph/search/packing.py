@@ -1,0 +1,84 @@
+"""Chooses which hits fit the token budget."""
+
+import math
+from collections.abc import Callable, Iterable, Iterator
+
+from memgraph.records import Hit
+from memgraph.search import rendering
+from memgraph.search.ranking import Depth
+from memgraph.text.terms import words
+
+SURE = 3  # this many of the best go in by rank alone
+SMALLEST_LINE = 6  # tokens
+
+Counter = Callable[[str], int]
+Lines = list[tuple[Hit, str]]
+
+
+def depth(k: int | None, budget: int) -> Depth:
+    """About twice what will be used, which leaves a choice after repeats are dropped."""
+    return Depth(2 * k + 10) if k else Depth(budget // SMALLEST_LINE + 10, 7 * budget + 1000)
+
+
+def pack(hits: list[Hit], k: int | None, budget: int, count: Counter) -> tuple[str, list[Hit]]:
+    """The context, and the hits to report: the best `k`, or else those that were shown."""
+    lines = list(_distinct(hits))
+    if k is not None:
+        best = _best_of_each_record(hit for hit, _ in lines)[:k]
+        kept = {(hit.user_id, hit.id) for hit in best}
+        lines = [(hit, text) for hit, text in lines if (hit.user_id, hit.id) in kept]
+    chosen = _choose(lines, budget, count) or _clip(lines[:1], budget, count)
+    # A tokenizer need not count a text as the sum of its lines.
+    while chosen and count(rendering.render(chosen)) > budget:
+        chosen.pop()
+    if k is None:
+        shown = {id(hit) for hit, _ in chosen}
+        best = _best_of_each_record(hit for hit, _ in lines if id(hit) in shown)
+    return rendering.render(chosen), best
+
+
+def _distinct(hits: list[Hit]) -> Iterator[tuple[Hit, str]]:
+    """Rendered lines, without repeats. Two people who say the same thing are not repeating."""
+    speakers: dict[tuple[str, ...], set[str | None]] = {}
+    for hit in hits:
+        text = rendering.body(hit)
+        said_by = speakers.setdefault(tuple(words(text)), set())
+        speaker = hit.speaker if hit.kind == "message" else None
+        if not said_by or (speaker and said_by.isdisjoint((speaker, None))):
+            said_by.add(speaker)
+            yield hit, rendering.line(hit, text)
+
+
+def _choose(lines: Lines, budget: int, count: Counter) -> Lines:
+    """A score is a log-odds, so less the log of its length it is the value of each token."""
+    by_value = sorted(lines[SURE:], key=lambda pair: math.log(len(pair[1])) - pair[0].score)
+    chosen: Lines = []
+    days: set[str] = set()
+    room = budget - count(f"{rendering.OPEN}\n{rendering.CLOSE}")
+    for hit, text in lines[:SURE] + by_value:
+        if room < SMALLEST_LINE:
+            break
+        day = rendering.heading(hit)
+        cost = count(text + "\n" if day in days else f"{day}\n{text}\n")
+        if cost <= room:
+            room -= cost
+            days.add(day)
+            chosen.append((hit, text))
+    return chosen
+
+
+def _clip(lines: Lines, budget: int, count: Counter) -> Lines:
+    """When nothing fits whole, the start of the best hit is better than nothing."""
+    for hit, text in lines:
+        for length in range(len(text), 20, -8):
+            clipped = [(hit, text[:length].rsplit(" ", 1)[0] + "…")]
+            if count(rendering.render(clipped)) <= budget:
+                return clipped
+    return []
+
+
+def _best_of_each_record(hits: Iterable[Hit]) -> list[Hit]:
+    best: dict[tuple[str, str], Hit] = {}
+    for hit in hits:
+        best.setdefault((hit.user_id, hit.id), hit)
+    return list(best.values())

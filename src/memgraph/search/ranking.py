@@ -1,0 +1,134 @@
+"""Merges what the layers found into one ranked list."""
+
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from memgraph.search import signals
+from memgraph.search.layers import Layers
+from memgraph.search.signals import Match
+from memgraph.search.timeline import MESSAGE, Mask
+from memgraph.storage.protocol import Numbers, Owner
+
+POOL = 150  # candidates that each layer puts forward, at the least
+
+
+class Depth(NamedTuple):
+    """How much to return: at most so many passages, and no more once they hold so many characters."""
+
+    passages: int
+    chars: float = np.inf
+
+
+class Ranked(NamedTuple):
+    score: float
+    owner: Owner
+    number: int
+    why: dict[str, float]
+
+
+class Ranker(NamedTuple):
+    weights: Mapping[str, float]
+    kinds: Collection[str] | None
+    hybrid: bool  # a single layer shows only its own matches, without context or priors
+    depth: Depth
+    now: float
+
+    def rank(self, searched: Sequence[Layers]) -> tuple[list[Ranked], dict[str, int]]:
+        """The best passages of all owners, and how many each layer put forward."""
+        ranked: list[Ranked] = []
+        counts: dict[str, int] = {}
+        for layers, match in zip(searched, _normalise(searched), strict=True):
+            pools = self._pools(layers, match)
+            counts = {name: counts.get(name, 0) + len(pool) for name, pool in pools.items()}
+            ranked += self._score(layers, match, np.unique(np.concatenate(list(pools.values()))))
+        return sorted(ranked, key=lambda item: -item.score)[: self.depth.passages], counts
+
+    def _wanted(self, layers: Layers) -> Mask:
+        if self.kinds is None:
+            return layers.visible
+        return layers.visible & layers.index.timeline.of_kinds(self.kinds)
+
+    def _pools(self, layers: Layers, match: Match) -> dict[str, Numbers]:
+        line, wanted, size = (
+            layers.index.timeline,
+            self._wanted(layers),
+            max(POOL, self.depth.passages),
+        )
+        both = match.keyword + match.meaning
+
+        def best(scores: NDArray[Any]) -> Numbers:
+            numbers = _top(scores * wanted, 5 * size)
+            # Hundreds of copies of one message must not crowd out everything else.
+            _, firsts = np.unique(
+                line["digest"][numbers] ^ line["speaker"][numbers], return_index=True
+            )
+            return numbers[np.sort(firsts)[:size]] if len(numbers) > size else numbers
+
+        pools = {
+            "keyword": best(layers.bm25),
+            "vector": best(layers.cosine),
+            "graph": best(layers.graph),
+        }
+        if self.hybrid and self.weights["cited"] and layers.index.memories:
+            facts = _top(both * (line["kind"] != MESSAGE), size // 3)
+            layers.search_facts(both / 2, facts)
+            pools["facts"] = np.append(facts, best(layers.cited))
+        if self.hybrid:
+            pools["neighbours"] = np.unique(signals.window(line, _top(both, size // 2), 2))
+            if layers.query.dates:
+                fit = signals.in_dates(line, layers.query.dates, np.arange(line.size))
+                pools["date"] = best((fit > 0.2) * (fit + both))
+        return {name: pool[wanted[pool]] for name, pool in pools.items()}
+
+    def _score(self, layers: Layers, match: Match, rows: Numbers) -> list[Ranked]:
+        values = signals.direct(layers, match, rows, self.now)
+        if self.hybrid:
+            values |= signals.conversational(layers, match, rows) | signals.priors(layers, rows)
+        parts = np.stack([self.weights[name] * value for name, value in values.items()], axis=1)
+        scores = parts.sum(axis=1)
+        line = layers.index.timeline
+        order = np.lexsort((-rows, -scores))  # the newer of two equals first
+        # Copies said on one day are one; packing drops the rest, once it has seen their dates.
+        copies = line["digest"][rows] ^ line["speaker"][rows] ^ line["day"][rows].astype(int) << 32
+        _, firsts = np.unique(copies[order], return_index=True)
+        order = order[np.sort(firsts)[: self.depth.passages]]
+        order = order[: np.searchsorted(line["chars"][rows[order]].cumsum(), self.depth.chars) + 1]
+        return [
+            Ranked(
+                score,
+                layers.index.owner,
+                number,
+                {n: v for n, v in zip(values, why, strict=True) if v},
+            )
+            for score, number, why in zip(
+                scores[order].tolist(),
+                rows[order].tolist(),
+                parts[order].round(4).tolist(),
+                strict=True,
+            )
+        ]
+
+
+def _normalise(searched: Sequence[Layers]) -> list[Match]:
+    """One scale for all owners, so that the best of an irrelevant one does not look perfect."""
+    top_bm25 = max(float(layers.bm25.max()) for layers in searched) or 1
+    ordinary = max(searched, key=lambda layers: len(layers.visible)).ordinary_cosine
+    spread = max(max(float(layers.cosine.max()) for layers in searched) - ordinary, 1e-6)
+    return [
+        Match(
+            layers.bm25 / top_bm25,
+            (layers.cosine - ordinary).clip(0) * (layers.cosine > 0) / spread,
+        )
+        for layers in searched
+    ]
+
+
+def _top(scores: NDArray[Any], count: int) -> Numbers:
+    """Where the highest scores above zero are, highest first."""
+    numbers = np.flatnonzero(scores > 0)
+    if len(numbers) > count:
+        numbers = numbers[np.argpartition(-scores[numbers], count)[:count]]
+    return numbers[np.lexsort((-numbers, -scores[numbers]))]

@@ -1,0 +1,126 @@
+"""Runs one query through the layers, for one or more owners."""
+
+import logging
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from itertools import islice
+
+from memgraph.errors import ModelError
+from memgraph.records import Filter, Hit, Path, Search, now
+from memgraph.search.cache import IndexCache
+from memgraph.search.layers import LAYERS, Layers
+from memgraph.search.query import read_query
+from memgraph.search.ranking import Depth, Ranked, Ranker
+from memgraph.search.signals import LAYER_SIGNALS, weights_with
+from memgraph.search.vectorizer import BATCH, Vectorizer
+from memgraph.settings import Settings
+from memgraph.storage.protocol import Owner, Storage
+
+logger = logging.getLogger("memgraph")
+
+INLINE_BATCHES = 8  # of a larger backlog, the rest is left to the worker
+MOST_PATHS = 1000
+
+
+@dataclass(frozen=True)
+class Scope:
+    """What a search may see."""
+
+    owners: Sequence[Owner]
+    kinds: Sequence[str] | None = None
+    as_of: datetime | None = None
+    where: Filter = field(default_factory=Filter)
+
+
+class Searcher:
+    def __init__(self, storage: Storage, vectorizer: Vectorizer, settings: Settings) -> None:
+        self.weights = weights_with(settings.weights)
+        self._storage = storage
+        self._vectorizer = vectorizer
+        self._zone = settings.timezone
+        self._cache = IndexCache(storage.index, settings.cache_mb * 2**20)
+
+    def search(
+        self, text: str, scope: Scope, mode: str, depth: Depth, warnings: list[str]
+    ) -> tuple[list[Hit], Search]:
+        """The best passages. Whatever weakened the search is appended to `warnings`."""
+        started = time.perf_counter()
+        moment = scope.as_of or now().astimezone(self._zone)
+        use = {mode} if mode in LAYERS else self._weighted_layers()
+        model = self._vectorizer.stored_model()
+        vector = None
+        with self._cache.open(scope.owners, model) as indexes:
+            speakers = dict.fromkeys(s for index in indexes for s in index.timeline.speakers)
+            empty = all(index.timeline.size == 1 for index in indexes)
+        query = read_query(text, moment.date(), speakers, scope.owners[0].user_id)
+        if "vector" in use and query.topic and not empty:
+            try:
+                model = self._embed_backlog(scope.owners, warnings)
+                vector = self._vectorizer.embedder.query(query.topic)
+            except ModelError as error:
+                warnings.append(f"Searching by keyword instead of meaning. {error}")
+                logger.warning(warnings[-1])
+                use.add("keyword")
+
+        with self._cache.open(scope.owners, model) as indexes:
+            searched = []
+            for index in indexes:
+                visible = index.timeline.visible(scope.as_of, scope.where)
+                searched.append(layers := Layers(index, self._storage.index, query, visible))
+                if "keyword" in use:
+                    layers.search_keywords()
+                if vector is not None:
+                    layers.search_vectors(vector)
+                if "graph" in use:
+                    layers.search_graph(alone=use == {"graph"})
+            ranker = Ranker(
+                self.weights, scope.kinds, mode not in LAYERS, depth, moment.timestamp()
+            )
+            ranked, counts = ranker.rank(searched)
+        hits = self._fetch(ranked)
+        return hits, Search(
+            query=text,
+            candidates={name: count for name, count in counts.items() if count or name in use},
+            hits=list(dict.fromkeys(hit.id for hit in hits[:10])),
+            ms=round(1000 * (time.perf_counter() - started), 1),
+        )
+
+    def related(self, owner: Owner, entity: str, depth: int, as_of: datetime | None) -> list[Path]:
+        with self._cache.open([owner], self._vectorizer.stored_model()) as (index,):
+            start = [index.entities.resolve(entity)]
+            walk = index.entities.walk(start, depth, lambda record: record.is_current(as_of))
+            return [Path(edges=edges) for _, edges in islice(walk, MOST_PATHS)]
+
+    def _weighted_layers(self) -> set[str]:
+        return {layer for layer in LAYERS if any(self.weights[s] for s in LAYER_SIGNALS[layer])}
+
+    def _embed_backlog(self, owners: Sequence[Owner], warnings: list[str]) -> str:
+        model = self._vectorizer.model()
+        for owner in owners:
+            batches = (self._vectorizer.embed_pending(owner, model) for _ in range(INLINE_BATCHES))
+            if all(count == BATCH for count in batches):
+                warnings.append("The newest memories have no vectors yet. `flush()` embeds them.")
+        return model
+
+    def _fetch(self, ranked: list[Ranked]) -> list[Hit]:
+        passages = {
+            (owner, passage.number): passage
+            for owner in {item.owner for item in ranked}
+            for passage in self._storage.records.passages(
+                owner, [item.number for item in ranked if item.owner == owner]
+            )
+        }
+        return [
+            Hit(
+                **vars(found.record),
+                score=score,
+                why=why,
+                passage=found.text,
+                offset=found.start,
+                number=number,
+            )
+            for score, owner, number, why in ranked
+            if (found := passages.get((owner, number)))
+        ]

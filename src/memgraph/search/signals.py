@@ -1,0 +1,146 @@
+"""The signals that rank a passage. Its score is their sum, weighted by `weights.json`."""
+
+import json
+from collections.abc import Mapping
+from importlib.resources import files
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from memgraph.errors import InputError
+from memgraph.kinds import KINDS
+from memgraph.search.layers import Layers, Scores
+from memgraph.search.timeline import MESSAGE, Timeline
+from memgraph.storage.protocol import Numbers
+from memgraph.text.cues import Cue
+from memgraph.text.dates import Mention
+
+WEIGHTS: dict[str, float] = json.loads(files(__package__).joinpath("weights.json").read_text())
+
+LAYER_SIGNALS = {
+    "keyword": ("keyword", "exact", "thread", "topic"),
+    "vector": ("meaning", "answers", "nearby", "sitting"),
+    "graph": ("graph",),
+    "facts": ("cited",),
+}
+
+REACH = 5  # passages on each side that count as the same topic
+_HALF_LIVES = np.array([kind.half_life for kind in KINDS.values()])
+
+Signals = dict[str, NDArray[Any]]
+
+
+class Match(NamedTuple):
+    """A user's keyword and vector scores, from 0 to 1 across all owners that were searched."""
+
+    keyword: Scores
+    meaning: Scores
+
+
+def weights_with(overrides: Mapping[str, float]) -> dict[str, float]:
+    if unknown := overrides.keys() - WEIGHTS.keys():
+        raise InputError(f"Unknown signal {min(unknown)!r}. Choose from: {', '.join(WEIGHTS)}.")
+    return WEIGHTS | dict(overrides)
+
+
+def direct(layers: Layers, match: Match, rows: Numbers, now: float) -> Signals:
+    """Does the passage itself fit the query: its words, its speaker, its time?"""
+    line = layers.index.timeline
+    age = (now - line["at"][rows]).clip(0) / 86400
+    return {
+        "keyword": match.keyword[rows],
+        "exact": layers.exact[rows],
+        "meaning": match.meaning[rows],
+        "graph": layers.graph[rows],
+        "cited": layers.cited[rows],
+        "speaker": _speaker(layers, rows),
+        "date": in_dates(line, layers.query.dates, rows),
+        "recent": 0.5 ** (age / _HALF_LIVES[line["kind"][rows]]),
+    }
+
+
+def conversational(layers: Layers, match: Match, rows: Numbers) -> Signals:
+    """Does the talk around it fit? An answer seldom repeats the words of its question."""
+    line, meaning = layers.index.timeline, match.meaning
+    around = window(line, rows, REACH)
+    thread, topic = np.zeros((2, len(rows)))
+    for share, numbers in layers.coverage:
+        holds = np.zeros(line.size, bool)
+        holds[numbers] = True
+        near = holds[around]
+        thread += share * near[REACH - 2 : REACH + 1].any(axis=0)
+        topic += share * near.any(axis=0)
+    close = around[REACH - 2 : REACH + 3]
+    prompt = line["prompt"][rows]
+    best_of_sitting = np.zeros(line.size, np.float32)
+    matched = np.flatnonzero(meaning)
+    np.maximum.at(best_of_sitting, line["sitting"][matched], meaning[matched])
+    return {
+        "thread": thread,
+        "topic": topic,
+        "answers": meaning[prompt] * (line["cues"][prompt] & Cue.QUESTION > 0),
+        "nearby": meaning[close].sum(axis=0) / np.count_nonzero(close, axis=0),
+        "sitting": best_of_sitting[line["sitting"][rows]],
+    }
+
+
+def priors(layers: Layers, rows: Numbers) -> Signals:
+    """Is it the sort of passage that holds news, and the sort that the query asks for?"""
+    line, query = layers.index.timeline, layers.query
+    has = {cue: line["cues"][rows] & cue > 0 for cue in Cue}
+    said = line["kind"][rows] == MESSAGE
+    return {
+        "asked_for": has[Cue.DATED] * query.asks_when | has[Cue.NAMED] * query.asks_name,
+        "specific": (has[Cue.DATED] * 1.0 + has[Cue.NAMED]) / 2,
+        "personal": has[Cue.PERSONAL] & said,
+        "question": has[Cue.QUESTION] & said,
+        "length": np.log(line["chars"][rows].clip(30, 300) / 30) / np.log(10) * said,
+        "opening": said / (1 + line["position"][rows] / 2),
+        "distilled": ~said,
+    }
+
+
+def window(line: Timeline, rows: Numbers, reach: int) -> Numbers:
+    """Each passage's neighbours in its sitting, earliest first, with itself in the middle row."""
+    steps = [rows]
+    for _ in range(reach):
+        steps = [line["before"][steps[0]], *steps, line["after"][steps[-1]]]
+    return np.stack(steps)
+
+
+def in_dates(line: Timeline, dates: list[Mention], rows: Numbers) -> NDArray[np.float64]:
+    """1 within a named date. News is told afterwards, so it fades more slowly after than before."""
+    fit, days = np.zeros(len(rows)), line["day"][rows]
+    for mention in dates:
+        first, last = _latest_with_memories(line, mention)
+        distance = np.maximum((days - last) / 7, (first - days) / 2)
+        fit = np.maximum(fit, np.where(distance <= 0, 1, 0.6 * np.exp(-distance.clip(0))))
+    return fit
+
+
+def _latest_with_memories(line: Timeline, mention: Mention) -> tuple[int, int]:
+    """ "In March" means the last March that memory knows of."""
+    spans = [
+        (period.first.toordinal(), period.last.toordinal())
+        for period in map(mention.period.years_earlier, range(10 if mention.yearless else 1))
+    ]
+    days = line["day"]
+    return next(((a, b) for a, b in spans if ((days >= a) & (days <= b + 7)).any()), spans[0])
+
+
+def _speaker(layers: Layers, rows: Numbers) -> NDArray[np.float64]:
+    """Said by the person whom the query is about, or said about them."""
+    line, query = layers.index.timeline, layers.query
+    # What was remembered outright has no speaker, and counts as the user's.
+    user = max((share for (role, _), share in query.speakers.items() if role == "user"), default=0)
+    shares = [
+        query.speakers.get(speaker, 0.0) if speaker[0] or query.people else user
+        for speaker in line.speakers
+    ]
+    mentioned = np.isin(rows, layers.mentions(query.people[:1]))
+    about = np.where(line["kind"][rows] == MESSAGE, 0.7 * (line["cues"][rows] & Cue.NAMED > 0), 1)
+    best: NDArray[np.float64] = np.maximum(
+        np.array(shares)[line["speaker"][rows]], mentioned * about
+    )
+    return best

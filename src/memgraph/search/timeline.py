@@ -1,0 +1,122 @@
+"""One user's passages as columns of numbers, linked as the conversation ran."""
+
+import json
+from collections.abc import Collection, Sequence
+from datetime import datetime
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from memgraph.kinds import KINDS
+from memgraph.records import Filter, now
+from memgraph.storage.protocol import Entry
+
+PAUSE_SECONDS = 3 * 3600  # a longer silence starts a new sitting
+
+KIND_CODES = {kind: code for code, kind in enumerate(KINDS)}
+MESSAGE = KIND_CODES["message"]
+
+Mask = NDArray[np.bool_]
+Speaker = tuple[str | None, str | None]  # role and name
+
+_COLUMNS = {
+    "at": np.float64,
+    "ends": np.float64,
+    "day": np.int32,
+    "kind": np.int8,
+    "speaker": np.int32,
+    "scope": np.int32,  # one code for each combination of session, agent and metadata
+    "chars": np.int32,
+    "terms": np.int32,
+    "cues": np.int8,
+    "digest": np.int64,
+    "sitting": np.int32,  # the first passage of its sitting
+    "position": np.int32,  # how many passages of the sitting came before it
+    "before": np.int32,
+    "prompt": np.int32,  # what another speaker said last
+    "after": np.int32,
+}
+
+
+class Timeline:
+    """Indexed by passage number. Row 0 is nobody: it is never visible, and links end there."""
+
+    def __init__(self) -> None:
+        self.size = 1
+        self.speakers: dict[Speaker, int] = {(None, None): 0}
+        self.spans: dict[str, range] = {}  # a record's passages, by its id
+        self._scopes: dict[tuple[str | None, str | None, str], int] = {(None, None, "{}"): 0}
+        self._last: dict[str | None, int] = {}  # the latest passage of each session
+        self._columns = {name: np.zeros(1, dtype) for name, dtype in _COLUMNS.items()}
+
+    def __getitem__(self, column: str) -> NDArray[Any]:
+        return self._columns[column][: self.size]
+
+    def extend(self, entries: Sequence[Entry]) -> None:
+        """Take in new passages, and changes to known ones, in order of number."""
+        known = self.size
+        self._grow(entries[-1].number + 1)
+        own = np.array([entry.number for entry in entries])
+        rows = map(self._describe, entries)
+        for name, values in zip(_COLUMNS, zip(*rows, strict=True), strict=False):
+            self[name][own] = values
+        for entry in entries:
+            if entry.number >= known:
+                self._link(entry)
+
+    def visible(self, as_of: datetime | None, where: Filter) -> Mask:
+        mask: Mask = self["ends"] > (as_of or now()).timestamp()
+        mask &= self["chars"] > 0
+        for latest in filter(None, (as_of, where.until)):
+            mask &= self["at"] <= latest.timestamp()
+        if where.since:
+            mask &= self["at"] >= where.since.timestamp()
+        if where.session_id is not None or where.agent_id is not None or where.metadata:
+            covered = [
+                where.covers(session_id, agent_id, json.loads(metadata) if where.metadata else {})
+                for session_id, agent_id, metadata in self._scopes
+            ]
+            mask &= np.array(covered)[self["scope"]]
+        return mask
+
+    def of_kinds(self, kinds: Collection[str]) -> Mask:
+        return np.isin(self["kind"], [KIND_CODES[kind] for kind in kinds])
+
+    def _describe(self, entry: Entry) -> tuple[float, ...]:
+        scope = (entry.session_id, entry.agent_id, entry.metadata)
+        return (
+            entry.at,
+            np.inf if entry.ends is None else entry.ends,
+            entry.day,
+            KIND_CODES[entry.kind],
+            self.speakers.setdefault((entry.role, entry.name), len(self.speakers)),
+            self._scopes.setdefault(scope, len(self._scopes)),
+            entry.chars,
+            entry.terms,
+            entry.cues,
+            entry.digest,
+        )
+
+    def _link(self, entry: Entry) -> None:
+        column, number = self._columns, entry.number
+        first = self.spans[entry.record_id].start if entry.record_id in self.spans else number
+        self.spans[entry.record_id] = range(first, number + 1)
+        if entry.kind == "message":
+            before, self._last[entry.session_id] = self._last.get(entry.session_id, 0), number
+        else:
+            before = number - 1 if number > first else 0
+        if not before or abs(entry.at - column["at"][before]) > PAUSE_SECONDS:
+            column["sitting"][number] = number
+            return
+        column["before"][number], column["after"][before] = before, number
+        column["sitting"][number] = column["sitting"][before]
+        column["position"][number] = column["position"][before] + 1
+        same_speaker = column["speaker"][before] == column["speaker"][number]
+        column["prompt"][number] = column["prompt"][before] if same_speaker else before
+
+    def _grow(self, size: int) -> None:
+        self.size = max(self.size, size)
+        if (room := len(self._columns["at"])) < self.size:
+            extra = max(self.size - room, room // 2)
+            self._columns = {name: np.pad(old, (0, extra)) for name, old in self._columns.items()}

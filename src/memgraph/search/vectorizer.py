@@ -1,0 +1,87 @@
+"""Gives stored passages their vectors, and keeps two models' vectors from ever mixing."""
+
+import threading
+from collections.abc import Callable
+from itertools import accumulate
+from weakref import WeakValueDictionary
+
+import numpy as np
+
+from memgraph.errors import EmbedderMismatchError, ModelError
+from memgraph.models.embedder import Embedder, unit
+from memgraph.storage.protocol import Owner, Storage, Vectors
+from memgraph.text.passages import sentences
+
+BATCH = 256
+
+
+class Vectorizer:
+    def __init__(self, storage: Storage, embedder: Embedder) -> None:
+        self.embedder = embedder
+        self._storage = storage
+        self._identity: tuple[str, Vectors | None] | None = None
+        self._locks: WeakValueDictionary[Owner, threading.Lock] = WeakValueDictionary()
+        self._guard = threading.Lock()
+
+    def attach(self) -> None:
+        """Adopt this model for an empty store, and refuse a store that another built."""
+        try:
+            if not self._matches():
+                self._storage.index.use_embedder(*self._identify())
+            self.model()
+        except ModelError:
+            pass  # a nameless model that is down; it is checked when it first answers
+
+    def model(self) -> str:
+        """The id of the store's vectors. Checked each time: another process may have reindexed."""
+        if model := self._matches():
+            return model
+        stored = self._storage.index.embedder()
+        if stored is None:
+            self._storage.index.use_embedder(*self._identify(), force=True)
+            return self._identify()[0]
+        raise EmbedderMismatchError(
+            f"This store was built with the embedding model {stored[0]}, not "
+            f"{self._identify()[0]}. Open it with that model, or change model with "
+            "`memgraph reindex --embeddings NAME` (in Python, `Memory.reindex`)."
+        )
+
+    def stored_model(self) -> str:
+        return (self._storage.index.embedder() or ("", None))[0]
+
+    def embed_pending(self, owner: Owner, model: str, limit: int = BATCH) -> int:
+        """Embed up to `limit` of the owner's waiting passages, and say how many there were."""
+        with self._guard:
+            lock = self._locks.setdefault(owner, threading.Lock())
+        with lock:  # so that a recall and the worker do not both pay for the same batch
+            passages = self._storage.index.unembedded(owner, model, limit)
+            if passages:
+                split = [sentences(passage.text) for passage in passages]
+                vectors = self.embedder.documents([text for texts in split for text in texts])
+                matrices = np.split(vectors, list(accumulate(map(len, split)))[:-1])
+                numbered = [(p.number, m) for p, m in zip(passages, matrices, strict=True)]
+                self._storage.index.save_vectors(owner, model, numbered)
+            return len(passages)
+
+    def reindex(self, progress: Callable[[int], object]) -> int:
+        """Build the new vectors beside the old, which serve until one transaction swaps them."""
+        model, probe = self._identify()
+        self.embedder.query("ready?")  # an empty store must not switch to a model that fails
+        total = 0
+        for owner in self._storage.records.owners():
+            while count := self.embed_pending(owner, model):
+                total += count
+                progress(count)
+        self._storage.index.use_embedder(model, probe, force=True)
+        return total
+
+    def _identify(self) -> tuple[str, Vectors | None]:
+        self._identity = self._identity or self.embedder.identify()
+        return self._identity
+
+    def _matches(self) -> str | None:
+        model, probe = self._identify()
+        stored, known = self._storage.index.embedder() or (None, None)
+        if probe is not None and known is not None and probe.shape == known.shape:
+            return stored if np.vdot(probe, unit(known)) > 0.98 else None
+        return stored if stored == model else None

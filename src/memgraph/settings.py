@@ -1,0 +1,28 @@
+"""The keyword options of `Memory`, and the limits on input."""
+
+from collections.abc import Callable
+from zoneinfo import ZoneInfo
+
+from pydantic import BaseModel, ConfigDict, Field, FiniteFloat
+
+MAX_TEXT = 200_000
+MAX_NAME = 256
+MAX_METADATA = 64_000
+
+
+def estimate_tokens(text: str) -> int:
+    """A token for every four bytes of UTF-8, which also charges other scripts their due."""
+    return -(-len(text.encode()) // 4)
+
+
+class Settings(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    timezone: ZoneInfo = ZoneInfo("UTC")
+    token_counter: Callable[[str], int] = estimate_tokens
+    weights: dict[str, FiniteFloat] = Field(default_factory=dict)
+    background: bool = True
+    concurrency: int = Field(4, ge=1, le=64)
+    timeout: float = Field(120, gt=0)
+    lease_seconds: float = Field(30, gt=0)
+    cache_mb: float = Field(400, ge=0)

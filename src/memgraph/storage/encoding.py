@@ -1,0 +1,75 @@
+"""How records and vectors become rows, in any backend."""
+
+import hashlib
+from typing import NamedTuple
+
+import numpy as np
+
+from memgraph.records import Record
+from memgraph.storage.protocol import Vectors
+from memgraph.text.cues import cues
+from memgraph.text.passages import passages
+from memgraph.text.terms import index_terms, words
+
+
+class Indexed(NamedTuple):
+    start: int
+    stop: int
+    terms: list[str]
+    cues: int
+    digest: int
+
+
+def index(record: Record) -> list[Indexed]:
+    found = []
+    for start, stop in passages(record.text):
+        text = record.text[start:stop]
+        triple = filter(None, (record.subject, record.object))
+        terms = index_terms(text)
+        terms += sorted(set(index_terms(" ".join(triple))) - set(terms))
+        found.append(Indexed(start, stop, terms, cues(text, record.timestamp.date()), digest(text)))
+    return found
+
+
+def digest(text: str) -> int:
+    """Equal for texts that differ only in case, accents and punctuation."""
+    hashed = hashlib.blake2b(" ".join(words(text)).encode(), digest_size=8)
+    return int.from_bytes(hashed.digest(), signed=True)
+
+
+def to_json(record: Record) -> str:
+    """Everything but the text, which has its own column."""
+    empty = {name for name, value in record if value in (None, [], {})}
+    return record.model_dump_json(exclude=empty | {"text"})
+
+
+def from_json(text: str, body: str) -> Record:
+    record = Record.model_validate_json('{"text":"",' + body[1:])
+    record.text = text
+    return record
+
+
+def resolve_id(record: Record, holder: Record) -> str:
+    """The id to store `record` under, when `holder` already has the one that it asks for.
+
+    Ids such as "1" recur across sessions, and an edited message keeps its id: both are new words.
+    """
+    undated = record.timestamp == record.recorded_at
+    same_place = (
+        undated or record.timestamp == holder.timestamp or record.session_id == holder.session_id
+    )
+    if record.text == holder.text and same_place:
+        return record.id
+    suffix = hashlib.blake2b(f"{record.session_id}\0{record.text}".encode(), digest_size=6)
+    return f"{record.id}~{suffix.hexdigest()}"
+
+
+def pack(vectors: Vectors) -> bytes:
+    """A byte a dimension. Only direction matters, so each row is stretched to the full range."""
+    scale = 127 / np.abs(vectors).max(axis=1, keepdims=True).clip(1e-12)
+    return bytes(np.rint(vectors * scale).astype(np.int8).tobytes())
+
+
+def unpack(blob: bytes, rows: int) -> Vectors:
+    """The directions that `pack` kept, not yet of unit length."""
+    return np.frombuffer(blob, np.int8).reshape(rows, -1).astype(np.float32)

@@ -1,0 +1,179 @@
+"""What the rest of memgraph needs from a store, in its own words."""
+
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from memgraph.records import Record
+
+Vectors = NDArray[np.float32]
+Numbers = NDArray[np.int64]
+
+
+class Owner(NamedTuple):
+    tenant: str
+    user_id: str
+
+
+class Version(NamedTuple):
+    """Three counters of one owner, each of which only grows."""
+
+    seq: int = 0  # every change; caches catch up from it
+    memories: int = 0  # changes to anything but messages; guards a planned write
+    epoch: int = 0  # changes that a cache cannot follow, and must rebuild for
+
+
+class Passage(NamedTuple):
+    """A searchable part of a record. An owner's passages are numbered from 1 and never renumbered."""
+
+    number: int
+    record: Record
+    start: int
+    stop: int
+
+    @property
+    def text(self) -> str:
+        return self.record.text[self.start : self.stop]
+
+
+class Entry(NamedTuple):
+    """What ranking needs to know about a passage, without its text."""
+
+    number: int
+    record_id: str
+    kind: str
+    role: str | None
+    name: str | None
+    session_id: str | None
+    agent_id: str | None
+    metadata: str
+    at: float
+    day: int
+    ends: float | None
+    chars: int
+    terms: int
+    cues: int
+    digest: int
+
+
+@dataclass(frozen=True)
+class Delta:
+    """An owner's changes since some point in the change sequence."""
+
+    version: Version
+    entries: Sequence[Entry] = ()
+    memories: Sequence[Record] = ()  # in full, for every kind but messages
+    vectors: Sequence[tuple[int, Vectors]] = ()  # by passage number, a row for each sentence
+
+
+@dataclass(frozen=True)
+class Job:
+    id: int
+    owner: Owner
+    lease: str
+    kind: str
+    session_id: str | None
+    cursor: int  # passages up to this number are done
+    flushed: int  # a flush asked to finish everything up to this number
+    revision: int  # grows when more work joins the job
+    attempts: int
+
+
+@dataclass(frozen=True)
+class Progress:
+    """How far a job got. Unless it is done it runs again: at once, or at `resume_at`."""
+
+    job: Job
+    cursor: int = 0
+    done: bool = True
+    resume_at: float | None = None
+
+
+@dataclass
+class Changes:
+    """Written whole or not at all."""
+
+    added: list[Record] = field(default_factory=list)
+    updated: list[Record] = field(default_factory=list)  # anything but the text may differ
+    based_on: int | None = None  # refused unless `Version.memories` still has this value
+    progress: Progress | None = None  # refused unless the job's lease still holds
+
+
+class Backlog(NamedTuple):
+    kind: str
+    error: str | None
+    jobs: int
+
+
+class Records(Protocol):
+    def commit(self, owner: Owner, changes: Changes) -> list[Record]:
+        """Write the changes with their keyword index and jobs; return `added` as stored."""
+
+    def version(self, owner: Owner) -> Version: ...
+
+    def get(self, owner: Owner, ids: Collection[str]) -> list[Record]: ...
+
+    def scan(
+        self, owner: Owner, kinds: Collection[str] | None, after: int, limit: int
+    ) -> list[tuple[int, Record]]:
+        """Records in order of arrival, each with the number of its first passage."""
+
+    def passages(self, owner: Owner, numbers: Collection[int]) -> list[Passage]: ...
+
+    def owners(self) -> list[Owner]: ...
+
+
+class Index(Protocol):
+    def changes(self, owner: Owner, since: Version, model: str) -> Delta:
+        """What changed; everything, if the epoch has moved on."""
+
+    def postings(self, owner: Owner, terms: Iterable[str]) -> dict[str, Numbers]:
+        """For each term, a passage number for every occurrence."""
+
+    def embedder(self) -> tuple[str, Vectors | None] | None:
+        """The id of the store's embedding model, and the vector by which to recognise it."""
+
+    def use_embedder(self, model: str, probe: Vectors | None, *, force: bool = False) -> None:
+        """Make it the store's model and drop other vectors. Without `force`, only while empty."""
+
+    def unembedded(self, owner: Owner, model: str, limit: int) -> list[Passage]: ...
+
+    def save_vectors(
+        self, owner: Owner, model: str, vectors: Sequence[tuple[int, Vectors]]
+    ) -> None: ...
+
+
+class Jobs(Protocol):
+    def lease(
+        self, tenant: str, user_id: str | None, kind: str, due: float, seconds: float
+    ) -> Job | None:
+        """Claim the oldest job that was due by then; an owner runs one of a kind at a time."""
+
+    def renew(self, job: Job, seconds: float) -> None: ...
+
+    def release(self, job: Job, error: str | None = None, retry_at: float | None = None) -> None:
+        """Hand a job back. One that failed and has no `retry_at` waits for a flush."""
+
+    def hurry(self, tenant: str, user_id: str | None, kind: str) -> None:
+        """Make the jobs due now, and mark everything said so far as flushed."""
+
+    def any_due(self, tenant: str, user_id: str | None, kind: str, due: float) -> bool:
+        """Whether such a job remains, leased or not."""
+
+    def backlog(self, tenant: str, user_id: str | None) -> list[Backlog]: ...
+
+
+class Storage(Protocol):
+    @property
+    def records(self) -> Records: ...
+    @property
+    def index(self) -> Index: ...
+    @property
+    def jobs(self) -> Jobs: ...
+    def check(self) -> None:
+        """Raise `StoreError` if the store is damaged."""
+
+    def close(self) -> None: ...

@@ -1,0 +1,30 @@
+"""The store as one SQLite file."""
+
+from memgraph.errors import StoreError
+from memgraph.storage.sqlite.database import Database
+from memgraph.storage.sqlite.index import SqliteIndex
+from memgraph.storage.sqlite.jobs import SqliteJobs
+from memgraph.storage.sqlite.records import SqliteRecords
+from memgraph.storage.sqlite.schema import prepare
+
+
+class SqliteStorage:
+    def __init__(self, path: str) -> None:
+        self._db = Database(path)
+        try:
+            prepare(self._db)
+        except BaseException:
+            self._db.close()
+            raise
+        self.records = SqliteRecords(self._db)
+        self.index = SqliteIndex(self._db)
+        self.jobs = SqliteJobs(self._db)
+
+    def check(self) -> None:
+        with self._db.read() as sql:
+            (verdict,) = sql.execute("PRAGMA quick_check(1)").fetchone()
+        if verdict != "ok":
+            raise StoreError(f"{self._db.path} is damaged ({verdict}). Restore it from a backup.")
+
+    def close(self) -> None:
+        self._db.close()

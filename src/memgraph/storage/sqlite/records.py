@@ -1,0 +1,139 @@
+"""Reading and writing records."""
+
+import json
+from collections.abc import Collection
+from sqlite3 import Connection
+
+from memgraph.errors import StaleWriteError
+from memgraph.records import Record
+from memgraph.storage import encoding
+from memgraph.storage.protocol import Changes, Owner, Passage, Version
+from memgraph.storage.sqlite import jobs, owners
+from memgraph.storage.sqlite.database import Database
+from memgraph.storage.sqlite.owners import OWNER
+
+ANY = "(SELECT value FROM json_each(?))"
+
+
+class SqliteRecords:
+    def __init__(self, db: Database) -> None:
+        self._db = db
+
+    def commit(self, owner: Owner, changes: Changes) -> list[Record]:
+        indexed = [encoding.index(record) for record in changes.added]  # before taking the lock
+        with self._db.write() as sql:
+            key, version = owners.advance(sql, owner)
+            if changes.based_on not in (None, version.memories):
+                raise StaleWriteError("The memories changed during this write. Try it again.")
+            if changes.progress:
+                jobs.advance(sql, changes.progress)
+            stored = [
+                _insert(sql, key, version.seq, record, parts)
+                for record, parts in zip(changes.added, indexed, strict=True)
+            ]
+            for record in changes.updated:
+                sql.execute(
+                    "UPDATE records SET at = ?, day = ?, ends = ?, body = ?, seq = ? "
+                    "WHERE owner = ? AND id = ?",
+                    (*_changeable(record), version.seq, key, record.id),
+                )
+            if changes.updated or any(record.kind != "message" for record in stored):
+                sql.execute("UPDATE owners SET memories = memories + 1 WHERE id = ?", (key,))
+        return stored
+
+    def version(self, owner: Owner) -> Version:
+        with self._db.connection() as sql:
+            return owners.find(sql, owner)[1]
+
+    def get(self, owner: Owner, ids: Collection[str]) -> list[Record]:
+        with self._db.connection() as sql:
+            rows = sql.execute(
+                f"SELECT text, body FROM records WHERE owner = {OWNER} AND id IN {ANY}",
+                (*owner, json.dumps(list(ids), ensure_ascii=False)),
+            )
+            return [encoding.from_json(*row) for row in rows]
+
+    def scan(
+        self, owner: Owner, kinds: Collection[str] | None, after: int, limit: int
+    ) -> list[tuple[int, Record]]:
+        with self._db.connection() as sql:
+            rows = sql.execute(
+                f"SELECT number, text, body FROM records WHERE owner = {OWNER} AND number > ? "
+                f"AND (? OR kind IN {ANY}) ORDER BY number LIMIT ?",
+                (*owner, after, kinds is None, json.dumps(list(kinds or ())), limit),
+            )
+            return [(number, encoding.from_json(text, body)) for number, text, body in rows]
+
+    def passages(self, owner: Owner, numbers: Collection[int]) -> list[Passage]:
+        with self._db.read() as sql:
+            return read_passages(sql, owners.find(sql, owner)[0], numbers)
+
+    def owners(self) -> list[Owner]:
+        with self._db.connection() as sql:
+            rows = sql.execute("SELECT tenant, user_id FROM owners ORDER BY tenant, user_id")
+            return [Owner(*row) for row in rows]
+
+
+def read_passages(sql: Connection, key: int, numbers: Collection[int]) -> list[Passage]:
+    spans = sql.execute(
+        f"SELECT number, record, start, stop FROM passages WHERE owner = ? AND number IN {ANY}",
+        (key, json.dumps(list(numbers))),
+    ).fetchall()
+    rows = sql.execute(
+        f"SELECT number, text, body FROM records WHERE owner = ? AND number IN {ANY}",
+        (key, json.dumps([span[1] for span in spans])),
+    )
+    records = {number: encoding.from_json(text, body) for number, text, body in rows}
+    return [Passage(number, records[record], start, stop) for number, record, start, stop in spans]
+
+
+def _changeable(record: Record) -> tuple[float, int, float | None, str]:
+    ends = record.ends_at.timestamp() if record.ends_at else None
+    return (
+        record.timestamp.timestamp(),
+        record.timestamp.toordinal(),
+        ends,
+        encoding.to_json(record),
+    )
+
+
+def _insert(
+    sql: Connection, key: int, seq: int, record: Record, parts: list[encoding.Indexed]
+) -> Record:
+    while row := sql.execute(
+        "SELECT text, body FROM records WHERE owner = ? AND id = ?", (key, record.id)
+    ).fetchone():
+        holder = encoding.from_json(*row)
+        if (free := encoding.resolve_id(record, holder)) == holder.id:
+            return holder
+        record = record.model_copy(update={"id": free})
+
+    (last,) = sql.execute("SELECT passages FROM owners WHERE id = ?", (key,)).fetchone()
+    sql.execute("UPDATE owners SET passages = ? WHERE id = ?", (last + len(parts), key))
+    sql.execute(
+        "INSERT INTO records (owner, number, id, kind, session_id, seq, text, at, day, ends, body) "
+        "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        (
+            key,
+            last + 1,
+            record.id,
+            record.kind,
+            record.session_id,
+            seq,
+            record.text,
+            *_changeable(record),
+        ),
+    )
+    for number, part in enumerate(parts, last + 1):
+        sql.execute(
+            "INSERT INTO passages VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+            (key, number, last + 1, part.start, part.stop, len(part.terms), part.cues, part.digest),
+        )
+        sql.execute(
+            "INSERT INTO keywords (rowid, terms) VALUES (?, ?)",
+            (key << 32 | number, " ".join(f"{key}:{term}" for term in part.terms)),
+        )
+    jobs.enqueue(sql, key, "embed")
+    if record.kind == "message":
+        jobs.enqueue(sql, key, "extract", record.session_id, cursor=last)
+    return record

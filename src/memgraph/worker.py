@@ -1,0 +1,148 @@
+"""Runs queued jobs: leases, retries, and threads in the background."""
+
+import logging
+import os
+import threading
+import time
+from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+
+from memgraph.errors import MemgraphError, StaleWriteError, StoreError, describe
+from memgraph.records import Status
+from memgraph.settings import Settings
+from memgraph.storage.protocol import Job, Jobs
+
+logger = logging.getLogger("memgraph")
+
+RETRY_SECONDS = (5, 30, 120, 600, 3600)  # after these, a job waits for a flush or for new work
+POLL_SECONDS = 1.0
+SETTLE_SECONDS = 0.05  # lets a burst of writes become one batch
+
+Handler = Callable[[Job], None]  # commits its own progress
+
+
+class Worker:
+    def __init__(
+        self, jobs: Jobs, tenant: str, handlers: Mapping[str, Handler], settings: Settings
+    ) -> None:
+        """A flush runs the kinds of job in the order of `handlers`."""
+        self._jobs = jobs
+        self._tenant = tenant
+        self._handlers = handlers
+        self._settings = settings
+        self._wake = threading.Event()
+        self._stop = threading.Event()
+        self._starting = threading.Lock()
+        self._threads: list[threading.Thread] = []
+        self._running: set[Job] = set()
+        self._pid = 0
+
+    def notify(self) -> None:
+        """There may be new work. Starts the background threads, if they are wanted."""
+        if not self._settings.background:
+            return
+        with self._starting:
+            if self._pid != os.getpid():  # threads do not survive a fork
+                self._pid = os.getpid()
+                self._threads = [
+                    threading.Thread(target=self._serve, args=(kind,), name="memgraph", daemon=True)
+                    for kind in self._handlers
+                    for _ in range(self._width(kind))
+                ]
+                for thread in self._threads:
+                    thread.start()
+        self._wake.set()
+
+    def flush(self, user_id: str | None) -> None:
+        """Try everything that is queued once, and wait for jobs that others are running."""
+        for kind in self._handlers:
+            self._jobs.hurry(self._tenant, user_id, kind)
+            due, halt = time.time(), threading.Event()
+            width = 1 if user_id else self._width(kind)
+            with ThreadPoolExecutor(width, "memgraph") as pool:
+                runs = [pool.submit(self._drain, user_id, kind, due, halt) for _ in range(width)]
+                try:
+                    for run in runs:
+                        run.result()
+                finally:
+                    halt.set()
+
+    def status(self, user_id: str | None) -> Status:
+        status = Status(pending=0, failed=0, reasons=[])
+        for kind, error, count in self._jobs.backlog(self._tenant, user_id):
+            if error:
+                status.failed += count
+                status.reasons.append(f"{kind} failed: {error}")
+            else:
+                status.pending += count
+                idle = "no model configured; it runs once a chat model is named"
+                status.reasons.append(f"{kind}: {'queued' if kind in self._handlers else idle}")
+        return status
+
+    def close(self) -> None:
+        """Stop. A job that does not end promptly is handed back, and its result is discarded."""
+        self._stop.set()
+        self._wake.set()
+        deadline = time.monotonic() + 5
+        for thread in self._threads:
+            thread.join(max(0, deadline - time.monotonic()))
+        with suppress(StoreError):
+            for job in list(self._running):
+                self._jobs.release(job)
+
+    def _width(self, kind: str) -> int:
+        return 1 if kind == "embed" else self._settings.concurrency  # embedding fills the cores
+
+    def _serve(self, kind: str) -> None:
+        while not self._stop.is_set():
+            try:
+                if self._run_next(None, kind, time.time()):
+                    continue
+            except StoreError as error:
+                logger.warning("The background worker will try again. %s", error)
+            if self._wake.wait(POLL_SECONDS) and not self._stop.wait(SETTLE_SECONDS):
+                self._wake.clear()
+
+    def _drain(self, user_id: str | None, kind: str, due: float, halt: threading.Event) -> None:
+        while not halt.is_set():
+            if not self._run_next(user_id, kind, due):
+                if not self._jobs.any_due(self._tenant, user_id, kind, due):
+                    return
+                halt.wait(0.02)
+
+    def _run_next(self, user_id: str | None, kind: str, due: float) -> bool:
+        job = self._jobs.lease(self._tenant, user_id, kind, due, self._settings.lease_seconds)
+        if job is None:
+            return False
+        try:
+            with self._holding(job):
+                self._handlers[job.kind](job)
+        except StaleWriteError:
+            self._jobs.release(job)
+        except Exception as error:  # even a bug must leave the job queued and the worker alive
+            if self._stop.is_set():
+                return False
+            unexpected = not isinstance(error, MemgraphError)
+            logger.warning("A job to %s failed: %s", job.kind, describe(error), exc_info=unexpected)
+            waits = RETRY_SECONDS[job.attempts :]
+            self._jobs.release(job, describe(error), time.time() + waits[0] if waits else None)
+        return True
+
+    @contextmanager
+    def _holding(self, job: Job) -> Iterator[None]:
+        """Renew the lease while the job runs: leases are short, and model calls may not be."""
+        seconds, done = self._settings.lease_seconds, threading.Event()
+
+        def renew() -> None:
+            while not done.wait(seconds / 3):
+                with suppress(StoreError):  # a lost lease is caught when the job commits
+                    self._jobs.renew(job, seconds)
+
+        self._running.add(job)
+        threading.Thread(target=renew, name="memgraph-lease", daemon=True).start()
+        try:
+            yield
+        finally:
+            done.set()
+            self._running.discard(job)
