@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 Category = Literal["knowledge", "preference", "error", "timeline", "tool"]
+Mode = Literal["keyword", "vector", "graph", "hybrid"]
 
 
 @dataclass(frozen=True)

@@ -15,10 +15,10 @@ from memgraph.errors import InputError
 from memgraph.graphs import retrieval
 from memgraph.graphs.services import Services
 from memgraph.intake import Time
-from memgraph.kinds import Category
+from memgraph.kinds import Category, Mode
 from memgraph.models.embedder import Embedder
 from memgraph.models.reranker import CrossEncoder, Reranker
-from memgraph.records import Mode, Path, Recall, Record, Status
+from memgraph.records import Path, Recall, Record, Report, Status
 from memgraph.search.searcher import Searcher
 from memgraph.search.vectorizer import BATCH, Vectorizer
 from memgraph.settings import Settings
@@ -192,10 +192,10 @@ class Memory:
         name = intake.identifier(entity, "entity")
         return self._searcher.related(self._owner(user_id), name, depth, self._as_of(as_of))
 
-    def flush(self, *, user_id: str | None = None) -> Status:
+    def flush(self, *, user_id: str | None = None, progress: Report | None = None) -> Status:
         """Run what is queued, failed jobs included, and report what remains."""
         self._vectorizer.embedder.retry_now()
-        self._worker.flush(None if user_id is None else self._owner(user_id).user_id)
+        self._worker.flush(None if user_id is None else self._owner(user_id).user_id, progress)
         return self.status(user_id=user_id)
 
     def status(self, *, user_id: str | None = None) -> Status:
@@ -210,7 +210,7 @@ class Memory:
         store: str | os.PathLike[str],
         embeddings: Embeddings | str | None = None,
         *,
-        progress: Callable[[int], Any] = lambda passages: None,
+        progress: Report | None = None,
     ) -> int:
         """Move a whole store to another embedding model, and count the passages embedded."""
         embedder = Embedder(embeddings, Settings().timeout)
@@ -258,4 +258,5 @@ class Memory:
 
     def _embed(self, job: Job) -> None:
         count = self._vectorizer.embed_pending(job.owner, self._vectorizer.model())
-        self._storage.records.commit(job.owner, Changes(progress=Progress(job, done=count < BATCH)))
+        progress = Progress(job, job.cursor + count, done=count < BATCH)
+        self._storage.records.commit(job.owner, Changes(progress=progress))

@@ -1,15 +1,16 @@
 """The data that callers see: records, hits, paths and statuses."""
 
 import secrets
+from collections.abc import Callable
 from datetime import UTC, datetime
 from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from memgraph.kinds import Category
+from memgraph.kinds import Category, Mode
 
+Report = Callable[[int, int], object]  # told how much is done, and of how much
 Role = Literal["user", "assistant", "system", "tool"]
-Mode = Literal["keyword", "vector", "graph", "hybrid"]
 
 
 def new_id() -> str:

@@ -5,11 +5,11 @@ import os
 import threading
 import time
 from collections.abc import Callable, Iterator, Mapping
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager, suppress
 
 from memgraph.errors import MemgraphError, StaleWriteError, StoreError, describe
-from memgraph.records import Status
+from memgraph.records import Report, Status
 from memgraph.settings import Settings
 from memgraph.storage.protocol import Job, Jobs
 
@@ -54,23 +54,27 @@ class Worker:
                     thread.start()
         self._wake.set()
 
-    def flush(self, user_id: str | None) -> None:
+    def flush(self, user_id: str | None, progress: Report | None) -> None:
         """Try everything that is queued once, and wait for jobs that others are running."""
         for kind in self._handlers:
             self._jobs.hurry(self._tenant, user_id, kind)
             due, halt = time.time(), threading.Event()
+            total = self._remaining(user_id, kind) if progress else 0
             width = 1 if user_id else self._width(kind)
             with ThreadPoolExecutor(width, "memgraph") as pool:
                 runs = [pool.submit(self._drain, user_id, kind, due, halt) for _ in range(width)]
                 try:
-                    for run in runs:
-                        run.result()
+                    while wait(runs, timeout=0.2).not_done:
+                        if progress:
+                            progress(max(0, total - self._remaining(user_id, kind)), total)
                 finally:
                     halt.set()
+            for run in runs:
+                run.result()
 
     def status(self, user_id: str | None) -> Status:
         status = Status(pending=0, failed=0, reasons=[])
-        for kind, error, count in self._jobs.backlog(self._tenant, user_id):
+        for kind, error, count, _ in self._jobs.backlog(self._tenant, user_id):
             if error:
                 status.failed += count
                 status.reasons.append(f"{kind} failed: {error}")
@@ -90,6 +94,10 @@ class Worker:
         with suppress(StoreError):
             for job in list(self._running):
                 self._jobs.release(job)
+
+    def _remaining(self, user_id: str | None, kind: str) -> int:
+        backlog = self._jobs.backlog(self._tenant, user_id)
+        return sum(group.passages for group in backlog if group.kind == kind)
 
     def _width(self, kind: str) -> int:
         return 1 if kind == "embed" else self._settings.concurrency  # embedding fills the cores

@@ -10,7 +10,8 @@ from typing_extensions import TypedDict
 
 from memgraph.errors import ModelError
 from memgraph.graphs.services import Services
-from memgraph.records import Filter, Hit, Mode, Recall, Trace
+from memgraph.kinds import Mode
+from memgraph.records import Filter, Hit, Recall, Trace
 from memgraph.search import packing
 from memgraph.search.ranking import Depth
 from memgraph.search.searcher import Scope

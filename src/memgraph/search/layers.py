@@ -1,7 +1,6 @@
 """The four layers. Each scores one user's visible passages, in an array by passage number."""
 
 import math
-from collections.abc import Collection
 from itertools import islice
 
 import numpy as np
@@ -37,23 +36,26 @@ class Layers:
             (5, len(visible)), np.float32
         )
         self.ordinary_cosine = 0.0
-        self.coverage: list[tuple[float, Numbers]] = []  # each term's share, and where it occurs
+        self.coverage: list[tuple[float, Mask]] = []  # each term's share, and where it occurs
 
     def search_keywords(self) -> None:
         """BM25 with this user's own statistics, so that nobody else's data moves the ranking."""
-        found = sorted(self._occurrences(self.query.terms), key=lambda pair: len(pair[0]))
-        found = [(numbers, counts) for numbers, counts in found if len(numbers)][:MOST_TERMS]
+        counts = self._counts(self.query.terms) * self.visible
+        found = [(np.flatnonzero(row), row) for row in counts if row.any()]
+        found = sorted(found, key=lambda pair: len(pair[0]))[:MOST_TERMS]
         if not found:
             return
         lengths = self.index.timeline["terms"]
         average = max(1, lengths.sum(where=self.visible) / self._count)
         weights = [self._idf(len(numbers)) for numbers, _ in found]
-        for weight, (numbers, counts) in zip(weights, found, strict=True):
+        for weight, (numbers, row) in zip(weights, found, strict=True):
             damping = K1 * (1 - B + B * lengths[numbers] / average)
-            self.bm25[numbers] += weight * counts * (K1 + 1) / (counts + damping)
-            self.coverage.append((weight / sum(weights), numbers))
-        for numbers, _ in self._occurrences([(name,) for name in self.query.identifiers]):
-            self.exact[numbers] += 1 / len(self.query.identifiers)
+            self.bm25[numbers] += weight * row[numbers] * (K1 + 1) / (row[numbers] + damping)
+            self.coverage.append((weight / sum(weights), row > 0))
+        if self.query.identifiers:
+            self.exact += (self._counts([(name,) for name in self.query.identifiers]) > 0).mean(
+                axis=0
+            )
 
     def search_vectors(self, vector: Vectors) -> None:
         """A passage is as close as its closest sentence."""
@@ -79,7 +81,7 @@ class Layers:
             if passed[-1] not in seeds:
                 reached.setdefault(passed[-1], strength / 2)
         for name, strength in islice(reached.items(), MOST_TERMS):
-            numbers = self.mentions([name])
+            numbers = self.mentions(name)
             self.graph[numbers] = self.graph[numbers].clip(strength)
 
     def search_facts(self, match: Scores, numbers: Numbers) -> None:
@@ -95,31 +97,22 @@ class Layers:
                 self.cited[span] = self.cited[span].clip(lent)
         self.cited *= self.visible
 
-    def mentions(self, names: Collection[str]) -> Numbers:
-        """The passages that hold every word of any of the names."""
-        found = [np.zeros(0, np.int64)]
-        for name in names:
-            if holders := [numbers for numbers, _ in self._occurrences(query_terms(name))]:
-                numbers, counts = np.unique(np.concatenate(holders), return_counts=True)
-                found.append(numbers[counts == len(holders)])
-        return np.concatenate(found)
+    def mentions(self, name: str) -> Mask:
+        """The passages that hold every word of a name."""
+        counts = self._counts(query_terms(name))
+        return self.visible & (counts.all(axis=0) if len(counts) else False)
 
     def _idf(self, holders: int) -> float:
         return math.log(1 + (self._count - holders + 0.5) / (holders + 0.5))
 
-    def _occurrences(self, groups: list[tuple[str, ...]]) -> list[tuple[Numbers, Numbers]]:
-        """For each word, the visible passages that hold it, and how often."""
-        if not groups:
-            return []
-        postings = self._source.postings(self.index.owner, {t for group in groups for t in group})
-        found = []
-        for group in groups:
-            # A text of unclear language is filed under both stems; count the word once.
-            counts = np.maximum.reduce([self._tally(postings[term]) for term in group])
-            numbers = np.flatnonzero((counts > 0) & self.visible)
-            found.append((numbers, counts[numbers]))
-        return found
-
-    def _tally(self, postings: Numbers) -> Numbers:
+    def _counts(self, groups: list[tuple[str, ...]]) -> NDArray[np.int16]:
+        """For each word a row: how often each passage holds it."""
         size = len(self.visible)  # the store may already hold newer passages than the index
-        return np.bincount(postings, minlength=size)[:size]
+        counts = np.zeros((len(groups), size), np.int16)
+        terms = {term for group in groups for term in group}
+        postings = self._source.postings(self.index.owner, terms) if terms else {}
+        for row, group in zip(counts, groups, strict=True):
+            # A text of unclear language is filed under both stems; count the word once.
+            for term in postings.keys() & group:
+                np.maximum(row, np.bincount(postings[term], minlength=size)[:size], out=row)
+        return counts

@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterable, Iterator
 from memgraph.records import Hit
 from memgraph.search import rendering
 from memgraph.search.ranking import Depth
-from memgraph.text.terms import words
 
 SURE = 3  # this many of the best go in by rank alone
 SMALLEST_LINE = 6  # tokens
@@ -29,24 +28,24 @@ def pack(hits: list[Hit], k: int | None, budget: int, count: Counter) -> tuple[s
         lines = [(hit, text) for hit, text in lines if (hit.user_id, hit.id) in kept]
     chosen = _choose(lines, budget, count) or _clip(lines[:1], budget, count)
     # A tokenizer need not count a text as the sum of its lines.
-    while chosen and count(rendering.render(chosen)) > budget:
+    while (context := rendering.render(chosen)) and count(context) > budget:
         chosen.pop()
     if k is None:
         shown = {id(hit) for hit, _ in chosen}
         best = _best_of_each_record(hit for hit, _ in lines if id(hit) in shown)
-    return rendering.render(chosen), best
+    return context, best
 
 
 def _distinct(hits: list[Hit]) -> Iterator[tuple[Hit, str]]:
     """Rendered lines, without repeats. Two people who say the same thing are not repeating."""
-    speakers: dict[tuple[str, ...], set[str | None]] = {}
+    speakers: dict[str, set[str | None]] = {}
     for hit in hits:
-        text = rendering.body(hit)
-        said_by = speakers.setdefault(tuple(words(text)), set())
+        text, words = rendering.line(hit)
+        said_by = speakers.setdefault(words, set())
         speaker = hit.speaker if hit.kind == "message" else None
         if not said_by or (speaker and said_by.isdisjoint((speaker, None))):
             said_by.add(speaker)
-            yield hit, rendering.line(hit, text)
+            yield hit, text
 
 
 def _choose(lines: Lines, budget: int, count: Counter) -> Lines:

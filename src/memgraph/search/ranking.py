@@ -116,7 +116,8 @@ def _normalise(searched: Sequence[Layers]) -> list[Match]:
     """One scale for all owners, so that the best of an irrelevant one does not look perfect."""
     top_bm25 = max(float(layers.bm25.max()) for layers in searched) or 1
     ordinary = max(searched, key=lambda layers: len(layers.visible)).ordinary_cosine
-    spread = max(max(float(layers.cosine.max()) for layers in searched) - ordinary, 1e-6)
+    # Models differ in how close unrelated texts look, so measure from there: halfway to 1 is 1.
+    spread = max(1 - ordinary, 0.01) / 2
     return [
         Match(
             layers.bm25 / top_bm25,

@@ -65,9 +65,7 @@ def conversational(layers: Layers, match: Match, rows: Numbers) -> Signals:
     line, meaning = layers.index.timeline, match.meaning
     around = window(line, rows, REACH)
     thread, topic = np.zeros((2, len(rows)))
-    for share, numbers in layers.coverage:
-        holds = np.zeros(line.size, bool)
-        holds[numbers] = True
+    for share, holds in layers.coverage:
         near = holds[around]
         thread += share * near[REACH - 2 : REACH + 1].any(axis=0)
         topic += share * near.any(axis=0)
@@ -138,7 +136,7 @@ def _speaker(layers: Layers, rows: Numbers) -> NDArray[np.float64]:
         query.speakers.get(speaker, 0.0) if speaker[0] or query.people else user
         for speaker in line.speakers
     ]
-    mentioned = np.isin(rows, layers.mentions(query.people[:1]))
+    mentioned = layers.mentions(query.people[0] if query.people else "")[rows]
     about = np.where(line["kind"][rows] == MESSAGE, 0.7 * (line["cues"][rows] & Cue.NAMED > 0), 1)
     best: NDArray[np.float64] = np.maximum(
         np.array(shares)[line["speaker"][rows]], mentioned * about

@@ -1,7 +1,6 @@
 """Gives stored passages their vectors, and keeps two models' vectors from ever mixing."""
 
 import threading
-from collections.abc import Callable
 from itertools import accumulate
 from weakref import WeakValueDictionary
 
@@ -9,6 +8,7 @@ import numpy as np
 
 from memgraph.errors import EmbedderMismatchError, ModelError
 from memgraph.models.embedder import Embedder, unit
+from memgraph.records import Report
 from memgraph.storage.protocol import Owner, Storage, Vectors
 from memgraph.text.passages import sentences
 
@@ -63,17 +63,19 @@ class Vectorizer:
                 self._storage.index.save_vectors(owner, model, numbered)
             return len(passages)
 
-    def reindex(self, progress: Callable[[int], object]) -> int:
+    def reindex(self, progress: Report | None) -> int:
         """Build the new vectors beside the old, which serve until one transaction swaps them."""
         model, probe = self._identify()
         self.embedder.query("ready?")  # an empty store must not switch to a model that fails
-        total = 0
-        for owner in self._storage.records.owners():
+        owners = self._storage.records.owners()
+        done, total = 0, sum(self._storage.index.waiting(owner, model) for owner in owners)
+        for owner in owners:
             while count := self.embed_pending(owner, model):
-                total += count
-                progress(count)
+                done += count
+                if progress:
+                    progress(done, max(done, total))
         self._storage.index.use_embedder(model, probe, force=True)
-        return total
+        return done
 
     def _identify(self) -> tuple[str, Vectors | None]:
         self._identity = self._identity or self.embedder.identify()

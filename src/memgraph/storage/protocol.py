@@ -106,6 +106,7 @@ class Backlog(NamedTuple):
     kind: str
     error: str | None
     jobs: int
+    passages: int  # an upper bound on what they have yet to read
 
 
 class Records(Protocol):
@@ -131,13 +132,16 @@ class Index(Protocol):
         """What changed; everything, if the epoch has moved on."""
 
     def postings(self, owner: Owner, terms: Iterable[str]) -> dict[str, Numbers]:
-        """For each term, a passage number for every occurrence."""
+        """For each term that occurs, a passage number for every occurrence."""
 
     def embedder(self) -> tuple[str, Vectors | None] | None:
         """The id of the store's embedding model, and the vector by which to recognise it."""
 
     def use_embedder(self, model: str, probe: Vectors | None, *, force: bool = False) -> None:
         """Make it the store's model and drop other vectors. Without `force`, only while empty."""
+
+    def waiting(self, owner: Owner, model: str) -> int:
+        """How many passages lack vectors."""
 
     def unembedded(self, owner: Owner, model: str, limit: int) -> list[Passage]: ...
 

@@ -142,10 +142,8 @@ def _stepped(parts: Parts, today: date) -> Period:
 def _weekday(parts: Parts, today: date) -> Period:
     step, ahead = _STEPS[parts["step"]], _WEEKDAYS[parts["weekday"]] - today.weekday()
     if step < 0:
-        ahead = -(-ahead % 7 or 7) + 7 * (step + 1)
-    else:
-        ahead = ahead % 7 or 7 * step
-    return _containing("day", today + ahead * DAY)
+        return _containing("day", today - ((-ahead % 7 or 7) - 7 * (step + 1)) * DAY)
+    return _containing("day", today + (ahead % 7 or 7 * step) * DAY)
 
 
 _MONTH, _YEAR = _any("month", _ANY_MONTHS) + r"\b\.?", r"(?P<year>(?:19|20)\d\d)"

@@ -1,5 +1,6 @@
 """What search reads: the change feed, keyword postings and vectors."""
 
+import json
 from collections.abc import Iterable, Sequence
 
 import numpy as np
@@ -9,6 +10,11 @@ from memgraph.storage.protocol import Delta, Entry, Numbers, Owner, Passage, Vec
 from memgraph.storage.sqlite import jobs, owners
 from memgraph.storage.sqlite.database import Database
 from memgraph.storage.sqlite.records import read_passages
+
+# Passages are embedded in order, so the highest one with a vector is a watermark.
+_UNEMBEDDED = """passages WHERE owner = :key AND number > (
+    SELECT coalesce(max(passage), 0) FROM vectors WHERE owner = :key AND model = :model
+)"""
 
 
 class SqliteIndex:
@@ -51,13 +57,15 @@ class SqliteIndex:
 
     def postings(self, owner: Owner, terms: Iterable[str]) -> dict[str, Numbers]:
         # Terms are looked up as values and never parsed, so no query can be FTS5 syntax.
-        with self._db.read() as sql:
-            key, _ = owners.find(sql, owner)
-            query = "SELECT group_concat(doc & 0xffffffff) FROM postings WHERE term = ?"
-            lists = {term: sql.execute(query, (f"{key}:{term}",)).fetchone()[0] for term in terms}
-        return {
-            term: np.fromstring(found or "", np.int64, sep=",") for term, found in lists.items()
-        }
+        with self._db.connection() as sql:
+            rows = sql.execute(
+                f"""SELECT value, (
+                    SELECT group_concat(doc & 0xffffffff) FROM postings
+                    WHERE term = {owners.OWNER} || ':' || value
+                ) FROM json_each(?)""",
+                (*owner, json.dumps(list(terms), ensure_ascii=False)),
+            )
+            return {term: np.fromstring(found, np.int64, sep=",") for term, found in rows if found}
 
     def embedder(self) -> tuple[str, Vectors | None] | None:
         with self._db.connection() as sql:
@@ -73,18 +81,23 @@ class SqliteIndex:
             sql.execute("DELETE FROM vectors WHERE model != ?", (model,))
             sql.execute("UPDATE owners SET epoch = epoch + 1")
             # Whatever was written during a reindex still needs its new vectors.
-            for (key,) in sql.execute("SELECT id FROM owners").fetchall():
-                jobs.enqueue(sql, key, "embed")
+            for key, last in sql.execute("SELECT id, passages FROM owners").fetchall():
+                (missing,) = sql.execute(
+                    f"SELECT min(number) FROM {_UNEMBEDDED}", {"key": key, "model": model}
+                ).fetchone()
+                if missing:
+                    jobs.enqueue(sql, key, "embed", None, range(missing, last + 1))
+
+    def waiting(self, owner: Owner, model: str) -> int:
+        with self._db.read() as sql:
+            scope = {"key": owners.find(sql, owner)[0], "model": model}
+            return int(sql.execute(f"SELECT count(*) FROM {_UNEMBEDDED}", scope).fetchone()[0])
 
     def unembedded(self, owner: Owner, model: str, limit: int) -> list[Passage]:
-        # Passages are embedded in order, so the highest one with a vector is a watermark.
         with self._db.read() as sql:
             key, _ = owners.find(sql, owner)
             rows = sql.execute(
-                """SELECT number FROM passages WHERE owner = :key AND number > (
-                    SELECT coalesce(max(passage), 0) FROM vectors
-                    WHERE owner = :key AND model = :model
-                ) ORDER BY number LIMIT :limit""",
+                f"SELECT number FROM {_UNEMBEDDED} ORDER BY number LIMIT :limit",
                 {"key": key, "model": model, "limit": limit},
             ).fetchall()
             return read_passages(sql, key, [number for (number,) in rows]) if rows else []

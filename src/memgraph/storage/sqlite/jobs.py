@@ -53,7 +53,7 @@ class SqliteJobs:
         with self._db.write() as sql:
             sql.execute(
                 f"""UPDATE jobs SET due = min(coalesce(due, :now), :now), revision = revision + 1,
-                    flushed = (SELECT passages FROM owners WHERE id = owner)
+                    flushed = last
                 WHERE kind = :kind AND {_scope(user_id)}""",
                 {"tenant": tenant, "user": user_id, "kind": kind, "now": time.time()},
             )
@@ -69,21 +69,21 @@ class SqliteJobs:
     def backlog(self, tenant: str, user_id: str | None) -> list[Backlog]:
         with self._db.connection() as sql:
             rows = sql.execute(
-                f"SELECT kind, error, count(*) FROM jobs WHERE {_scope(user_id)} GROUP BY 1, 2",
+                f"""SELECT kind, error, count(*), sum(last - cursor)
+                FROM jobs WHERE {_scope(user_id)} GROUP BY 1, 2""",
                 {"tenant": tenant, "user": user_id},
             )
             return list(map(Backlog._make, rows))
 
 
-def enqueue(
-    sql: Connection, key: int, kind: str, session_id: str | None = None, cursor: int = 0
-) -> None:
+def enqueue(sql: Connection, key: int, kind: str, session_id: str | None, numbers: range) -> None:
     """New work wakes a job that is resting, but does not cut short the wait after a failure."""
     sql.execute(
-        """INSERT INTO jobs (owner, kind, session_id, cursor, due) VALUES (?, ?, ?, ?, ?)
-        ON CONFLICT (owner, kind, session_id) DO UPDATE SET revision = revision + 1,
+        """INSERT INTO jobs (owner, kind, session_id, cursor, last, due) VALUES (?, ?, ?, ?, ?, ?)
+        ON CONFLICT (owner, kind, session_id) DO UPDATE SET
+            revision = revision + 1, last = max(last, excluded.last),
             due = iif(error IS NULL, min(due, excluded.due), coalesce(due, excluded.due))""",
-        (key, kind, session_id or "", cursor, time.time()),
+        (key, kind, session_id or "", numbers.start - 1, numbers.stop - 1, time.time()),
     )
 
 

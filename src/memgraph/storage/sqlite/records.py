@@ -133,7 +133,8 @@ def _insert(
             "INSERT INTO keywords (rowid, terms) VALUES (?, ?)",
             (key << 32 | number, " ".join(f"{key}:{term}" for term in part.terms)),
         )
-    jobs.enqueue(sql, key, "embed")
+    numbers = range(last + 1, last + len(parts) + 1)
+    jobs.enqueue(sql, key, "embed", None, numbers)
     if record.kind == "message":
-        jobs.enqueue(sql, key, "extract", record.session_id, cursor=last)
+        jobs.enqueue(sql, key, "extract", record.session_id, numbers)
     return record

@@ -18,7 +18,11 @@ migrations = Migrations("memgraph")
 @migrations()
 def create_tables(db: Tables) -> None:
     statements = """
-    CREATE TABLE embedder (one INTEGER PRIMARY KEY CHECK (one = 1), model TEXT NOT NULL, probe BLOB);
+    CREATE TABLE embedder (
+        one INTEGER PRIMARY KEY CHECK (one = 1),
+        model TEXT NOT NULL,
+        probe BLOB
+    );
 
     CREATE TABLE owners (
         id INTEGER PRIMARY KEY AUTOINCREMENT,
@@ -84,7 +88,8 @@ def create_tables(db: Tables) -> None:
         owner INTEGER NOT NULL,
         kind TEXT NOT NULL,
         session_id TEXT NOT NULL,
-        cursor INTEGER NOT NULL,
+        cursor INTEGER NOT NULL,  -- the work is the passages after this one, up to the last
+        last INTEGER NOT NULL,
         flushed INTEGER NOT NULL DEFAULT 0,
         revision INTEGER NOT NULL DEFAULT 0,
         due REAL,  -- NULL: it waits for a flush

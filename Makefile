@@ -1,0 +1,30 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+DEMO := MEMGRAPH_STORE=demo.db MEMGRAPH_USER=ana $(BIN)/memgraph
+
+.PHONY: demo test lint locomo
+
+$(VENV)/installed: pyproject.toml constraints.txt
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	touch $@
+
+demo: $(VENV)/installed
+	$(DEMO) ingest examples/chat.jsonl
+	$(DEMO) recall "What is my sister allergic to?" --max-tokens 150
+	$(DEMO) recall "How did we fix ERR_POOL_TIMEOUT?" --max-tokens 200
+	$(DEMO) recall "What did I buy in March?" --max-tokens 120
+	$(DEMO) recall "Onde mora minha avó?" --max-tokens 120
+
+test: $(VENV)/installed
+	$(BIN)/python -m pytest
+
+lint: $(VENV)/installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+locomo: $(VENV)/installed
+	$(BIN)/python -m evals.locomo.retrieval $(if $(DATA),--data $(DATA))

@@ -1,0 +1,143 @@
+"""The options and the output that every command shares."""
+
+import inspect
+import json
+import sys
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import wraps
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+from typer import Option
+from typer.core import TyperGroup
+
+from memgraph.errors import InputError, StoreError
+from memgraph.text.safety import one_line, printable
+
+if TYPE_CHECKING:
+    from rich.progress import Progress
+
+    from memgraph import Memory, Record
+
+User = Annotated[str, Option("--user", "-u", envvar="MEMGRAPH_USER", help="Whose memory.")]
+AnyUser = Annotated[str | None, Option("--user", "-u", help="Only this user; all by default.")]
+Kinds = Annotated[list[str] | None, Option("--kind", help="Only this kind; may be repeated.")]
+Session = Annotated[str | None, Option(help="The session's id.")]
+Agent = Annotated[str | None, Option(help="The agent's id.")]
+Since = Annotated[str | None, Option(help="Nothing before this ISO time.")]
+Until = Annotated[str | None, Option(help="Nothing after this ISO time.")]
+AsOf = Annotated[str | None, Option(help="Memory as it stood at this ISO time.")]
+Meta = Annotated[list[str] | None, Option(help="Metadata as KEY=VALUE; may be repeated.")]
+
+
+def _shared(name: str, help: str) -> Any:
+    return Option(
+        f"--{name}", envvar=f"MEMGRAPH_{name.upper()}", help=help, rich_help_panel="Setup"
+    )
+
+
+@dataclass
+class Setup:
+    store: Annotated[str, _shared("store", "The store's file.")] = "memory.db"
+    embeddings: Annotated[str, _shared("embeddings", "local, multilingual or provider:name.")] = (
+        "local"
+    )
+    reranker: Annotated[str | None, _shared("reranker", "local or huggingface:NAME.")] = None
+    tenant: Annotated[str, _shared("tenant", "The tenant.")] = "default"
+    timezone: Annotated[str, _shared("timezone", "For times that name no zone.")] = "UTC"
+    json: Annotated[bool, _shared("json", "Print JSON.")] = False
+
+    def existing_store(self) -> str:
+        if not Path(self.store).expanduser().exists():
+            raise StoreError(
+                f"There is no store at {self.store}. Name one with --store, or create it with "
+                "`memgraph ingest` or `memgraph remember`."
+            )
+        return self.store
+
+    def open(self, *, create: bool = False, background: bool = False) -> "Memory":
+        from memgraph import Memory
+
+        return Memory(
+            self.store if create else self.existing_store(),
+            embeddings=self.embeddings,
+            reranker=self.reranker,
+            tenant=self.tenant,
+            timezone=self.timezone,
+            background=background,
+        )
+
+    def show(self, data: object, lines: Iterable[str]) -> None:
+        """Print `data` as JSON, or else the lines, as plain text that cannot steer a terminal."""
+        if self.json:
+            print(json.dumps(data, default=lambda model: model.model_dump(mode="json")))
+        else:
+            for line in lines:
+                print(printable(line))
+
+
+class _Commands(TyperGroup):
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        """Take options before the command's name too: `memgraph --store x.db status`."""
+        position = 0
+        while (
+            position < len(args)
+            and args[position].startswith("-")
+            and "--help" not in args[: position + 1]
+        ):
+            position += 1 if args[position] == "--json" or "=" in args[position] else 2
+        if position < len(args) and args[position] in self.commands:
+            args = [args[position], *args[:position], *args[position + 1 :]]
+        return super().parse_args(ctx, args)
+
+
+class App(typer.Typer):
+    """Gives each command the options of `Setup`, gathered into its first argument."""
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(cls=_Commands, **options)
+
+    def add(self, command: Callable[..., None]) -> None:
+        shared = inspect.signature(Setup).parameters
+        own = list(inspect.signature(command).parameters.values())[1:]
+
+        @wraps(command)
+        def run(**given: Any) -> None:
+            command(Setup(**{name: given.pop(name) for name in shared}), **given)
+
+        run.__signature__ = inspect.Signature([*own, *shared.values()])  # type: ignore[attr-defined]
+        run.__annotations__ = {p.name: p.annotation for p in (*own, *shared.values())}
+        self.command(command.__name__.rstrip("_"))(run)
+
+
+def complain(message: str) -> None:
+    print(printable(message), file=sys.stderr)
+
+
+def progress_bar() -> "Progress":
+    from rich.console import Console
+    from rich.progress import Progress
+
+    console = Console(stderr=True)
+    return Progress(console=console, transient=True, disable=not console.is_terminal)
+
+
+def summary(record: "Record") -> str:
+    who = record.speaker if record.kind == "message" else record.kind
+    return one_line(f"{record.id}  {record.timestamp:%Y-%m-%d %H:%M}  {who}: {record.text}")
+
+
+def metadata(pairs: list[str] | None) -> dict[str, Any]:
+    """A value that reads as JSON is taken as JSON, so `n=3` is a number."""
+    found = {}
+    for pair in pairs or ():
+        key, equals, value = pair.partition("=")
+        if not (key and equals):
+            raise InputError(f"--meta takes KEY=VALUE, not {pair!r}.")
+        try:
+            found[key] = json.loads(value)
+        except ValueError:
+            found[key] = value
+    return found

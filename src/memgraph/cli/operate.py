@@ -1,0 +1,71 @@
+"""Commands that look after a store."""
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING
+
+import typer
+
+from memgraph.cli.common import AnyUser, Setup, progress_bar
+from memgraph.errors import MemgraphError
+
+if TYPE_CHECKING:
+    from memgraph import Status
+
+
+def status(setup: Setup, user: AnyUser = None) -> None:
+    """Show the work that is queued or has failed."""
+    with setup.open() as memory:
+        found = memory.status(user_id=user)
+    setup.show(found, _lines(found))
+
+
+def flush(setup: Setup, user: AnyUser = None) -> None:
+    """Run the queued work now, failed jobs included."""
+    with setup.open() as memory:
+        found = memory.flush(user_id=user)
+    report(setup, found, {})
+    raise typer.Exit(bool(found.failed))
+
+
+def reindex(setup: Setup) -> None:
+    """Move the store to the model in --embeddings. It is safe to interrupt, and resumes."""
+    from memgraph import Memory
+
+    with progress_bar() as bar:
+        task = bar.add_task("Embedding", total=None)
+        count = Memory.reindex(
+            setup.existing_store(),
+            setup.embeddings,
+            progress=lambda done, total: bar.update(task, completed=done, total=total),
+        )
+    summary = f"Embedded {count:,} passages. Open the store with --embeddings {setup.embeddings}."
+    setup.show({"embeddings": setup.embeddings, "passages": count}, [summary])
+
+
+def doctor(setup: Setup) -> None:
+    """Check the store, the embedder and the chat model."""
+    faults: dict[str, str | None]
+    try:
+        with setup.open() as memory:
+            faults = memory.check()
+    except MemgraphError as error:
+        # The models can still be tried, on a scratch store.
+        setup.store = ":memory:"
+        with setup.open(create=True) as memory:
+            faults = memory.check() | {"store": str(error)}
+    lines = [f"{part}: {f'FAILED. {fault}' if fault else 'ok'}" for part, fault in faults.items()]
+    if "model" not in faults:
+        lines.append("model: none configured. Recall works; extraction waits in the queue.")
+    setup.show(faults, lines)
+    raise typer.Exit(any(faults.values()))
+
+
+def report(setup: Setup, found: "Status", counts: Mapping[str, int], *lines: str) -> None:
+    setup.show({**counts, **found.model_dump()}, [*lines, *_lines(found)])
+
+
+def _lines(found: "Status") -> list[str]:
+    return [
+        f"Jobs: {found.pending} pending, {found.failed} failed.",
+        *(f"  {r}" for r in found.reasons),
+    ]

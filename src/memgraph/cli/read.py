@@ -1,0 +1,119 @@
+"""Commands that read memory."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Option
+
+from memgraph.cli.common import (
+    Agent,
+    AsOf,
+    Kinds,
+    Meta,
+    Session,
+    Setup,
+    Since,
+    Until,
+    User,
+    complain,
+    metadata,
+    summary,
+)
+from memgraph.kinds import Mode
+
+if TYPE_CHECKING:
+    from memgraph import Recall
+
+
+def recall(
+    setup: Setup,
+    query: Annotated[str, Argument(help="A question or a statement.")],
+    user: User,
+    mode: Annotated[Mode, Option(help="How to search.")] = "hybrid",
+    k: Annotated[int | None, Option("--k", "-k", help="At most this many hits.")] = None,
+    max_tokens: Annotated[int, Option(help="The budget for the context.")] = 1000,
+    kind: Kinds = None,
+    as_of: AsOf = None,
+    session: Session = None,
+    agent: Agent = None,
+    since: Since = None,
+    until: Until = None,
+    meta: Meta = None,
+    also: Annotated[list[str] | None, Option(help="Read this owner too; may be repeated.")] = None,
+    explain: Annotated[bool, Option("--explain", help="Show why each hit ranked.")] = False,
+) -> None:
+    """Print what memory holds about a query, ready for a prompt."""
+    with setup.open() as memory:
+        found = memory.recall(
+            query,
+            user_id=user,
+            mode=mode,
+            k=k,
+            max_tokens=max_tokens,
+            kinds=kind,
+            as_of=as_of,
+            filter=_filter(session, agent, since, until, meta),
+            also=also or (),
+        )
+    if not found.context and not setup.json:
+        complain("Nothing recalled.")
+    setup.show(found, filter(None, [found.context, *(_explanation(found) if explain else ())]))
+
+
+def list_(
+    setup: Setup,
+    user: User,
+    kind: Kinds = None,
+    as_of: AsOf = None,
+    session: Session = None,
+    agent: Agent = None,
+    since: Since = None,
+    until: Until = None,
+    meta: Meta = None,
+) -> None:
+    """List a user's current records."""
+    where = _filter(session, agent, since, until, meta)
+    with setup.open() as memory:
+        records = list(memory.list(user_id=user, kinds=kind, as_of=as_of, filter=where))
+    setup.show(records, map(summary, records))
+
+
+def related(
+    setup: Setup,
+    entity: Annotated[str, Argument(help="A person, place or thing.")],
+    user: User,
+    depth: Annotated[int, Option(help="How many steps to follow.")] = 2,
+    as_of: AsOf = None,
+) -> None:
+    """Follow the knowledge graph from an entity."""
+    with setup.open() as memory:
+        paths = memory.related(entity, user_id=user, depth=depth, as_of=as_of)
+    setup.show(paths, map(str, paths))
+
+
+def _filter(
+    session: str | None,
+    agent: str | None,
+    since: str | None,
+    until: str | None,
+    meta: list[str] | None,
+) -> dict[str, Any]:
+    return {
+        "session_id": session,
+        "agent_id": agent,
+        "since": since,
+        "until": until,
+        "metadata": metadata(meta),
+    }
+
+
+def _explanation(found: "Recall") -> Iterator[str]:
+    for search in found.trace.searches:
+        layers = ", ".join(f"{name} {count}" for name, count in search.candidates.items())
+        yield f"\nSearched {search.query!r} in {search.ms} ms: {layers}"
+    for hit in found.hits:
+        reasons = sorted(hit.why.items(), key=lambda pair: -abs(pair[1]))
+        yield f"{hit.score:6.2f}  {summary(hit):.110}"
+        yield " " * 8 + "  ".join(
+            f"{name} {part:+.2f}" for name, part in reasons if abs(part) > 0.05
+        )

@@ -1,0 +1,70 @@
+"""Commands that add to memory."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from memgraph.cli.common import Agent, Meta, Session, Setup, User, metadata, progress_bar, summary
+from memgraph.cli.operate import report
+from memgraph.kinds import Category
+
+
+def ingest(
+    setup: Setup,
+    files: Annotated[list[Path], Argument(help="Transcripts in JSON or JSON Lines.")],
+    user: User,
+    session: Session = None,
+    agent: Agent = None,
+    meta: Meta = None,
+) -> None:
+    """Store the messages of transcripts. Running it again adds nothing."""
+    from memgraph.formats.transcripts import read_transcript
+    from memgraph.records import now
+
+    messages = [message for path in files for message in read_transcript(path)]
+    started = now()
+    with setup.open(create=True) as memory, progress_bar() as bar:
+        task = bar.add_task("Storing", total=None)
+        stored = memory.add(
+            messages, user_id=user, session_id=session, agent_id=agent, metadata=metadata(meta)
+        )
+        bar.update(task, description="Indexing")
+        status = memory.flush(
+            user_id=user, progress=lambda done, total: bar.update(task, completed=done, total=total)
+        )
+    added = len({record.id for record in stored if record.recorded_at >= started})
+    counts = {"read": len(messages), "added": added}
+    report(setup, status, counts, f"Read {len(messages):,} messages and added {added:,}.")
+
+
+def remember(
+    setup: Setup,
+    text: Annotated[str, Argument(help="What to remember.")],
+    user: User,
+    kind: Annotated[str, Option(help="fact, state, event, foresight, episode or note.")] = "fact",
+    category: Annotated[Category | None, Option(help="The fact's category.")] = None,
+    subject: Annotated[
+        str | None, Option(help="With the next two, a triple for the graph.")
+    ] = None,
+    predicate: str | None = None,
+    object: str | None = None,
+    timestamp: Annotated[str | None, Option(help="When it became true; now by default.")] = None,
+    ttl: Annotated[float | None, Option(help="Seconds until it expires.")] = None,
+    meta: Meta = None,
+) -> None:
+    """Store one memory."""
+    with setup.open(create=True) as memory:
+        record = memory.remember(
+            text,
+            user_id=user,
+            kind=kind,
+            category=category,
+            subject=subject,
+            predicate=predicate,
+            object=object,
+            timestamp=timestamp,
+            ttl=ttl,
+            metadata=metadata(meta),
+        )
+    setup.show(record, [summary(record)])
