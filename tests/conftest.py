@@ -66,3 +66,16 @@ def cli(store):
         )
 
     return run
+
+
+@pytest.fixture
+def talk(open_memory):
+    """Opens a memory on a scripted model, adds the messages for "ana", and flushes."""
+
+    def talk_(messages, model, **options):
+        memory = open_memory(model=model, **options)
+        memory.add(messages, user_id="ana")
+        assert memory.flush().reasons == []
+        return memory
+
+    return talk_

@@ -42,3 +42,10 @@ def loopback(reply):
             yield f"http://127.0.0.1:{server.server_port}"
         finally:
             server.shutdown()
+
+
+def held(memory, **options):
+    """The text of everything that memory currently holds about "ana"."""
+    return texts(
+        memory.list(user_id="ana", kinds=["fact", "event", "state", "foresight"], **options)
+    )

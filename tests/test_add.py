@@ -48,6 +48,8 @@ def test_the_text_of_block_content_is_stored(memory):
         "2026-03-10 10:00:00+01:00",
         1773133200,
         "1773133200.0",
+        "2026/03/10 09:00",
+        "Tue, 10 Mar 2026 09:00:00 GMT",
         datetime(2026, 3, 10, 9, tzinfo=UTC),
     ],
 )
@@ -84,6 +86,8 @@ def test_a_reused_id_loses_no_words(memory):
         ({"content": "x"}, "No role"),
         ({"role": "user", "text": "x"}, "No 'content'"),
         (said("x", "next tuesday"), "Unreadable timestamp"),
+        (said("x", "03/04/2026 09:00"), "Ambiguous timestamp"),
+        (said("x", "March 2026"), "Unreadable timestamp"),
         (said("x", 1773133200000), "milliseconds"),
         (said("x", float("nan")), "Unreadable timestamp"),
         (said("x" * 200_001), "too long"),

@@ -86,7 +86,7 @@ class LangGraphStore(Baseline):
 
 
 class Mem0(Baseline):
-    """mem0 with `infer=False`, on its default local Qdrant, one collection for each conversation."""
+    """mem0 with `infer=False`, on its default local Qdrant, a collection a conversation."""
 
     def __init__(self) -> None:
         super().__init__()

@@ -15,7 +15,7 @@ from evals.locomo.subject import Memgraph
 WEIGHTS = Path(memgraph.__file__).parent / "search" / "weights.json"
 
 # Messages from years ago, with no facts and no error codes, cannot teach these.
-SET_BY_JUDGEMENT = {"exact", "graph", "cited", "recent", "distilled", "reranker"}
+SET_BY_JUDGEMENT = {"exact", "graph", "cited", "outdated", "recent", "distilled", "reranker"}
 CANDIDATES = 150
 SHRINKAGE = 1e-3
 

@@ -7,7 +7,7 @@ from memgraph.errors import EmbedderMismatchError, InputError, MemgraphError, Mo
 
 if TYPE_CHECKING:
     from memgraph.memory import Memory
-    from memgraph.records import Hit, Path, Recall, Record, Status
+    from memgraph.records import Hit, Path, Profile, Recall, Record, Status
 
 __all__ = [
     "EmbedderMismatchError",
@@ -17,6 +17,7 @@ __all__ = [
     "Memory",
     "ModelError",
     "Path",
+    "Profile",
     "Recall",
     "Record",
     "Status",

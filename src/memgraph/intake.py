@@ -3,10 +3,11 @@
 import json
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import date, datetime, time, timedelta, tzinfo
 from typing import Any
 
+from dateutil import parser
 from pydantic import ValidationError
 
 from memgraph.errors import InputError
@@ -53,6 +54,12 @@ def text(value: object, what: str, limit: int = MAX_TEXT) -> str:
     return _UNSTORABLE.sub("\ufffd", value)
 
 
+def statement(value: object) -> str:
+    if not (cleaned := text(value, "text").strip()):
+        raise InputError("text is empty. Say what to remember.")
+    return cleaned
+
+
 def identifier(value: object, what: str) -> str:
     if isinstance(value, int) and not isinstance(value, bool):
         value = str(value)
@@ -73,9 +80,11 @@ def moment(value: object, zone: tzinfo, what: str = "timestamp") -> datetime:
     try:
         if isinstance(parsed, str):
             parsed = parsed.strip()
-            parsed = float(parsed) if _EPOCH.fullmatch(parsed) else datetime.fromisoformat(parsed)
+            parsed = float(parsed) if _EPOCH.fullmatch(parsed) else _written(parsed, what)
         if isinstance(parsed, int | float) and not isinstance(parsed, bool):
             parsed = datetime.fromtimestamp(parsed, zone)
+    except InputError:
+        raise
     except (ValueError, OverflowError, OSError):
         parsed = None
     if isinstance(parsed, date) and not isinstance(parsed, datetime):
@@ -86,6 +95,29 @@ def moment(value: object, zone: tzinfo, what: str = "timestamp") -> datetime:
             "or epoch seconds (not milliseconds)."
         )
     return parsed if parsed.tzinfo else parsed.replace(tzinfo=zone)
+
+
+def _written(value: str, what: str) -> datetime | None:
+    """ISO 8601, or any other spelling that gives a whole date and can mean only one."""
+    with suppress(ValueError):
+        return datetime.fromisoformat(value)
+    if len(value) > 64 or not re.search(r"\b\d{4}\b", value):
+        return None
+
+    def read(default: datetime, day_first: bool = False) -> datetime:
+        return parser.parse(value, default=default, dayfirst=day_first, tzinfos=_known_zone)
+
+    if (reading := read(datetime.min)) != read(datetime.min + timedelta(days=400)):  # noqa: DTZ901
+        return None
+    if not value[:4].isdigit() and reading != read(reading, day_first=True):
+        raise InputError(f"Ambiguous {what} {value!r}: day or month first? Write it as YYYY-MM-DD.")
+    return reading
+
+
+def _known_zone(name: str | None, offset: int | None) -> int | None:
+    if name and offset is None:
+        raise ValueError("a zone's abbreviation can stand for several offsets")
+    return offset
 
 
 def expiry(start: datetime, ttl: timedelta | float | None) -> datetime | None:
@@ -232,8 +264,7 @@ def explicit(
     **fields: Any,
 ) -> Record:
     """The record for one call of `remember`."""
-    if not (cleaned := text(said, "text").strip()):
-        raise InputError("text is empty. Say what to remember.")
+    cleaned = statement(said)
     allowed = [name for name, kind in KINDS.items() if kind.explicit]
     if fields["kind"] not in allowed:
         raise InputError(

@@ -2,9 +2,11 @@
 
 import math
 from dataclasses import dataclass
+from datetime import timedelta
 from typing import Literal
 
 Category = Literal["knowledge", "preference", "error", "timeline", "tool"]
+OnConflict = Literal["supersede", "keep_both", "reject"]
 Mode = Literal["keyword", "vector", "graph", "hybrid"]
 
 
@@ -12,17 +14,20 @@ Mode = Literal["keyword", "vector", "graph", "hybrid"]
 class Kind:
     half_life: float = math.inf  # days until the `recent` signal halves
     explicit: bool = False  # `remember` may store it
+    # A claim can be repeated or contradicted; an occurrence only repeated, on the same date.
+    merge: Literal["claim", "occurrence", "never"] = "never"
+    lasts: timedelta | None = None  # when extraction finds no end date
 
 
 KINDS = {
     "message": Kind(half_life=30),
     "note": Kind(explicit=True),
     "episode": Kind(half_life=60, explicit=True),
-    "event": Kind(half_life=90, explicit=True),
-    "foresight": Kind(explicit=True),
+    "event": Kind(half_life=90, explicit=True, merge="occurrence"),
+    "foresight": Kind(explicit=True, merge="claim", lasts=timedelta(days=90)),
     "scene": Kind(half_life=180),
-    "fact": Kind(explicit=True),
-    "state": Kind(half_life=7, explicit=True),
+    "fact": Kind(explicit=True, merge="claim"),
+    "state": Kind(half_life=7, explicit=True, merge="claim", lasts=timedelta(days=14)),
     "case": Kind(half_life=180),
     "skill": Kind(),
 }

@@ -6,24 +6,26 @@ import os
 from collections.abc import Callable, Coroutine, Iterable, Iterator, Mapping
 from datetime import datetime, timedelta
 from functools import wraps
-from typing import Any, ParamSpec, Self, TypeVar
+from typing import Any, ParamSpec, Self, TypeVar, get_args
 
 from langchain_core.embeddings import Embeddings
+from langchain_core.language_models import BaseChatModel
 
-from memgraph import intake
+from memgraph import intake, review
 from memgraph.errors import InputError
-from memgraph.graphs import retrieval
+from memgraph.graphs import pipeline, retrieval
 from memgraph.graphs.services import Services
 from memgraph.intake import Time
-from memgraph.kinds import Category, Mode
+from memgraph.kinds import Category, Mode, OnConflict
+from memgraph.models.chat import Chat
 from memgraph.models.embedder import Embedder
 from memgraph.models.reranker import CrossEncoder, Reranker
-from memgraph.records import Path, Recall, Record, Report, Status
+from memgraph.records import Path, Profile, Recall, Record, Report, Status, Usage
 from memgraph.search.searcher import Searcher
-from memgraph.search.vectorizer import BATCH, Vectorizer
+from memgraph.search.vectorizer import Vectorizer
 from memgraph.settings import Settings
 from memgraph.storage import open_storage
-from memgraph.storage.protocol import Changes, Job, Owner, Progress
+from memgraph.storage.protocol import Changes, Owner
 from memgraph.worker import Worker
 
 P = ParamSpec("P")
@@ -50,6 +52,7 @@ class Memory:
         self,
         store: str | os.PathLike[str],
         *,
+        model: BaseChatModel | str | None = None,
         embeddings: Embeddings | str | None = None,
         reranker: CrossEncoder | str | None = None,
         tenant: str = "default",
@@ -60,6 +63,7 @@ class Memory:
         self._tenant = intake.identifier(tenant, "tenant")
         embedder = Embedder(embeddings, self._settings.timeout)
         cross_encoder = None if reranker is None else Reranker(reranker)
+        chat = None if model is None else Chat(model, self._settings)
         self._storage = storage = open_storage(store)
         try:
             self._vectorizer = Vectorizer(storage, embedder)
@@ -69,9 +73,19 @@ class Memory:
             storage.close()
             raise
         self._services = Services(
-            self._tenant, self._settings, storage, self._vectorizer, self._searcher, cross_encoder
+            self._tenant,
+            self._settings,
+            storage,
+            self._vectorizer,
+            self._searcher,
+            cross_encoder,
+            chat,
         )
-        self._worker = Worker(storage.jobs, self._tenant, {"embed": self._embed}, self._settings)
+        self._worker = Worker(
+            storage.jobs, self._tenant, pipeline.handlers(self._services), self._settings
+        )
+        if chat:  # work may have been waiting for a model
+            self._worker.notify()
 
     def add(
         self,
@@ -108,9 +122,15 @@ class Memory:
         object: str | None = None,
         timestamp: Time | None = None,
         ttl: timedelta | float | None = None,
+        on_conflict: OnConflict | None = None,
         metadata: Mapping[str, Any] | None = None,
     ) -> Record:
-        """Store one memory now. `ttl` counts from `timestamp`."""
+        """Store one memory now, and return the record that stands for it.
+
+        A repeat adds evidence to the record that it repeats. `ttl` counts from `timestamp`.
+        """
+        if on_conflict not in (None, *get_args(OnConflict)):
+            raise InputError(f"on_conflict must be one of: {', '.join(get_args(OnConflict))}.")
         owner = self._owner(user_id)
         record = intake.explicit(
             text,
@@ -123,7 +143,10 @@ class Memory:
             category=category,
             metadata=intake.metadata(metadata),
         )
-        (stored,) = self._storage.records.commit(owner, Changes(added=[record]))
+        policy = on_conflict or self._settings.on_conflict
+        (stored,) = pipeline.consolidate(
+            self._services, owner, [record], policy, Changes(), Usage()
+        )
         self._worker.notify()
         return stored
 
@@ -183,6 +206,28 @@ class Memory:
 
         return records()
 
+    def history(self, id: str, *, user_id: str) -> builtins.list[Record]:
+        """A memory with all that it replaced, was replaced by or disputes, oldest first."""
+        return review.history(self._services, self._owner(user_id), intake.identifier(id, "id"))
+
+    def correct(self, id: str, text: str, *, user_id: str) -> Record:
+        """Replace a memory's wording. The old one stays in its history."""
+        id, text = intake.identifier(id, "id"), intake.statement(text)
+        corrected = review.correct(self._services, self._owner(user_id), id, text)
+        self._worker.notify()
+        return corrected
+
+    def undo(self, id: str, *, user_id: str) -> Record:
+        """Undo the decision that closed or disputed this memory, and make it current again."""
+        return review.undo(self._services, self._owner(user_id), intake.identifier(id, "id"))
+
+    def profile(self, *, user_id: str) -> Profile:
+        return review.profile(self._services, self._owner(user_id))
+
+    def upcoming(self, *, user_id: str) -> builtins.list[Record]:
+        """Plans and expectations that are still live, soonest first."""
+        return review.upcoming(self._services, self._owner(user_id))
+
     def related(
         self, entity: str, *, user_id: str, depth: int = 2, as_of: Time | None = None
     ) -> builtins.list[Path]:
@@ -202,7 +247,7 @@ class Memory:
         return self._worker.status(None if user_id is None else self._owner(user_id).user_id)
 
     def check(self) -> dict[str, str | None]:
-        """Try the store and each model. For each part: `None` if it works, or else what is wrong."""
+        """Try the store and each model. For each: `None` if it works, or else what is wrong."""
         return self._services.check()
 
     @staticmethod
@@ -229,6 +274,11 @@ class Memory:
     aremember = _in_thread(remember)
     arecall = _in_thread(recall)
     aget = _in_thread(get)
+    ahistory = _in_thread(history)
+    acorrect = _in_thread(correct)
+    aundo = _in_thread(undo)
+    aprofile = _in_thread(profile)
+    aupcoming = _in_thread(upcoming)
     arelated = _in_thread(related)
     aflush = _in_thread(flush)
     astatus = _in_thread(status)
@@ -255,8 +305,3 @@ class Memory:
 
     def _as_of(self, value: Time | None) -> datetime | None:
         return None if value is None else intake.moment(value, self._settings.timezone, "as_of")
-
-    def _embed(self, job: Job) -> None:
-        count = self._vectorizer.embed_pending(job.owner, self._vectorizer.model())
-        progress = Progress(job, job.cursor + count, done=count < BATCH)
-        self._storage.records.commit(job.owner, Changes(progress=progress))

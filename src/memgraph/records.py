@@ -10,6 +10,8 @@ from pydantic import BaseModel, ConfigDict, Field
 from memgraph.kinds import Category, Mode
 
 Report = Callable[[int, int], object]  # told how much is done, and of how much
+Reason = Literal["replaced", "contradicted", "corrected", "duplicate", "rejected", "revised"]
+OVERTURNED = ("replaced", "contradicted", "corrected")
 Role = Literal["user", "assistant", "system", "tool"]
 
 
@@ -54,6 +56,12 @@ class Record(BaseModel):
     closed_at: datetime | None = None
     """When memory learned that it had."""
     superseded_by: str | None = None
+    reason: Reason | None = None
+    """Why it was closed."""
+    conflicts_with: list[str] = Field(default_factory=list)
+    """Records that it may contradict, and that were kept all the same."""
+    claimed_by: Literal["assistant", "tool", "document"] | None = None
+    """Set when it rests on something other than a person's own word."""
 
     @property
     def speaker(self) -> str | None:
@@ -78,6 +86,14 @@ class Hit(Record):
     """Where `passage` starts in `text`."""
     number: int = 0
     """The passage's place in the user's memory, in order of arrival."""
+
+
+class Usage(BaseModel):
+    """What the chat model was asked for."""
+
+    calls: int = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
 
 
 class Search(BaseModel):
@@ -136,6 +152,15 @@ class Status(BaseModel):
     pending: int
     failed: int
     reasons: list[str]
+    totals: dict[str, int] = Field(default_factory=dict)
+    """How finished segments ended, and what the model's work on them cost."""
+
+
+class Profile(BaseModel):
+    """What is true of a user now: the best-supported traits, and the states that will pass."""
+
+    traits: list[Record]
+    states: list[Record]
 
 
 class Filter(BaseModel):

@@ -3,7 +3,9 @@
 from collections.abc import Callable
 from zoneinfo import ZoneInfo
 
-from pydantic import BaseModel, ConfigDict, Field, FiniteFloat
+from pydantic import BaseModel, ConfigDict, DirectoryPath, Field, FiniteFloat
+
+from memgraph.kinds import OnConflict
 
 MAX_TEXT = 200_000
 MAX_NAME = 256
@@ -25,4 +27,8 @@ class Settings(BaseModel):
     concurrency: int = Field(4, ge=1, le=64)
     timeout: float = Field(120, gt=0)
     lease_seconds: float = Field(30, gt=0)
+    prompts: DirectoryPath | None = None
+    on_conflict: OnConflict = "supersede"
+    single_valued: frozenset[str] = frozenset()
+    idle_seconds: float = Field(300, ge=0)
     cache_mb: float = Field(400, ge=0)

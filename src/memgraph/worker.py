@@ -36,6 +36,7 @@ class Worker:
         self._starting = threading.Lock()
         self._threads: list[threading.Thread] = []
         self._running: set[Job] = set()
+        self._slots = {kind: threading.Semaphore(self._width(kind)) for kind in handlers}
         self._pid = 0
 
     def notify(self) -> None:
@@ -56,6 +57,8 @@ class Worker:
 
     def flush(self, user_id: str | None, progress: Report | None) -> None:
         """Try everything that is queued once, and wait for jobs that others are running."""
+        if "extract" not in self._handlers:  # the segments end all the same, for a later model
+            self._jobs.hurry(self._tenant, user_id, "extract")
         for kind in self._handlers:
             self._jobs.hurry(self._tenant, user_id, kind)
             due, halt = time.time(), threading.Event()
@@ -73,7 +76,9 @@ class Worker:
                 run.result()
 
     def status(self, user_id: str | None) -> Status:
-        status = Status(pending=0, failed=0, reasons=[])
+        status = Status(
+            pending=0, failed=0, reasons=[], totals=self._jobs.totals(self._tenant, user_id)
+        )
         for kind, error, count, _ in self._jobs.backlog(self._tenant, user_id):
             if error:
                 status.failed += count
@@ -100,7 +105,8 @@ class Worker:
         return sum(group.passages for group in backlog if group.kind == kind)
 
     def _width(self, kind: str) -> int:
-        return 1 if kind == "embed" else self._settings.concurrency  # embedding fills the cores
+        """Only extraction waits long enough on a model to be worth running for several users."""
+        return self._settings.concurrency if kind == "extract" else 1
 
     def _serve(self, kind: str) -> None:
         while not self._stop.is_set():
@@ -120,9 +126,13 @@ class Worker:
                 halt.wait(0.02)
 
     def _run_next(self, user_id: str | None, kind: str, due: float) -> bool:
-        job = self._jobs.lease(self._tenant, user_id, kind, due, self._settings.lease_seconds)
-        if job is None:
-            return False
+        with self._slots[kind]:  # one limit for background threads and flushes together
+            job = self._jobs.lease(self._tenant, user_id, kind, due, self._settings.lease_seconds)
+            if job:
+                self._run(job)
+        return job is not None
+
+    def _run(self, job: Job) -> None:
         try:
             with self._holding(job):
                 self._handlers[job.kind](job)
@@ -130,12 +140,11 @@ class Worker:
             self._jobs.release(job)
         except Exception as error:  # even a bug must leave the job queued and the worker alive
             if self._stop.is_set():
-                return False
+                return
             unexpected = not isinstance(error, MemgraphError)
             logger.warning("A job to %s failed: %s", job.kind, describe(error), exc_info=unexpected)
             waits = RETRY_SECONDS[job.attempts :]
             self._jobs.release(job, describe(error), time.time() + waits[0] if waits else None)
-        return True
 
     @contextmanager
     def _holding(self, job: Job) -> Iterator[None]:

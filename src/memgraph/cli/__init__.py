@@ -1,5 +1,6 @@
 """The `memgraph` command. Commands import the library when they run, so that help is instant."""
 
+import io
 import logging
 import sys
 
@@ -16,11 +17,17 @@ app = App(
 for command in (
     write.ingest,
     write.remember,
+    write.correct,
+    write.undo,
     read.recall,
     read.list_,
     read.related,
+    read.history,
+    read.profile,
+    read.upcoming,
     operate.status,
     operate.flush,
+    operate.worker,
     operate.reindex,
     operate.doctor,
 ):
@@ -28,6 +35,8 @@ for command in (
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a terminal that is not UTF-8
     logging.basicConfig(format="warning: %(message)s")
     try:
         app()

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 
 User = Annotated[str, Option("--user", "-u", envvar="MEMGRAPH_USER", help="Whose memory.")]
 AnyUser = Annotated[str | None, Option("--user", "-u", help="Only this user; all by default.")]
+Id = Annotated[str, typer.Argument(help="A memory's id, as `list` shows it.")]
 Kinds = Annotated[list[str] | None, Option("--kind", help="Only this kind; may be repeated.")]
 Session = Annotated[str | None, Option(help="The session's id.")]
 Agent = Annotated[str | None, Option(help="The agent's id.")]
@@ -41,6 +42,7 @@ def _shared(name: str, help: str) -> Any:
 @dataclass
 class Setup:
     store: Annotated[str, _shared("store", "The store's file.")] = "memory.db"
+    model: Annotated[str | None, _shared("model", "The chat model, as provider:name.")] = None
     embeddings: Annotated[str, _shared("embeddings", "local, multilingual or provider:name.")] = (
         "local"
     )
@@ -62,6 +64,7 @@ class Setup:
 
         return Memory(
             self.store if create else self.existing_store(),
+            model=self.model,
             embeddings=self.embeddings,
             reranker=self.reranker,
             tenant=self.tenant,
@@ -126,7 +129,8 @@ def progress_bar() -> "Progress":
 
 def summary(record: "Record") -> str:
     who = record.speaker if record.kind == "message" else record.kind
-    return one_line(f"{record.id}  {record.timestamp:%Y-%m-%d %H:%M}  {who}: {record.text}")
+    closed = f"[{record.reason} {record.valid_until:%Y-%m-%d}]" if record.valid_until else ""
+    return one_line(f"{record.id} {record.timestamp:%Y-%m-%d %H:%M} {who}: {record.text} {closed}")
 
 
 def metadata(pairs: list[str] | None) -> dict[str, Any]:

@@ -1,12 +1,14 @@
 """Commands that look after a store."""
 
+import signal
+import threading
 from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 import typer
 
-from memgraph.cli.common import AnyUser, Setup, progress_bar
-from memgraph.errors import MemgraphError
+from memgraph.cli.common import AnyUser, Setup, complain, progress_bar
+from memgraph.errors import MemgraphError, ModelError
 
 if TYPE_CHECKING:
     from memgraph import Status
@@ -25,6 +27,18 @@ def flush(setup: Setup, user: AnyUser = None) -> None:
         found = memory.flush(user_id=user)
     report(setup, found, {})
     raise typer.Exit(bool(found.failed))
+
+
+def worker(setup: Setup) -> None:
+    """Run queued jobs as they come, until interrupted. Several workers can share a store."""
+    if not setup.model:
+        raise ModelError("The worker needs a chat model. Name one with --model or MEMGRAPH_MODEL.")
+    stopped = threading.Event()
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: stopped.set())
+    with setup.open(create=True, background=True):
+        complain("Working. Press Ctrl+C to stop.")
+        stopped.wait()
 
 
 def reindex(setup: Setup) -> None:
@@ -67,5 +81,6 @@ def report(setup: Setup, found: "Status", counts: Mapping[str, int], *lines: str
 def _lines(found: "Status") -> list[str]:
     return [
         f"Jobs: {found.pending} pending, {found.failed} failed.",
-        *(f"  {r}" for r in found.reasons),
+        *(f"  {reason}" for reason in found.reasons),
+        *(f"{name.replace('_', ' ')}: {count:,}" for name, count in found.totals.items()),
     ]

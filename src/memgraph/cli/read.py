@@ -8,6 +8,7 @@ from typer import Argument, Option
 from memgraph.cli.common import (
     Agent,
     AsOf,
+    Id,
     Kinds,
     Meta,
     Session,
@@ -89,6 +90,27 @@ def related(
     with setup.open() as memory:
         paths = memory.related(entity, user_id=user, depth=depth, as_of=as_of)
     setup.show(paths, map(str, paths))
+
+
+def history(setup: Setup, id: Id, user: User) -> None:
+    """Show a memory with all that it replaced or was replaced by."""
+    with setup.open() as memory:
+        records = memory.history(id, user_id=user)
+    setup.show(records, list(map(summary, records)) or ["This user has no memory with that id."])
+
+
+def profile(setup: Setup, user: User) -> None:
+    """Show a user's traits and passing states."""
+    with setup.open() as memory:
+        found = memory.profile(user_id=user)
+    setup.show(found, map(summary, found.traits + found.states))
+
+
+def upcoming(setup: Setup, user: User) -> None:
+    """Show the plans and expectations that are still live."""
+    with setup.open() as memory:
+        records = memory.upcoming(user_id=user)
+    setup.show(records, map(summary, records))
 
 
 def _filter(

@@ -5,9 +5,19 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from memgraph.cli.common import Agent, Meta, Session, Setup, User, metadata, progress_bar, summary
+from memgraph.cli.common import (
+    Agent,
+    Id,
+    Meta,
+    Session,
+    Setup,
+    User,
+    metadata,
+    progress_bar,
+    summary,
+)
 from memgraph.cli.operate import report
-from memgraph.kinds import Category
+from memgraph.kinds import Category, OnConflict
 
 
 def ingest(
@@ -51,6 +61,7 @@ def remember(
     object: str | None = None,
     timestamp: Annotated[str | None, Option(help="When it became true; now by default.")] = None,
     ttl: Annotated[float | None, Option(help="Seconds until it expires.")] = None,
+    on_conflict: Annotated[OnConflict, Option(help="If it contradicts a memory.")] = "supersede",
     meta: Meta = None,
 ) -> None:
     """Store one memory."""
@@ -65,6 +76,23 @@ def remember(
             object=object,
             timestamp=timestamp,
             ttl=ttl,
+            on_conflict=on_conflict,
             metadata=metadata(meta),
         )
+    setup.show(record, [summary(record)])
+
+
+def correct(
+    setup: Setup, id: Id, text: Annotated[str, Argument(help="The right wording.")], user: User
+) -> None:
+    """Replace a memory's wording. The old one stays in its history."""
+    with setup.open() as memory:
+        record = memory.correct(id, text, user_id=user)
+    setup.show(record, [summary(record)])
+
+
+def undo(setup: Setup, id: Id, user: User) -> None:
+    """Make a closed or disputed memory current again."""
+    with setup.open() as memory:
+        record = memory.undo(id, user_id=user)
     setup.show(record, [summary(record)])

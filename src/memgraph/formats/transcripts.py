@@ -91,6 +91,8 @@ def _messages(
             yield from _messages(item, shared, (*route, position))
     elif isinstance(value, dict):
         fields = {key.strip().lower(): item for key, item in value.items() if item is not None}
+        if "content" in value:  # null stands for a turn without text
+            fields.setdefault("content", "")
         if isinstance(fields.get("timestamp"), str) and not fields["timestamp"].strip():
             del fields["timestamp"]
         if other := next((key for key in _TIME_KEYS if key in fields), None):

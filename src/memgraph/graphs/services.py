@@ -3,7 +3,8 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from memgraph.errors import MemgraphError
+from memgraph.errors import MemgraphError, ModelError
+from memgraph.models.chat import Chat
 from memgraph.models.reranker import Reranker
 from memgraph.search.searcher import Searcher
 from memgraph.search.vectorizer import Vectorizer
@@ -19,6 +20,15 @@ class Services:
     vectorizer: Vectorizer
     searcher: Searcher
     reranker: Reranker | None
+    chat: Chat | None
+
+    def require_chat(self, purpose: str) -> Chat:
+        if self.chat is None:
+            raise ModelError(
+                f"{purpose} needs a chat model, and none is configured. Name one with "
+                "Memory(model=...), --model or MEMGRAPH_MODEL."
+            )
+        return self.chat
 
     def check(self) -> dict[str, str | None]:
         self.vectorizer.embedder.retry_now()
@@ -28,6 +38,8 @@ class Services:
         }
         if reranker := self.reranker:
             faults["reranker"] = _fault(lambda: reranker.score("ready?", ["yes"]))
+        if self.chat:
+            faults["model"] = _fault(self.chat.check)
         return faults
 
 

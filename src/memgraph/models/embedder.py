@@ -16,6 +16,13 @@ from memgraph.storage.protocol import Vectors
 # After a failure, recalls use keywords at once instead of each waiting for a timeout.
 REST_SECONDS = 30
 
+_UNRELATED = [
+    "The harbour freezes over in winter.",
+    "My cousin repairs old clocks.",
+    "Interest rates rose again.",
+    "Which sauce goes with gnocchi?",
+    "The compiler rejects this loop.",
+]
 _ALIASES = {"local": f"local:{local.DEFAULT}", "multilingual": f"local:{local.MULTILINGUAL}"}
 
 
@@ -48,6 +55,15 @@ class Embedder:
 
     def query(self, text: str) -> Vectors:
         return self._run(lambda: [self._model.embed_query(text)], 1)
+
+    def closeness(self, cosine: Any) -> Any:
+        """A cosine on a scale that suits any model: 0 for unrelated texts, 1 for the same."""
+        return (cosine - self._unrelated) / max(1 - self._unrelated, 0.01)
+
+    @cached_property
+    def _unrelated(self) -> float:
+        vectors = self.documents(_UNRELATED)
+        return float((vectors @ vectors.T)[np.triu_indices(len(vectors), 1)].mean())
 
     def retry_now(self) -> None:
         self._failure = (0.0, "")

@@ -5,7 +5,7 @@ from collections import OrderedDict
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 
-from memgraph.records import Record
+from memgraph.records import OVERTURNED, Record
 from memgraph.search.entities import EntityGraph
 from memgraph.search.timeline import Timeline
 from memgraph.search.vectors import VectorIndex
@@ -17,6 +17,26 @@ class UserIndex:
         self.owner = owner
         self.lock = threading.RLock()
         self._reset("")
+
+    def _reset(self, model: str) -> None:
+        self._model = model
+        self.version = Version()
+        self.timeline = Timeline()
+        self.vectors = VectorIndex()
+        self.entities = EntityGraph(self.owner.user_id)
+        self.memories: dict[int, Record] = {}  # all but messages, by first passage
+        # When each memory that cites a passage was overturned, by passage and memory.
+        self.overturned: dict[int, dict[str, float]] = {}
+
+    def _note(self, record: Record) -> None:
+        spans = self.timeline.spans
+        self.memories[spans[record.id].start] = record
+        self.entities.add(record)
+        for number in (spans[id].start for id in record.quotes if len(spans.get(id, ())) == 1):
+            if record.valid_until and record.reason in OVERTURNED:
+                self.overturned.setdefault(number, {})[record.id] = record.valid_until.timestamp()
+            else:
+                self.overturned.get(number, {}).pop(record.id, None)
 
     @property
     def nbytes(self) -> int:
@@ -35,20 +55,11 @@ class UserIndex:
             if delta.vectors:
                 self.vectors.extend(delta.vectors)
             for record in delta.memories:
-                self.memories[self.timeline.spans[record.id].start] = record
-                self.entities.add(record)
+                self._note(record)
         except BaseException:  # an interrupt must not leave half a change behind
             self._reset(model)
             raise
         self.version = delta.version
-
-    def _reset(self, model: str) -> None:
-        self._model = model
-        self.version = Version()
-        self.timeline = Timeline()
-        self.vectors = VectorIndex()
-        self.entities = EntityGraph(self.owner.user_id)
-        self.memories: dict[int, Record] = {}  # all but messages, by first passage
 
 
 class IndexCache:

@@ -1,8 +1,10 @@
 """One user's knowledge graph in NetworkX: entities, joined by the triples of facts."""
 
 from collections.abc import Callable, Iterable, Iterator
+from functools import lru_cache
 
 import networkx as nx
+from networkx.utils import UnionFind
 
 from memgraph.records import Edge, Record
 from memgraph.text.terms import words
@@ -11,29 +13,69 @@ USER = "user"
 LONGEST_NAME = 6  # words
 
 _SELF = {"i", "me", "eu", "the user", "usuario", "o usuario", "a usuaria"}
+_SUFFIXES = {"inc", "ltd", "llc", "corp", "gmbh", "ltda", "plc"}
+
+ALIAS = "also_known_as"
 
 
+@lru_cache(maxsize=10_000)
 def entity_key(name: str) -> str:
-    key = " ".join(words(name)) + "".join(sign for sign in name if sign in "+#")  # C, C++, C#
-    return USER if key in _SELF else key
+    found = words(name)
+    key = " ".join(found[:-1] if len(found) > 1 and found[-1] in _SUFFIXES else found)
+    return USER if key in _SELF else key + "".join(sign for sign in name if sign in "+#")  # C, C++
 
 
 class EntityGraph:
     def __init__(self, user_id: str) -> None:
+        self._user_id = user_id
+        self._records: dict[str, Record] = {}
         self._graph = nx.MultiGraph()
-        self._aliases = {entity_key(user_id): USER}
+        self._same = UnionFind()  # keys that name one entity
+        self._same.union(USER, entity_key(user_id))
 
     def add(self, record: Record) -> None:
+        known = self._records.get(record.id)
+        self._records[record.id] = record
+        if (known and known.predicate == ALIAS) or self._join(record):
+            self._rebuild()
+        else:
+            self._link(record)
+
+    def resolve(self, name: str) -> str:
+        key = entity_key(name)
+        return str(self._same[key]) if key in self._same.parents else key
+
+    def about(self, subject: str) -> list[Record]:
+        """Every triple, current or not, that touches an entity."""
+        key = self.resolve(subject)
+        edges = self._graph.edges(key, data="record") if key in self._graph else ()
+        return [record for _, _, record in edges]
+
+    def _join(self, record: Record) -> bool:
+        """Learn the record's aliases, and say whether they merge anything that is in the graph."""
+        groups = [[e["name"], *e.get("aliases", ())] for e in record.details.get("entities", ())]
+        if record.predicate == ALIAS and not record.valid_until:
+            groups.append([record.subject, record.object])
+        merged = False
+        for keys in ({self.resolve(name) for name in group} for group in groups):
+            merged |= len(keys) > 1 and any(key in self._graph for key in keys)
+            self._same.union(*keys)
+        return merged
+
+    def _link(self, record: Record) -> None:
         if record.subject and record.predicate and record.object:
             ends = self.resolve(record.subject), self.resolve(record.object)
             self._graph.add_edge(*ends, key=record.id, record=record)
 
-    def resolve(self, name: str) -> str:
-        key = entity_key(name)
-        return self._aliases.get(key, key)
+    def _rebuild(self) -> None:
+        self._graph, self._same = nx.MultiGraph(), UnionFind()
+        self._same.union(USER, entity_key(self._user_id))
+        for step in (self._join, self._link):
+            for record in self._records.values():
+                step(record)
 
     def named_in(self, text: str) -> list[str]:
-        found = text.split()
+        found = ["i" if word.lower() in ("my", "meu", "minha") else word for word in text.split()]
         spans = (
             " ".join(found[start : start + length]).removesuffix("'s").removesuffix("’s")
             for start in range(len(found) if self._graph else 0)

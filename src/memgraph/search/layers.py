@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from memgraph.search.cache import UserIndex
+from memgraph.search.entities import USER
 from memgraph.search.query import Query
 from memgraph.search.timeline import Mask
 from memgraph.storage.protocol import Index, Numbers, Vectors
@@ -68,10 +69,23 @@ class Layers:
     def search_graph(self, alone: bool) -> None:
         """Walk out from the query's entities, to facts and to whatever mentions their ends."""
         entities, spans = self.index.entities, self.index.timeline.spans
-        seeds = entities.named_in(self.query.text)
+        # "My" starts from the user, under whatever name the facts have for them.
+        selves = [
+            name or USER
+            for (role, name), sure in self.query.speakers.items()
+            if role == "user" and sure == 1
+        ]
+        seeds = entities.named_in(self.query.text) + [entities.resolve(name) for name in selves]
         # Beside the other layers, a name that the query spells out is the keywords' business.
         reached = dict.fromkeys(
-            [*seeds, *self.query.names, *self.query.people] if alone else [], 0.8
+            [
+                *(seed for seed in seeds if seed != entities.resolve(USER)),
+                *self.query.names,
+                *self.query.people,
+            ]
+            if alone
+            else [],
+            0.8,
         )
         walk = entities.walk(seeds, HOPS, lambda record: self.visible[spans[record.id].start])
         for passed, edges in islice(walk, MOST_EDGES):

@@ -16,7 +16,7 @@ POOL = 150  # candidates that each layer puts forward, at the least
 
 
 class Depth(NamedTuple):
-    """How much to return: at most so many passages, and no more once they hold so many characters."""
+    """How much to return: whichever limit is reached first."""
 
     passages: int
     chars: float = np.inf

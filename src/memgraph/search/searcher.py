@@ -2,25 +2,25 @@
 
 import logging
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import datetime
 from itertools import islice
 
 from memgraph.errors import ModelError
-from memgraph.records import Filter, Hit, Path, Search, now
-from memgraph.search.cache import IndexCache
+from memgraph.records import Filter, Hit, Path, Record, Search, now
+from memgraph.search.cache import IndexCache, UserIndex
 from memgraph.search.layers import LAYERS, Layers
 from memgraph.search.query import read_query
 from memgraph.search.ranking import Depth, Ranked, Ranker
 from memgraph.search.signals import LAYER_SIGNALS, weights_with
-from memgraph.search.vectorizer import BATCH, Vectorizer
+from memgraph.search.vectorizer import Vectorizer
 from memgraph.settings import Settings
 from memgraph.storage.protocol import Owner, Storage
 
 logger = logging.getLogger("memgraph")
 
-INLINE_BATCHES = 8  # of a larger backlog, the rest is left to the worker
 MOST_PATHS = 1000
 
 
@@ -57,7 +57,10 @@ class Searcher:
         query = read_query(text, moment.date(), speakers, scope.owners[0].user_id)
         if "vector" in use and query.topic and not empty:
             try:
-                model = self._embed_backlog(scope.owners, warnings)
+                if [owner for owner in scope.owners if not self._vectorizer.catch_up(owner)]:
+                    warnings.append(
+                        "The newest memories have no vectors yet. `flush()` embeds them."
+                    )
                 vector = self._vectorizer.embedder.query(query.topic)
             except ModelError as error:
                 warnings.append(f"Searching by keyword instead of meaning. {error}")
@@ -88,21 +91,23 @@ class Searcher:
         )
 
     def related(self, owner: Owner, entity: str, depth: int, as_of: datetime | None) -> list[Path]:
-        with self._cache.open([owner], self._vectorizer.stored_model()) as (index,):
+        with self.index(owner) as index:
             start = [index.entities.resolve(entity)]
             walk = index.entities.walk(start, depth, lambda record: record.is_current(as_of))
             return [Path(edges=edges) for _, edges in islice(walk, MOST_PATHS)]
 
+    @contextmanager
+    def index(self, owner: Owner) -> Iterator[UserIndex]:
+        with self._cache.open([owner], self._vectorizer.stored_model()) as (index,):
+            yield index
+
+    def memories(self, owner: Owner) -> list[Record]:
+        """Everything but messages, current or not. Callers must copy what they change."""
+        with self.index(owner) as index:
+            return list(index.memories.values())
+
     def _weighted_layers(self) -> set[str]:
         return {layer for layer in LAYERS if any(self.weights[s] for s in LAYER_SIGNALS[layer])}
-
-    def _embed_backlog(self, owners: Sequence[Owner], warnings: list[str]) -> str:
-        model = self._vectorizer.model()
-        for owner in owners:
-            batches = (self._vectorizer.embed_pending(owner, model) for _ in range(INLINE_BATCHES))
-            if all(count == BATCH for count in batches):
-                warnings.append("The newest memories have no vectors yet. `flush()` embeds them.")
-        return model
 
     def _fetch(self, ranked: list[Ranked]) -> list[Hit]:
         passages = {

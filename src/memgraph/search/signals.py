@@ -56,6 +56,7 @@ def direct(layers: Layers, match: Match, rows: Numbers, now: float) -> Signals:
         "cited": layers.cited[rows],
         "speaker": _speaker(layers, rows),
         "date": in_dates(line, layers.query.dates, rows),
+        "outdated": _outdated(layers, rows, now),
         "recent": 0.5 ** (age / _HALF_LIVES[line["kind"][rows]]),
     }
 
@@ -125,6 +126,15 @@ def _latest_with_memories(line: Timeline, mention: Mention) -> tuple[int, int]:
     ]
     days = line["day"]
     return next(((a, b) for a, b in spans if ((days >= a) & (days <= b + 7)).any()), spans[0])
+
+
+def _outdated(layers: Layers, rows: Numbers, now: float) -> NDArray[np.bool_]:
+    """A message behind a memory that has since been overturned."""
+    if not (overturned := layers.index.overturned):
+        return np.zeros(len(rows), bool)
+    return np.array(
+        [any(at <= now for at in overturned.get(row, {}).values()) for row in rows.tolist()], bool
+    )
 
 
 def _speaker(layers: Layers, rows: Numbers) -> NDArray[np.float64]:

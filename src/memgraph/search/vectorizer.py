@@ -13,6 +13,7 @@ from memgraph.storage.protocol import Owner, Storage, Vectors
 from memgraph.text.passages import sentences
 
 BATCH = 256
+INLINE_BATCHES = 8  # of a larger backlog, a reader leaves the rest to the worker
 
 
 class Vectorizer:
@@ -48,6 +49,11 @@ class Vectorizer:
 
     def stored_model(self) -> str:
         return (self._storage.index.embedder() or ("", None))[0]
+
+    def catch_up(self, owner: Owner) -> bool:
+        """Embed what a reader is about to need, and say whether that was everything."""
+        model = self.model()
+        return any(self.embed_pending(owner, model) < BATCH for _ in range(INLINE_BATCHES))
 
     def embed_pending(self, owner: Owner, model: str, limit: int = BATCH) -> int:
         """Embed up to `limit` of the owner's waiting passages, and say how many there were."""

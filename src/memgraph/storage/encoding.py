@@ -9,7 +9,7 @@ from memgraph.records import Record
 from memgraph.storage.protocol import Vectors
 from memgraph.text.cues import cues
 from memgraph.text.passages import passages
-from memgraph.text.terms import index_terms, words
+from memgraph.text.terms import essence, index_terms
 
 
 class Indexed(NamedTuple):
@@ -33,7 +33,7 @@ def index(record: Record) -> list[Indexed]:
 
 def digest(text: str) -> int:
     """Equal for texts that differ only in case, accents and punctuation."""
-    hashed = hashlib.blake2b(" ".join(words(text)).encode(), digest_size=8)
+    hashed = hashlib.blake2b(" ".join(essence(text)).encode(), digest_size=8)
     return int.from_bytes(hashed.digest(), signed=True)
 
 

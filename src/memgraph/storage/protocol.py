@@ -1,6 +1,6 @@
 """What the rest of memgraph needs from a store, in its own words."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol
 
@@ -27,7 +27,7 @@ class Version(NamedTuple):
 
 
 class Passage(NamedTuple):
-    """A searchable part of a record. An owner's passages are numbered from 1 and never renumbered."""
+    """A searchable part of a record. An owner's passages are numbered from 1, for good."""
 
     number: int
     record: Record
@@ -100,6 +100,8 @@ class Changes:
     updated: list[Record] = field(default_factory=list)  # anything but the text may differ
     based_on: int | None = None  # refused unless `Version.memories` still has this value
     progress: Progress | None = None  # refused unless the job's lease still holds
+    follow_up: str | None = None  # a kind of job to queue for what is added
+    tally: Mapping[str, int] = field(default_factory=dict)  # added to the owner's totals
 
 
 class Backlog(NamedTuple):
@@ -124,6 +126,11 @@ class Records(Protocol):
 
     def passages(self, owner: Owner, numbers: Collection[int]) -> list[Passage]: ...
 
+    def conversation(
+        self, owner: Owner, session_id: str | None, cursor: int, count: int
+    ) -> list[Passage]:
+        """A session's next `count` message passages after `cursor`; if negative, those up to it."""
+
     def owners(self) -> list[Owner]: ...
 
 
@@ -139,6 +146,8 @@ class Index(Protocol):
 
     def use_embedder(self, model: str, probe: Vectors | None, *, force: bool = False) -> None:
         """Make it the store's model and drop other vectors. Without `force`, only while empty."""
+
+    def vectors(self, owner: Owner, model: str, numbers: Collection[int]) -> dict[int, Vectors]: ...
 
     def waiting(self, owner: Owner, model: str) -> int:
         """How many passages lack vectors."""
@@ -156,7 +165,8 @@ class Jobs(Protocol):
     ) -> Job | None:
         """Claim the oldest job that was due by then; an owner runs one of a kind at a time."""
 
-    def renew(self, job: Job, seconds: float) -> None: ...
+    def renew(self, job: Job, seconds: float) -> bool:
+        """Extend the lease, and say whether it still held."""
 
     def release(self, job: Job, error: str | None = None, retry_at: float | None = None) -> None:
         """Hand a job back. One that failed and has no `retry_at` waits for a flush."""
@@ -168,6 +178,8 @@ class Jobs(Protocol):
         """Whether such a job remains, leased or not."""
 
     def backlog(self, tenant: str, user_id: str | None) -> list[Backlog]: ...
+
+    def totals(self, tenant: str, user_id: str | None) -> dict[str, int]: ...
 
 
 class Storage(Protocol):

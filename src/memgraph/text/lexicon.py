@@ -48,3 +48,41 @@ IRREGULAR = {
     """.split()
     for form in forms.split("/")[1:]
 }
+
+SMALL_TALK = _words("""
+    ah awesome bye cheers cool course day evening fine good goodbye got great ha haha hello help
+    hey hi hmm later lol lot morning afternoon nice night oh ok okay perfect please right see soon
+    sounds talk thank thanks thx today tomorrow understood welcome well wow going get anything else
+    beleza bem blz boa bom certo dia entendi kkk kkkk legal logo noite obrigada obrigado oi ola
+    otimo perfeito rs ta tarde tchau tudo valeu
+""")
+
+YES_OR_NO = _words("yes yeah yep sure correct exactly no nope never sim claro exato nao nunca")
+
+# "no" is left out: it is also Portuguese for "in the", so its reading depends on the language.
+NEGATIONS = _words(
+    "not t never cannot nor neither without nothing nao nunca nem sem jamais nenhum nenhuma"
+)
+
+# Words with which people announce that something has changed or ended.
+CHANGES = _words("""
+    abandoned actually anymore became broke called cancelled canceled changed dislike dislikes
+    divorced dropped ended finished fixed forget former gave gone hate hates healed instead left
+    longer moved now postponed quit recovered replaced rescheduled resigned retired sold stopped
+    switched
+    acabou adiada adiado adiou agora cancelada cancelado cancelei cancelou deixei deixou desisti
+    desistiu detesta detesto esquece larguei largou melhorei melhorou mudei mudou odeia odeio
+    parei parou sai saiu terminei terminou troquei trocou vendi vendeu
+""")
+
+# One can like, own or use any number of things, so a second never displaces the first.
+ACCUMULATING = _words("""
+    like likes love loves enjoy enjoys hate hates dislike dislikes use uses own owns has have play
+    plays speak speaks know knows want wants plan plans will eat eats read reads allergic
+    gosta adora ama odeia usa tem joga toca fala sabe quer vai planeja alergia alergico alergica
+""")
+
+# Adding or dropping one of these leaves a statement's meaning alone.
+FILLERS = _words(
+    "a an the really very much also just still currently that o os as um uma muito tambem ainda"
+)

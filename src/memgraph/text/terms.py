@@ -16,6 +16,7 @@ _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ー\p{Hangul}\p{Thai}\p{Lao}\p{Khme
 _LETTER = rf"[[\p{{L}}\p{{N}}\p{{M}}]--[{_UNSPACED}]]"
 _WORD = regex.compile(rf"[{_UNSPACED}]+|{_LETTER}+|\p{{So}}", regex.V1)
 _ASCII_WORD = re.compile("[a-z0-9]+")  # the same for ASCII text, and several times quicker
+_SIGN = re.compile(r"[+#%$€£¥<>=]|(?<!\w)-(?=\d)|(?<=\d)[.,:/](?=\d)")
 _IS_UNSPACED = regex.compile(rf"[{_UNSPACED}]").match
 _IDENTIFIER = re.compile(r"(?<![a-z0-9])[a-z0-9]++(?:(?:[-_.:/@]++[a-z0-9]++)+|\+\+|#)")
 # Marks are optional in these scripts only; in Devanagari or Thai they spell the word.
@@ -38,6 +39,12 @@ def words(text: str) -> list[str]:
     """Every word of the text, folded, in order."""
     folded = fold(text)
     return (_ASCII_WORD if folded.isascii() else _WORD).findall(folded)
+
+
+def essence(text: str) -> list[str]:
+    """The words, and the signs that change their meaning: C++ is not C#, nor -5 five."""
+    folded = fold(text)
+    return [*words(folded), *_SIGN.findall(folded)]
 
 
 def portuguese_lead(found: list[str]) -> int:

@@ -1,7 +1,7 @@
 """What search reads: the change feed, keyword postings and vectors."""
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 import numpy as np
 
@@ -9,7 +9,7 @@ from memgraph.storage import encoding
 from memgraph.storage.protocol import Delta, Entry, Numbers, Owner, Passage, Vectors, Version
 from memgraph.storage.sqlite import jobs, owners
 from memgraph.storage.sqlite.database import Database
-from memgraph.storage.sqlite.records import read_passages
+from memgraph.storage.sqlite.records import ANY, read_passages
 
 # Passages are embedded in order, so the highest one with a vector is a watermark.
 _UNEMBEDDED = """passages WHERE owner = :key AND number > (
@@ -87,6 +87,15 @@ class SqliteIndex:
                 ).fetchone()
                 if missing:
                     jobs.enqueue(sql, key, "embed", None, range(missing, last + 1))
+
+    def vectors(self, owner: Owner, model: str, numbers: Collection[int]) -> dict[int, Vectors]:
+        with self._db.connection() as sql:
+            rows = sql.execute(
+                "SELECT passage, data, sentences FROM vectors "
+                f"WHERE owner = {owners.OWNER} AND model = ? AND passage IN {ANY}",
+                (*owner, model, json.dumps(list(numbers))),
+            )
+            return {number: encoding.unpack(data, count) for number, data, count in rows}
 
     def waiting(self, owner: Owner, model: str) -> int:
         with self._db.read() as sql:

@@ -34,12 +34,13 @@ class SqliteJobs:
             )
             return job
 
-    def renew(self, job: Job, seconds: float) -> None:
+    def renew(self, job: Job, seconds: float) -> bool:
         with self._db.write() as sql:
-            sql.execute(
+            renewed = sql.execute(
                 "UPDATE jobs SET leased_until = ? WHERE id = ? AND lease = ?",
                 (time.time() + seconds, job.id, job.lease),
             )
+        return renewed.rowcount > 0
 
     def release(self, job: Job, error: str | None = None, retry_at: float | None = None) -> None:
         failure = ", attempts = attempts + 1, error = :error, due = :due" if error else ""
@@ -74,6 +75,14 @@ class SqliteJobs:
                 {"tenant": tenant, "user": user_id},
             )
             return list(map(Backlog._make, rows))
+
+    def totals(self, tenant: str, user_id: str | None) -> dict[str, int]:
+        with self._db.connection() as sql:
+            rows = sql.execute(
+                f"SELECT name, sum(count) FROM totals WHERE {_scope(user_id)} GROUP BY 1",
+                {"tenant": tenant, "user": user_id},
+            )
+            return dict(rows.fetchall())
 
 
 def enqueue(sql: Connection, key: int, kind: str, session_id: str | None, numbers: range) -> None:

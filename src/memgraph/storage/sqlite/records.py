@@ -28,7 +28,7 @@ class SqliteRecords:
             if changes.progress:
                 jobs.advance(sql, changes.progress)
             stored = [
-                _insert(sql, key, version.seq, record, parts)
+                _insert(sql, key, version.seq, record, parts, changes.follow_up)
                 for record, parts in zip(changes.added, indexed, strict=True)
             ]
             for record in changes.updated:
@@ -39,6 +39,11 @@ class SqliteRecords:
                 )
             if changes.updated or any(record.kind != "message" for record in stored):
                 sql.execute("UPDATE owners SET memories = memories + 1 WHERE id = ?", (key,))
+            sql.executemany(
+                "INSERT INTO totals VALUES (?, ?, ?) "
+                "ON CONFLICT (owner, name) DO UPDATE SET count = count + excluded.count",
+                [(key, name, count) for name, count in changes.tally.items() if count],
+            )
         return stored
 
     def version(self, owner: Owner) -> Version:
@@ -68,6 +73,27 @@ class SqliteRecords:
         with self._db.read() as sql:
             return read_passages(sql, owners.find(sql, owner)[0], numbers)
 
+    def conversation(
+        self, owner: Owner, session_id: str | None, cursor: int, count: int
+    ) -> list[Passage]:
+        side, order = (">", "ASC") if count > 0 else ("<=", "DESC")
+        with self._db.read() as sql:
+            key, _ = owners.find(sql, owner)
+            # The cursor may rest inside a long message, so start from that message's record.
+            rows = sql.execute(
+                f"""SELECT p.number FROM records r INDEXED BY messages_by_session
+                CROSS JOIN passages p INDEXED BY passages_by_record
+                    ON p.owner = r.owner AND p.record = r.number
+                WHERE r.owner = :key AND kind = 'message' AND session_id IS :session
+                    AND p.number {side} :cursor AND r.number {side} coalesce((
+                        SELECT record - (:count > 0) FROM passages
+                        WHERE owner = :key AND number = :cursor
+                    ), :cursor)
+                ORDER BY r.number {order}, p.number {order} LIMIT abs(:count)""",
+                {"key": key, "session": session_id, "cursor": cursor, "count": count},
+            ).fetchall()
+            return read_passages(sql, key, [number for (number,) in rows])
+
     def owners(self) -> list[Owner]:
         with self._db.connection() as sql:
             rows = sql.execute("SELECT tenant, user_id FROM owners ORDER BY tenant, user_id")
@@ -76,7 +102,8 @@ class SqliteRecords:
 
 def read_passages(sql: Connection, key: int, numbers: Collection[int]) -> list[Passage]:
     spans = sql.execute(
-        f"SELECT number, record, start, stop FROM passages WHERE owner = ? AND number IN {ANY}",
+        f"SELECT number, record, start, stop FROM passages "
+        f"WHERE owner = ? AND number IN {ANY} ORDER BY number",
         (key, json.dumps(list(numbers))),
     ).fetchall()
     rows = sql.execute(
@@ -98,7 +125,12 @@ def _changeable(record: Record) -> tuple[float, int, float | None, str]:
 
 
 def _insert(
-    sql: Connection, key: int, seq: int, record: Record, parts: list[encoding.Indexed]
+    sql: Connection,
+    key: int,
+    seq: int,
+    record: Record,
+    parts: list[encoding.Indexed],
+    follow_up: str | None,
 ) -> Record:
     while row := sql.execute(
         "SELECT text, body FROM records WHERE owner = ? AND id = ?", (key, record.id)
@@ -137,4 +169,6 @@ def _insert(
     jobs.enqueue(sql, key, "embed", None, numbers)
     if record.kind == "message":
         jobs.enqueue(sql, key, "extract", record.session_id, numbers)
+    elif follow_up:
+        jobs.enqueue(sql, key, follow_up, None, numbers)
     return record

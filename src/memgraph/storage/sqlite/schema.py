@@ -51,6 +51,7 @@ def create_tables(db: Tables) -> None:
         UNIQUE (owner, id)
     );
     CREATE INDEX records_by_change ON records (owner, seq);
+    CREATE INDEX messages_by_session ON records (owner, session_id, number) WHERE kind = 'message';
 
     CREATE TABLE passages (
         owner INTEGER NOT NULL,
@@ -99,7 +100,14 @@ def create_tables(db: Tables) -> None:
         leased_until REAL NOT NULL DEFAULT 0,
         UNIQUE (owner, kind, session_id)
     );
-    CREATE INDEX jobs_by_due ON jobs (kind, due)
+    CREATE INDEX jobs_by_due ON jobs (kind, due);
+
+    CREATE TABLE totals (
+        owner INTEGER NOT NULL,
+        name TEXT NOT NULL,
+        count INTEGER NOT NULL,
+        PRIMARY KEY (owner, name)
+    ) WITHOUT ROWID
     """
     for statement in statements.split(";"):
         db.execute(statement)

@@ -1,0 +1,121 @@
+"""Extraction: cut a segment from a session, and turn it into memories that it supports."""
+
+import time
+from typing import Literal
+
+from langgraph.graph import END, START, StateGraph
+from langgraph.runtime import Runtime
+from typing_extensions import TypedDict
+
+from memgraph.graphs.extraction import segments
+from memgraph.graphs.extraction.grounding import ground
+from memgraph.graphs.extraction.unit import Unit
+from memgraph.graphs.services import Services
+from memgraph.models.replies import TruncatedError
+from memgraph.records import Record, Usage
+from memgraph.storage.protocol import Owner
+
+Outcome = Literal["open", "small talk", "nothing worth keeping", "extracted"]
+
+
+class State(TypedDict, total=False):
+    user_id: str
+    session_id: str | None
+    cursor: int  # passages up to this one have been read
+    flushed: int  # a segment must end at this passage; left out, the session has ended
+    earlier: list[segments.Turn]
+    segment: list[segments.Turn]
+    last: bool  # nothing waits behind this segment
+    resume_at: float  # when an open segment will have been idle long enough
+    unit: Unit | None
+    memories: list[Record]
+    refused: list[str]  # why each refused item was
+    outcome: Outcome
+    usage: Usage
+
+
+def segment(state: State, runtime: Runtime[Services]) -> State:
+    services = runtime.context
+    owner, session = Owner(services.tenant, state["user_id"]), state.get("session_id")
+    read, cursor = services.storage.records.conversation, state.get("cursor", 0)
+    waiting = segments.turns(read(owner, session, cursor, segments.WINDOW))
+    start = State(
+        segment=waiting, last=True, memories=[], refused=[], usage=state.get("usage") or Usage()
+    )
+    if not waiting:
+        return start
+    idle_at = waiting[-1].recorded_at.timestamp() + services.settings.idle_seconds
+    end = segments.find_end(
+        waiting,
+        state.get("flushed", waiting[-1].number),
+        idle_at <= time.time(),
+        segments.topics(services, owner, waiting),
+    )
+    if end is None:
+        return start | State(segment=[], outcome="open", resume_at=idle_at)
+    earlier = segments.turns(read(owner, session, waiting[0].number - 1, -2))
+    earlier = [turn for turn in earlier if not segments.paused(turn, waiting[0])]
+    return start | State(
+        segment=waiting[:end], earlier=earlier, last=end == len(waiting) < segments.WINDOW
+    )
+
+
+def triage(state: State) -> State:
+    return (
+        {}
+        if segments.worth_reading(state["earlier"], state["segment"])
+        else {"outcome": "small talk"}
+    )
+
+
+def extract(state: State, runtime: Runtime[Services]) -> State:
+    data = {
+        "earlier": [turn.for_prompt() for turn in state["earlier"]],
+        "messages": [
+            {"n": n, **turn.for_prompt()}
+            for n, turn in enumerate(state["segment"], 1)
+            if turn.readable
+        ],
+    }
+    try:
+        chat = runtime.context.require_chat("Extraction")
+        unit = chat.ask(
+            "extract", {key: turns for key, turns in data.items() if turns}, Unit, state["usage"]
+        )
+    except TruncatedError:
+        if len(state["segment"]) == 1:
+            raise
+        return {"unit": None}
+    return {"unit": unit, "usage": state["usage"]}
+
+
+def shrink(state: State) -> State:
+    """The second half stays queued, and starts the next segment."""
+    return {"segment": state["segment"][: len(state["segment"]) // 2], "last": False}
+
+
+def verify(state: State) -> State:
+    assert state["unit"]
+    memories, refused = ground(state["unit"], state["earlier"], state["segment"], state["user_id"])
+    lasting = any(memory.kind != "episode" for memory in memories)
+    return {
+        "memories": memories,
+        "refused": refused,
+        "outcome": "extracted" if lasting else "nothing worth keeping",
+    }
+
+
+builder = StateGraph(State, context_schema=Services)
+builder.add_node(segment).add_node(triage).add_node(extract).add_node(shrink).add_node(verify)
+builder.add_edge(START, "segment")
+builder.add_conditional_edges(
+    "segment", lambda s: "triage" if s["segment"] else END, ["triage", END]
+)
+builder.add_conditional_edges(
+    "triage", lambda s: END if "outcome" in s else "extract", ["extract", END]
+)
+builder.add_conditional_edges(
+    "extract", lambda s: "verify" if s["unit"] else "shrink", ["verify", "shrink"]
+)
+builder.add_edge("shrink", "triage").add_edge("verify", END)
+graph = builder.compile(checkpointer=False, name="extraction")

@@ -1,0 +1,57 @@
+"""The reply that prompts/extract.md asks for. A slip in an optional field costs only that field."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, Field, ValidationError, ValidatorFunctionWrapHandler, WrapValidator
+
+from memgraph.kinds import Category
+
+
+def _or_none(value: Any, validate: ValidatorFunctionWrapHandler) -> Any:
+    try:
+        return validate(value)
+    except ValidationError:
+        return None
+
+
+Lenient = WrapValidator(_or_none)
+
+
+class Evidence(BaseModel):
+    n: Annotated[int | None, Lenient]
+    quote: str
+
+
+class Item(BaseModel):
+    evidence: list[Evidence] = Field(json_schema_extra={"minItems": 1, "maxItems": 4})
+    text: str
+    kind: Annotated[Literal["fact", "event", "state", "foresight"] | None, Lenient]
+    category: Annotated[Category | None, Lenient] = None
+    when: Annotated[str | None, Lenient] = None
+    triple: Annotated[Annotated[list[str], Field(min_length=3, max_length=3)] | None, Lenient] = (
+        None
+    )
+    confidence: Annotated[Annotated[float, Field(ge=0, le=1)] | None, Lenient] = None
+    reported: Annotated[bool | None, Lenient] = None
+
+
+class Entity(BaseModel):
+    name: str
+    type: Annotated[
+        Literal["person", "place", "organisation", "product", "animal", "other"] | None, Lenient
+    ]
+    aliases: Annotated[list[str] | None, Lenient] = None
+
+
+class Episode(BaseModel):
+    title: str
+    plot: str
+    where: Annotated[str | None, Lenient] = None
+    emotion: Annotated[str | None, Lenient] = None
+    credibility: Annotated[Literal["firsthand", "secondhand", "speculative"] | None, Lenient] = None
+
+
+class Unit(BaseModel):
+    memories: list[Item]
+    entities: Annotated[list[Entity] | None, Lenient] = None
+    episode: Annotated[Episode | None, Lenient] = None

@@ -1,0 +1,121 @@
+"""Runs the graphs for a job or a call, and commits what they decided in one transaction."""
+
+import logging
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+
+from memgraph.errors import ModelError, StaleWriteError
+from memgraph.graphs import consolidation, extraction
+from memgraph.graphs.services import Services
+from memgraph.kinds import OnConflict
+from memgraph.records import Record, Usage
+from memgraph.search.vectorizer import BATCH
+from memgraph.storage.protocol import Changes, Job, Owner, Progress
+
+logger = logging.getLogger("memgraph")
+
+UNJUDGED = "unjudged"  # in `details`: the policy to judge it by, once the model answers again
+
+
+def handlers(services: Services) -> dict[str, Callable[[Job], None]]:
+    """In the order in which a flush runs them. Embedding is last, since the others add text."""
+    chosen = {"extract": _extract, "judge": _judge} if services.chat else {}
+    return {kind: partial(run, services) for kind, run in (chosen | {"embed": _embed}).items()}
+
+
+def consolidate(
+    services: Services,
+    owner: Owner,
+    memories: list[Record],
+    on_conflict: OnConflict,
+    changes: Changes,
+    usage: Usage,
+    stored: bool = False,
+) -> list[Record]:
+    """Commit the memories with `changes`, and return the record that stands for each."""
+    while True:
+        state = consolidation.graph.invoke(
+            {
+                "user_id": owner.user_id,
+                "memories": memories,
+                "on_conflict": on_conflict,
+                "stored": stored,
+                "usage": usage,
+            },
+            context=services,
+        )
+        if error := state.get("model_error"):
+            if stored:
+                raise ModelError(error)
+            logger.warning(
+                "New memories are stored, and will be checked for conflicts later. %s", error
+            )
+            for record in state["added"]:
+                record.details[UNJUDGED] = on_conflict
+        decided = replace(
+            changes,
+            added=state["added"],
+            updated=state["updated"],
+            based_on=state["based_on"],
+            follow_up="judge" if error else None,
+            tally=Counter(changes.tally) + Counter(usage.model_dump()),
+        )
+        try:
+            services.storage.records.commit(owner, decided)
+        except StaleWriteError:
+            if changes.progress and not services.storage.jobs.renew(
+                changes.progress.job, services.settings.lease_seconds
+            ):
+                raise
+        else:
+            return list(state["results"])
+
+
+def _extract(services: Services, job: Job) -> None:
+    usage = Usage()
+    state = extraction.graph.invoke(
+        {
+            "user_id": job.owner.user_id,
+            "session_id": job.session_id,
+            "cursor": job.cursor,
+            "flushed": job.flushed,
+            "usage": usage,
+        },
+        context=services,
+    )
+    if not state["segment"]:
+        waits = state.get("resume_at")
+        progress = Progress(job, job.cursor, done=waits is None, resume_at=waits)
+        services.storage.records.commit(job.owner, Changes(progress=progress))
+        return
+    changes = Changes(
+        progress=Progress(job, state["segment"][-1].number, done=state["last"]),
+        tally=Counter([state["outcome"], *(f"refused: {reason}" for reason in state["refused"])]),
+    )
+    consolidate(
+        services, job.owner, state["memories"], services.settings.on_conflict, changes, usage
+    )
+
+
+def _judge(services: Services, job: Job) -> None:
+    """Consolidate what was stored while the model was failing."""
+    with services.searcher.index(job.owner) as index:
+        waiting = {
+            n: r for n, r in index.memories.items() if n > job.cursor and UNJUDGED in r.details
+        }
+    if not waiting:
+        services.storage.records.commit(job.owner, Changes(progress=Progress(job, job.cursor)))
+        return
+    number = min(waiting)
+    record = waiting[number].model_copy(deep=True)
+    policy = record.details.pop(UNJUDGED)
+    changes = Changes(progress=Progress(job, number, done=len(waiting) == 1))
+    consolidate(services, job.owner, [record], policy, changes, Usage(), stored=True)
+
+
+def _embed(services: Services, job: Job) -> None:
+    count = services.vectorizer.embed_pending(job.owner, services.vectorizer.model())
+    progress = Progress(job, job.cursor + count, done=count < BATCH)
+    services.storage.records.commit(job.owner, Changes(progress=progress))

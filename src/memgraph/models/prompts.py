@@ -1,0 +1,40 @@
+"""Prompts are Markdown files: instructions, then example turns after `<!-- role -->` lines."""
+
+import re
+from functools import cache
+from pathlib import Path
+
+from memgraph.errors import InputError
+
+_PACKAGE = Path(__file__).parent.parent
+# The wheel carries the folder; an editable install reads the checkout's.
+_BUILT_IN = next(
+    folder
+    for folder in (_PACKAGE / "prompts", _PACKAGE.parent.parent / "prompts")
+    if folder.is_dir()
+)
+_TURN = re.compile(r"^<!-- (user|assistant) -->[ \t]*$", re.MULTILINE)
+
+Turns = list[tuple[str, str]]
+
+
+def load_prompts(overrides: Path | None) -> dict[str, Turns]:
+    """Every prompt by name. A file of the same name in `overrides` replaces the built-in one."""
+    prompts = dict(_built_in())
+    for path in overrides.glob("*.md") if overrides else ():
+        if path.stem in prompts:
+            prompts[path.stem] = _read(path)
+    return prompts
+
+
+@cache
+def _built_in() -> dict[str, Turns]:
+    return {path.stem: _read(path) for path in _BUILT_IN.glob("*.md")}
+
+
+def _read(path: Path) -> Turns:
+    try:
+        parts = ["system", *map(str.strip, _TURN.split(path.read_text(encoding="utf-8-sig")))]
+    except (OSError, UnicodeDecodeError) as error:
+        raise InputError(f"Cannot read the prompt {path} as UTF-8 text: {error}.") from None
+    return list(zip(parts[::2], parts[1::2], strict=True))

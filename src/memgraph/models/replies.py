@@ -1,0 +1,41 @@
+"""Finds the JSON in a model's reply, however it is wrapped."""
+
+import json
+import re
+from typing import TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+from memgraph.errors import ModelError
+
+T = TypeVar("T", bound=BaseModel)
+
+_THINKING = re.compile(r"\A.*</think(?:ing)?>|<think(?:ing)?>.*", re.DOTALL)
+_OBJECT = re.compile(r'\{\s*"')
+_UNSTORABLE = re.compile(r"(?i)\\u0000|\\ud[89ab]..(?!\\ud[c-f])|(?<!\\ud[89ab]..)\\ud[c-f]..")
+
+
+class TruncatedError(ModelError):
+    """The reply was cut off. A smaller input may succeed."""
+
+
+def parse(reply: str, schema: type[T]) -> T:
+    """The last object that fits. An unreadable reply is an error, never an empty result."""
+    text = _UNSTORABLE.sub(r"\\ufffd", _THINKING.sub("", reply))
+    decoder, end = json.JSONDecoder(strict=False), 0
+    found, fault = None, "it holds no JSON object"
+    while opening := _OBJECT.search(text, end):
+        try:
+            value, end = decoder.raw_decode(text, opening.start())
+            found = schema.model_validate(value)
+        except json.JSONDecodeError as error:
+            rest = text[opening.start() :]
+            if found is None and rest.count("{") > rest.count("}"):
+                raise TruncatedError("The model's reply was cut off.") from None
+            end, fault = max(error.pos, opening.end()), f"its JSON is broken ({error.msg})"
+        except ValidationError as error:  # the reply's words stay out of logs and statuses
+            first = error.errors()[0]
+            fault = f"{'.'.join(map(str, first['loc']))}: {first['msg']}"
+    if found is None:
+        raise ModelError(f"The model's reply is unreadable: {fault}.")
+    return found

@@ -1,0 +1,54 @@
+"""The one thing that tests script: the chat model."""
+
+import json
+
+from langchain_core.language_models import BaseChatModel
+from langchain_core.messages import AIMessage
+from langchain_core.outputs import ChatGeneration, ChatResult
+from pydantic import Field
+
+
+def item(quote, text, kind="fact", n=1, **fields):
+    return {"evidence": [{"n": n, "quote": quote}], "text": text, "kind": kind, **fields}
+
+
+def knows(*items, **unit):
+    """An extractor that returns those of the items whose quotes are in the segment."""
+
+    def extract(data):
+        said = " ".join(message["text"] for message in data["messages"])
+        return {"memories": [i for i in items if i["evidence"][0]["quote"] in said], **unit}
+
+    return extract
+
+
+def always(verdict):
+    return lambda data: {
+        "verdicts": [{"n": pair["n"], "verdict": verdict} for pair in data["pairs"]]
+    }
+
+
+class Scripted(BaseChatModel):
+    """Answers each prompt, by its name, with a value or with a function of the prompt's data."""
+
+    script: dict
+    calls: list = Field(default_factory=list)
+
+    def __init__(self, **script):
+        super().__init__(script={"extract": knows(), "judge": always("compatible")} | script)
+
+    @property
+    def _llm_type(self):
+        return "scripted"
+
+    def asked(self, prompt):
+        return [data for name, data in self.calls if name == prompt]
+
+    def _generate(self, messages, stop=None, run_manager=None, **_):
+        name = run_manager.metadata["memgraph_prompt"]
+        data = json.loads(messages[-1].text)
+        self.calls.append((name, data))
+        reply = self.script[name]
+        reply = reply(data) if callable(reply) else reply
+        text = reply if isinstance(reply, str) else json.dumps(reply)
+        return ChatResult(generations=[ChatGeneration(message=AIMessage(text))])

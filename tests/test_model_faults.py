@@ -1,0 +1,162 @@
+"""Protocol faults, through the real ChatOpenAI client and a server on this machine."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+from contextlib import ExitStack
+
+import pytest
+
+from tests.helpers import eventually, held, loopback, said
+from tests.scripted import item, knows
+
+FACTS = {
+    "bees": "The user keeps bees.",
+    "oboe": "The user plays oboe.",
+    "Leeds": "The user lives in Leeds.",
+}
+MESSAGES = [said("I keep bees"), said("I play oboe"), said("I live in Leeds")]
+extract = knows(*(item(quote, text) for quote, text in FACTS.items()))
+
+
+def completion(text, finish="stop"):
+    choice = {
+        "index": 0,
+        "finish_reason": finish,
+        "message": {"role": "assistant", "content": text},
+    }
+    usage = {"prompt_tokens": 100, "completion_tokens": 10, "total_tokens": 110}
+    return 200, {
+        "id": "x",
+        "object": "chat.completion",
+        "model": "m",
+        "choices": [choice],
+        "usage": usage,
+    }
+
+
+def data_of(request):
+    return json.loads(request["messages"][-1]["content"])
+
+
+def honest(request):
+    return json.dumps(extract(data_of(request)))
+
+
+@pytest.fixture
+def served(open_memory, monkeypatch):
+    with ExitStack() as stack:
+
+        def serve(reply):
+            monkeypatch.setenv("OPENAI_BASE_URL", stack.enter_context(loopback(reply)))
+            monkeypatch.setenv("OPENAI_API_KEY", "x")
+            return open_memory(model="openai:gpt-5-pro")
+
+        yield serve
+
+
+def test_wrapped_json_is_read(served):
+    memory = served(
+        lambda r: completion(
+            f'<think>{{x}} {{"memories": []}}</think>Sure {{ok}}:\n```json\n{honest(r)}\n```\nDone.'
+        )
+    )
+    memory.add(MESSAGES, user_id="ana")
+    assert memory.flush().totals == {
+        "calls": 1,
+        "extracted": 1,
+        "input_tokens": 100,
+        "output_tokens": 10,
+    }
+    assert held(memory) == list(FACTS.values())
+
+
+@pytest.mark.parametrize("finish", ["length", "stop"])
+def test_a_truncated_reply_is_retried_on_a_smaller_batch(served, finish):
+    def reply(request):
+        text = honest(request)
+        return (
+            completion(text[:-30], finish)
+            if len(data_of(request)["messages"]) > 2
+            else completion(text)
+        )
+
+    memory = served(reply)
+    memory.add(MESSAGES, user_id="ana")
+    assert memory.flush().reasons == []
+    assert held(memory) == list(FACTS.values())
+
+
+@pytest.mark.parametrize(
+    ("fault", "reason"),
+    [
+        (completion('{"memories": [{"text": "The us', "length"), "cut off"),
+        (completion("I cannot help with that."), "unreadable"),
+        (completion(None), "unreadable"),
+        (completion('{"facts": []}'), "memories"),
+        ((401, {"error": {"message": "Incorrect API key"}}), "Incorrect API key"),
+        ((429, {"error": {"message": "Slow down"}}), "Slow down"),
+        ((500, {"error": {"message": "Overloaded"}}), "Overloaded"),
+    ],
+)
+def test_a_failure_is_visible_and_its_work_stays_queued(served, fault, reason):
+    faults = [fault]
+    memory = served(lambda request: faults[0] if faults else completion(honest(request)))
+    memory.add(MESSAGES, user_id="ana")
+    status = memory.flush()
+    assert (status.failed, status.totals) == (1, {}) and reason in status.reasons[0]
+    assert memory.recall("bees", user_id="ana").hits
+
+    faults.clear()
+    assert memory.flush().failed == 0
+    assert held(memory) == list(FACTS.values())
+
+
+def test_a_server_that_takes_no_schema_is_asked_without(served):
+    refusal = 400, {"error": {"message": "response_format is not supported"}}
+    memory = served(lambda r: refusal if "response_format" in r else completion(honest(r)))
+    memory.add(MESSAGES, user_id="ana")
+    assert memory.flush().failed == 0 and len(held(memory)) == 3
+
+
+def test_a_verdict_on_an_invented_id_changes_nothing(served):
+    memory = served(lambda _: completion('{"verdicts": [{"n": 14, "verdict": "conflict"}]}'))
+    facts = ["Ana loves olives", "Ana grows olives", "Ana sells olives", "Ana can't stand olives"]
+    for text in facts:
+        memory.remember(text, user_id="ana")
+    assert held(memory) == facts and memory.status().totals["calls"] == 3
+
+
+def test_a_memory_is_kept_through_an_outage_and_judged_after_it(served):
+    replies = [(503, {"error": {"message": "down"}})]
+    memory = served(lambda _: replies[-1])
+    memory.remember("I love olives", user_id="ana", timestamp="2026-01-01")
+    memory.remember("I can't stand olives", user_id="ana", timestamp="2026-02-01")
+    assert len(held(memory)) == 2 and memory.flush().failed == 1
+
+    replies.append(completion('{"verdicts": [{"n": 1, "verdict": "conflict"}]}'))
+    assert memory.flush().reasons == []
+    assert held(memory) == ["I can't stand olives"]
+
+
+def test_the_worker_command_runs_the_queue_and_stops_cleanly(served, store):
+    memory = served(lambda request: completion(honest(request)))
+    memory.add([*MESSAGES, said("Much later", "2026-04-01")], user_id="ana")
+    worker = subprocess.Popen(
+        [sys.executable, "-m", "memgraph", "worker", "--store", store, "--model", "openai:m"]
+    )
+    try:
+        eventually(lambda: len(held(memory)) == 3, seconds=90)
+    finally:
+        worker.send_signal(signal.SIGTERM)
+    assert worker.wait(30) == 0
+
+
+@pytest.mark.skipif(not os.environ.get("MEMGRAPH_TEST_MODEL"), reason="names a real chat model")
+def test_a_real_model(open_memory):
+    memory = open_memory(model=os.environ["MEMGRAPH_TEST_MODEL"], timeout=600)
+    memory.add("I work as a midwife.", user_id="ana")
+    assert memory.flush().failed == 0
+    assert "midwife" in " ".join(held(memory))
