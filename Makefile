@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 DEMO := MEMGRAPH_STORE=demo.db MEMGRAPH_USER=ana $(BIN)/memgraph
 
-.PHONY: demo test lint locomo
+.PHONY: demo test lint studio diagrams locomo
 
 $(VENV)/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv $(VENV)
@@ -25,6 +25,13 @@ lint: $(VENV)/installed
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+studio: $(VENV)/installed
+	$(DEMO) ingest examples/chat.jsonl
+	MEMGRAPH_STORE=demo.db LANGGRAPH_CLI_NO_ANALYTICS=1 $(BIN)/langgraph dev --no-reload $(ARGS)
+
+diagrams: $(VENV)/installed
+	$(BIN)/python graphs/draw.py
 
 locomo: $(VENV)/installed
 	$(BIN)/python -m evals.locomo.retrieval $(if $(DATA),--data $(DATA))

@@ -47,10 +47,18 @@ def memory(open_memory):
 
 
 @pytest.fixture(scope="session")
-def chat():
+def chat_store(tmp_path_factory):
     """The example chat, stored for the user "ana". Tests only read it."""
-    with Memory(":memory:", background=False) as memory:
+    path = tmp_path_factory.mktemp("chat") / "memory.db"
+    with Memory(path, background=False) as memory:
         memory.add(map(json.loads, CHAT.read_text(encoding="utf-8").splitlines()), user_id="ana")
+        memory.flush()
+    return path
+
+
+@pytest.fixture(scope="session")
+def chat(chat_store):
+    with Memory(chat_store, background=False) as memory:
         yield memory
 
 
@@ -79,3 +87,35 @@ def talk(open_memory):
         return memory
 
     return talk_
+
+
+@pytest.fixture
+def tiny(tmp_path):
+    """An invented conversation in the benchmark's format."""
+    talk = {
+        "session_1_date_time": "1:56 pm on 8 May, 2023",
+        "session_1": [
+            {
+                "speaker": "Ines",
+                "dia_id": "D1:1",
+                "text": "I took up the oboe.",
+                "blip_caption": "an oboe",
+            },
+            {"speaker": "Bram", "dia_id": "D1:2", "text": "Lovely."},
+        ],
+        "session_2_date_time": "2:00 pm on 9 May, 2023",
+    }
+    qa = [
+        {
+            "question": "Who has an oboe?",
+            "answer": "Ines",
+            "evidence": ["D1:01; D:1:2", "D9:9"],
+            "category": 1,
+        },
+        {"question": "Uncited?", "answer": 3, "evidence": [], "category": 3},
+        {"question": "Where did Bram buy his oboe?", "evidence": ["D1:1"], "category": 5},
+    ]
+    (path := tmp_path / "tiny.json").write_text(
+        json.dumps([{"sample_id": "c", "conversation": talk, "qa": qa}])
+    )
+    return path

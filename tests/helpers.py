@@ -49,3 +49,19 @@ def held(memory, **options):
     return texts(
         memory.list(user_id="ana", kinds=["fact", "event", "state", "foresight"], **options)
     )
+
+
+def completion(text, finish="stop"):
+    choice = {
+        "index": 0,
+        "finish_reason": finish,
+        "message": {"role": "assistant", "content": text},
+    }
+    usage = {"prompt_tokens": 100, "completion_tokens": 10, "total_tokens": 110}
+    return 200, {
+        "id": "x",
+        "object": "chat.completion",
+        "model": "m",
+        "choices": [choice],
+        "usage": usage,
+    }

@@ -10,38 +10,6 @@ from evals.locomo.subject import Memgraph
 DATA = os.environ.get("LOCOMO_DATA")
 
 
-@pytest.fixture
-def tiny(tmp_path):
-    """An invented conversation in the benchmark's format."""
-    talk = {
-        "session_1_date_time": "1:56 pm on 8 May, 2023",
-        "session_1": [
-            {
-                "speaker": "Ines",
-                "dia_id": "D1:1",
-                "text": "I took up the oboe.",
-                "blip_caption": "an oboe",
-            },
-            {"speaker": "Bram", "dia_id": "D1:2", "text": "Lovely."},
-        ],
-        "session_2_date_time": "2:00 pm on 9 May, 2023",
-    }
-    qa = [
-        {
-            "question": "Who has an oboe?",
-            "answer": "Ines",
-            "evidence": ["D1:01; D:1:2", "D9:9"],
-            "category": 1,
-        },
-        {"question": "Uncited?", "answer": 3, "evidence": [], "category": 3},
-        {"question": "Where did Bram buy his oboe?", "evidence": ["D1:1"], "category": 5},
-    ]
-    (path := tmp_path / "tiny.json").write_text(
-        json.dumps([{"sample_id": "c", "conversation": talk, "qa": qa}])
-    )
-    return path
-
-
 def test_the_harness_scores_the_share_of_cited_turns(tiny, tmp_path):
     retrieval.main(
         [

@@ -9,7 +9,7 @@ from contextlib import ExitStack
 
 import pytest
 
-from tests.helpers import eventually, held, loopback, said
+from tests.helpers import completion, eventually, held, loopback, said
 from tests.scripted import item, knows
 
 FACTS = {
@@ -19,22 +19,6 @@ FACTS = {
 }
 MESSAGES = [said("I keep bees"), said("I play oboe"), said("I live in Leeds")]
 extract = knows(*(item(quote, text) for quote, text in FACTS.items()))
-
-
-def completion(text, finish="stop"):
-    choice = {
-        "index": 0,
-        "finish_reason": finish,
-        "message": {"role": "assistant", "content": text},
-    }
-    usage = {"prompt_tokens": 100, "completion_tokens": 10, "total_tokens": 110}
-    return 200, {
-        "id": "x",
-        "object": "chat.completion",
-        "model": "m",
-        "choices": [choice],
-        "usage": usage,
-    }
 
 
 def data_of(request):

@@ -195,4 +195,4 @@ def test_each_hit_says_why_it_ranked(chat):
         (hit.score for hit in found.hits), reverse=True
     )
     assert all(hit.score == pytest.approx(sum(hit.why.values()), abs=0.01) for hit in found.hits)
-    assert found.trace.searches[0].candidates["vector"] > 0
+    assert found.trace.rounds[0].searches[0].candidates["vector"] > 0

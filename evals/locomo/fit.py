@@ -16,7 +16,7 @@ WEIGHTS = Path(memgraph.__file__).parent / "search" / "weights.json"
 
 # Messages from years ago, with no facts and no error codes, cannot teach these.
 SET_BY_JUDGEMENT = {"exact", "graph", "cited", "outdated", "recent", "distilled", "reranker"}
-CANDIDATES = 150
+CANDIDATES = 100
 SHRINKAGE = 1e-3
 
 
@@ -29,7 +29,9 @@ def fit(
     for conversation in conversations:
         system.ingest(conversation)
         for question in conversation.scored:
-            hits = system.memory.recall(question.text, user_id=conversation.id, k=CANDIDATES).hits
+            hits = system.memory.recall(
+                question.text, user_id=conversation.id, k=CANDIDATES, max_tokens=0
+            ).hits
             cited = [any(turn.id == hit.id for turn in question.evidence) for hit in hits]
             if any(cited):
                 rows += [[hit.why.get(name, 0) / start[name] for name in names] for hit in hits]

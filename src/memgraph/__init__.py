@@ -7,9 +7,10 @@ from memgraph.errors import EmbedderMismatchError, InputError, MemgraphError, Mo
 
 if TYPE_CHECKING:
     from memgraph.memory import Memory
-    from memgraph.records import Hit, Path, Profile, Recall, Record, Status
+    from memgraph.records import Answer, Hit, Path, Profile, Recall, Record, Round, Status
 
 __all__ = [
+    "Answer",
     "EmbedderMismatchError",
     "Hit",
     "InputError",
@@ -20,6 +21,7 @@ __all__ = [
     "Profile",
     "Recall",
     "Record",
+    "Round",
     "Status",
     "StoreError",
 ]

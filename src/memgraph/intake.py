@@ -97,6 +97,10 @@ def moment(value: object, zone: tzinfo, what: str = "timestamp") -> datetime:
     return parsed if parsed.tzinfo else parsed.replace(tzinfo=zone)
 
 
+def optional_moment(value: object, zone: tzinfo, what: str) -> datetime | None:
+    return None if value is None else moment(value, zone, what)
+
+
 def _written(value: str, what: str) -> datetime | None:
     """ISO 8601, or any other spelling that gives a whole date and can mean only one."""
     with suppress(ValueError):

@@ -3,7 +3,7 @@
 import asyncio
 import builtins
 import os
-from collections.abc import Callable, Coroutine, Iterable, Iterator, Mapping
+from collections.abc import AsyncIterator, Callable, Coroutine, Iterable, Iterator, Mapping
 from datetime import datetime, timedelta
 from functools import wraps
 from typing import Any, ParamSpec, Self, TypeVar, get_args
@@ -13,15 +13,13 @@ from langchain_core.language_models import BaseChatModel
 
 from memgraph import intake, review
 from memgraph.errors import InputError
-from memgraph.graphs import pipeline, retrieval
+from memgraph.graphs import answering, pipeline, retrieval
 from memgraph.graphs.services import Services
 from memgraph.intake import Time
 from memgraph.kinds import Category, Mode, OnConflict
-from memgraph.models.chat import Chat
 from memgraph.models.embedder import Embedder
-from memgraph.models.reranker import CrossEncoder, Reranker
-from memgraph.records import Path, Profile, Recall, Record, Report, Status, Usage
-from memgraph.search.searcher import Searcher
+from memgraph.models.reranker import CrossEncoder
+from memgraph.records import Answer, Path, Profile, Recall, Record, Report, Round, Status, now
 from memgraph.search.vectorizer import Vectorizer
 from memgraph.settings import Settings
 from memgraph.storage import open_storage
@@ -60,31 +58,15 @@ class Memory:
     ) -> None:
         with intake.validating("setting"):
             self._settings = Settings(**settings)
-        self._tenant = intake.identifier(tenant, "tenant")
-        embedder = Embedder(embeddings, self._settings.timeout)
-        cross_encoder = None if reranker is None else Reranker(reranker)
-        chat = None if model is None else Chat(model, self._settings)
-        self._storage = storage = open_storage(store)
-        try:
-            self._vectorizer = Vectorizer(storage, embedder)
-            self._searcher = Searcher(storage, self._vectorizer, self._settings)
-            self._vectorizer.attach()
-        except BaseException:
-            storage.close()
-            raise
-        self._services = Services(
-            self._tenant,
-            self._settings,
-            storage,
-            self._vectorizer,
-            self._searcher,
-            cross_encoder,
-            chat,
+        tenant = intake.identifier(tenant, "tenant")
+        self._services = services = Services(
+            store, model, embeddings, reranker, tenant, self._settings
         )
+        self._storage = services.storage
         self._worker = Worker(
-            storage.jobs, self._tenant, pipeline.handlers(self._services), self._settings
+            self._storage.jobs, tenant, pipeline.handlers(services), self._settings
         )
-        if chat:  # work may have been waiting for a model
+        if services.chat:  # work may have been waiting for a model
             self._worker.notify()
 
     def add(
@@ -144,9 +126,7 @@ class Memory:
             metadata=intake.metadata(metadata),
         )
         policy = on_conflict or self._settings.on_conflict
-        (stored,) = pipeline.consolidate(
-            self._services, owner, [record], policy, Changes(), Usage()
-        )
+        (stored,) = pipeline.consolidate(self._services, owner, [record], policy, Changes())
         self._worker.notify()
         return stored
 
@@ -162,24 +142,41 @@ class Memory:
         as_of: Time | None = None,
         filter: Mapping[str, Any] | None = None,
         also: Iterable[str] = (),
+        min_relevance: float | None = None,
     ) -> Recall:
         """What memory holds about a question or a statement, ready for a prompt."""
-        with intake.validating("recall"):
-            request = retrieval.Request(
-                query=intake.text(query, "query"),
-                user_id=self._owner(user_id).user_id,
-                mode=mode,
-                k=k,
-                max_tokens=max_tokens,
-                kinds=intake.kinds(kinds),
-                as_of=self._as_of(as_of),
-                filter=intake.record_filter(filter, self._settings.timezone),
-                also=[intake.identifier(user, "also") for user in intake.several(also or ())],
-            )
-        result: Recall = retrieval.graph.invoke({"request": request}, context=self._services)[
-            "result"
-        ]
+        options = {
+            "k": k,
+            "max_tokens": max_tokens,
+            "kinds": kinds,
+            "as_of": as_of,
+            "filter": filter,
+            "also": also,
+            "min_relevance": min_relevance,
+        }
+        given = {"query": query, "user_id": user_id, "mode": mode, "options": options}
+        result: Recall = self._services.run(retrieval.graph, given)["result"]
         return result
+
+    def stream(
+        self, query: str, *, user_id: str, mode: Mode = "hybrid", **options: Any
+    ) -> Iterator[Round | Recall]:
+        """`recall` as it goes: each round when it ends, and then the result."""
+        given = {"query": query, "user_id": user_id, "mode": mode, "options": options}
+        for kind, event in self._services.stream(retrieval.graph, given):
+            if kind == "custom":
+                yield event.model_copy(deep=True)
+            elif "pack" in event:
+                yield event["pack"]["result"]
+
+    def ask(self, question: str, *, user_id: str, **options: Any) -> Answer:
+        """Answer from memory, with verified citations. It takes the options of `recall`."""
+        self._services.require_chat("ask")
+        found = self.recall(question, user_id=user_id, **options)
+        today = self._as_of(options.get("as_of")) or now().astimezone(self._settings.timezone)
+        return answering.answer(
+            self._services, intake.text(question, "question"), found, today.date()
+        )
 
     def get(self, id: str, *, user_id: str) -> Record | None:
         """One of this user's records, current or not."""
@@ -235,11 +232,13 @@ class Memory:
         if not isinstance(depth, int) or depth < 1:
             raise InputError(f"depth must be a whole number from 1 up, not {depth!r:.60}.")
         name = intake.identifier(entity, "entity")
-        return self._searcher.related(self._owner(user_id), name, depth, self._as_of(as_of))
+        return self._services.searcher.related(
+            self._owner(user_id), name, depth, self._as_of(as_of)
+        )
 
     def flush(self, *, user_id: str | None = None, progress: Report | None = None) -> Status:
         """Run what is queued, failed jobs included, and report what remains."""
-        self._vectorizer.embedder.retry_now()
+        self._services.vectorizer.embedder.retry_now()
         self._worker.flush(None if user_id is None else self._owner(user_id).user_id, progress)
         return self.status(user_id=user_id)
 
@@ -273,6 +272,7 @@ class Memory:
     aadd = _in_thread(add)
     aremember = _in_thread(remember)
     arecall = _in_thread(recall)
+    aask = _in_thread(ask)
     aget = _in_thread(get)
     ahistory = _in_thread(history)
     acorrect = _in_thread(correct)
@@ -288,6 +288,11 @@ class Memory:
     async def alist(self, **options: Any) -> builtins.list[Record]:
         return await asyncio.to_thread(builtins.list, self.list(**options))
 
+    async def astream(self, query: str, **options: Any) -> AsyncIterator[Round | Recall]:
+        events = self.stream(query, **options)
+        while event := await asyncio.to_thread(lambda: next(events, None)):
+            yield event
+
     def __enter__(self) -> Self:
         return self
 
@@ -301,7 +306,7 @@ class Memory:
         await self.aclose()
 
     def _owner(self, user_id: str) -> Owner:
-        return Owner(self._tenant, intake.identifier(user_id, "user_id"))
+        return Owner(self._services.tenant, intake.identifier(user_id, "user_id"))
 
     def _as_of(self, value: Time | None) -> datetime | None:
-        return None if value is None else intake.moment(value, self._settings.timezone, "as_of")
+        return intake.optional_moment(value, self._settings.timezone, "as_of")

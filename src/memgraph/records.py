@@ -1,11 +1,12 @@
 """The data that callers see: records, hits, paths and statuses."""
 
+import logging
 import secrets
 from collections.abc import Callable
 from datetime import UTC, datetime
 from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, computed_field
 
 from memgraph.kinds import Category, Mode
 
@@ -95,6 +96,9 @@ class Usage(BaseModel):
     input_tokens: int = 0
     output_tokens: int = 0
 
+    def __add__(self, other: "Usage") -> "Usage":
+        return Usage(**{name: count + getattr(other, name) for name, count in self})
+
 
 class Search(BaseModel):
     """One query put to the layers."""
@@ -102,25 +106,64 @@ class Search(BaseModel):
     query: str
     candidates: dict[str, int]
     """How many passages each layer found."""
+    relevance: float
     hits: list[str]
     ms: float
 
 
+class Round(BaseModel):
+    """Searches that ran together, and in the agentic modes the model's verdict on them."""
+
+    searches: list[Search] = Field(default_factory=list)
+    enough: bool | None = None
+    known: str = ""
+    missing: str = ""
+    usage: Usage = Field(default_factory=Usage)
+    ms: float = 0
+
+
 class Trace(BaseModel):
     mode: Mode
-    searches: list[Search] = Field(default_factory=list)
+    rounds: list[Round] = Field(default_factory=list)
+    stopped: str | None = None
+    """Why an agentic recall went no further."""
     warnings: list[str] = Field(default_factory=list)
     """Why the result is weaker than was asked for."""
 
+    @computed_field  # type: ignore[prop-decorator]
     @property
     def degraded(self) -> bool:
         return bool(self.warnings)
+
+    @property
+    def usage(self) -> Usage:
+        return sum((done.usage for done in self.rounds), Usage())
+
+    def warn(self, message: str) -> None:
+        logging.getLogger("memgraph").warning(message)
+        self.warnings.append(message)
 
 
 class Recall(BaseModel):
     context: str
     hits: list[Hit]
     trace: Trace
+
+
+class Citation(BaseModel):
+    id: str
+    kind: str
+    timestamp: datetime
+    quote: str
+
+
+class Answer(BaseModel):
+    text: str
+    known: bool
+    """False when `text` only says that memory cannot answer."""
+    citations: list[Citation]
+    recall: Recall
+    usage: Usage
 
 
 class Edge(BaseModel):

@@ -31,4 +31,7 @@ class Settings(BaseModel):
     on_conflict: OnConflict = "supersede"
     single_valued: frozenset[str] = frozenset()
     idle_seconds: float = Field(300, ge=0)
+    max_rounds: int = Field(3, ge=1, le=20)
+    max_calls: int = Field(6, ge=1)
+    max_seconds: float = Field(60, gt=0)
     cache_mb: float = Field(400, ge=0)

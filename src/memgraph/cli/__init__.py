@@ -20,6 +20,7 @@ for command in (
     write.correct,
     write.undo,
     read.recall,
+    read.ask,
     read.list_,
     read.related,
     read.history,

@@ -41,6 +41,7 @@ def recall(
     until: Until = None,
     meta: Meta = None,
     also: Annotated[list[str] | None, Option(help="Read this owner too; may be repeated.")] = None,
+    min_relevance: Annotated[float | None, Option(help="From 0 (always recall) to 1.")] = None,
     explain: Annotated[bool, Option("--explain", help="Show why each hit ranked.")] = False,
 ) -> None:
     """Print what memory holds about a query, ready for a prompt."""
@@ -55,10 +56,26 @@ def recall(
             as_of=as_of,
             filter=_filter(session, agent, since, until, meta),
             also=also or (),
+            min_relevance=min_relevance,
         )
     if not found.context and not setup.json:
         complain("Nothing recalled.")
     setup.show(found, filter(None, [found.context, *(_explanation(found) if explain else ())]))
+
+
+def ask(
+    setup: Setup,
+    question: Annotated[str, Argument(help="What to answer from memory.")],
+    user: User,
+    mode: Annotated[Mode, Option(help="How to search.")] = "hybrid",
+    max_tokens: Annotated[int, Option(help="The budget for the context.")] = 1000,
+    as_of: AsOf = None,
+) -> None:
+    """Answer a question from memory, with citations."""
+    with setup.open() as memory:
+        answer = memory.ask(question, user_id=user, mode=mode, max_tokens=max_tokens, as_of=as_of)
+    cited = (f'  {c.id} {c.timestamp:%Y-%m-%d} "{c.quote}"' for c in answer.citations)
+    setup.show(answer, [answer.text, *cited])
 
 
 def list_(
@@ -130,9 +147,19 @@ def _filter(
 
 
 def _explanation(found: "Recall") -> Iterator[str]:
-    for search in found.trace.searches:
-        layers = ", ".join(f"{name} {count}" for name, count in search.candidates.items())
-        yield f"\nSearched {search.query!r} in {search.ms} ms: {layers}"
+    for number, done in enumerate(found.trace.rounds, 1):
+        cost = "{calls} calls, {input_tokens} tokens in, {output_tokens} out".format(
+            **dict(done.usage)
+        )
+        yield f"\nRound {number}: {done.ms:.0f} ms, {cost}"
+        for search in done.searches:
+            layers = ", ".join(f"{name} {count}" for name, count in search.candidates.items())
+            yield f"  {search.query!r}: relevance {search.relevance}; {layers}"
+            yield f"    best: {' '.join(search.hits[:3]) or 'nothing'}"
+        if done.enough is not None:
+            yield "  Enough." if done.enough else f"  Missing: {done.missing}"
+    if found.trace.stopped:
+        yield f"Stopped: {found.trace.stopped}."
     for hit in found.hits:
         reasons = sorted(hit.why.items(), key=lambda pair: -abs(pair[1]))
         yield f"{hit.score:6.2f}  {summary(hit):.110}"

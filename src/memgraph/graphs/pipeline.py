@@ -10,7 +10,7 @@ from memgraph.errors import ModelError, StaleWriteError
 from memgraph.graphs import consolidation, extraction
 from memgraph.graphs.services import Services
 from memgraph.kinds import OnConflict
-from memgraph.records import Record, Usage
+from memgraph.records import Record
 from memgraph.search.vectorizer import BATCH
 from memgraph.storage.protocol import Changes, Job, Owner, Progress
 
@@ -31,23 +31,15 @@ def consolidate(
     memories: list[Record],
     on_conflict: OnConflict,
     changes: Changes,
-    usage: Usage,
-    stored: bool = False,
 ) -> list[Record]:
     """Commit the memories with `changes`, and return the record that stands for each."""
+    tally = Counter(changes.tally)
     while True:
-        state = consolidation.graph.invoke(
-            {
-                "user_id": owner.user_id,
-                "memories": memories,
-                "on_conflict": on_conflict,
-                "stored": stored,
-                "usage": usage,
-            },
-            context=services,
-        )
+        given = {"user_id": owner.user_id, "new": memories, "on_conflict": on_conflict}
+        state = services.run(consolidation.graph, given)
+        tally.update(dict(state["usage"]))
         if error := state.get("model_error"):
-            if stored:
+            if state["stored"]:
                 raise ModelError(error)
             logger.warning(
                 "New memories are stored, and will be checked for conflicts later. %s", error
@@ -60,7 +52,7 @@ def consolidate(
             updated=state["updated"],
             based_on=state["based_on"],
             follow_up="judge" if error else None,
-            tally=Counter(changes.tally) + Counter(usage.model_dump()),
+            tally=tally,
         )
         try:
             services.storage.records.commit(owner, decided)
@@ -74,17 +66,8 @@ def consolidate(
 
 
 def _extract(services: Services, job: Job) -> None:
-    usage = Usage()
-    state = extraction.graph.invoke(
-        {
-            "user_id": job.owner.user_id,
-            "session_id": job.session_id,
-            "cursor": job.cursor,
-            "flushed": job.flushed,
-            "usage": usage,
-        },
-        context=services,
-    )
+    place = {"session_id": job.session_id, "cursor": job.cursor, "flushed": job.flushed}
+    state = services.run(extraction.graph, {"user_id": job.owner.user_id, **place})
     if not state["segment"]:
         waits = state.get("resume_at")
         progress = Progress(job, job.cursor, done=waits is None, resume_at=waits)
@@ -92,11 +75,10 @@ def _extract(services: Services, job: Job) -> None:
         return
     changes = Changes(
         progress=Progress(job, state["segment"][-1].number, done=state["last"]),
-        tally=Counter([state["outcome"], *(f"refused: {reason}" for reason in state["refused"])]),
+        tally=Counter([state["outcome"], *(f"refused: {reason}" for reason in state["refused"])])
+        + Counter(dict(state["usage"])),
     )
-    consolidate(
-        services, job.owner, state["memories"], services.settings.on_conflict, changes, usage
-    )
+    consolidate(services, job.owner, state["memories"], services.settings.on_conflict, changes)
 
 
 def _judge(services: Services, job: Job) -> None:
@@ -112,7 +94,7 @@ def _judge(services: Services, job: Job) -> None:
     record = waiting[number].model_copy(deep=True)
     policy = record.details.pop(UNJUDGED)
     changes = Changes(progress=Progress(job, number, done=len(waiting) == 1))
-    consolidate(services, job.owner, [record], policy, changes, Usage(), stored=True)
+    consolidate(services, job.owner, [record], policy, changes)
 
 
 def _embed(services: Services, job: Job) -> None:

@@ -32,13 +32,24 @@ class Chat:
         self._prompts = load_prompts(settings.prompts)
         self._constrain = True
 
-    def ask(self, prompt: str, data: Mapping[str, Any], schema: type[T], usage: Usage) -> T:
-        """One call. `data` goes as JSON, so that no text in it can pose as the prompt's own."""
+    def ask(
+        self,
+        prompt: str,
+        data: Mapping[str, Any],
+        schema: type[T],
+        usage: Usage,
+        most: Mapping[str, int] = {},
+    ) -> T:
+        """One call. `data` goes as JSON, so that no text in it can pose as the prompt's own.
+
+        `most` caps the reply's lists, which stops a small model that repeats itself.
+        """
         payload = json.dumps(data, ensure_ascii=False, separators=(",", ":"))
+        shape = schema.model_json_schema()
+        for name, count in most.items():
+            shape["properties"][name]["maxItems"] = count
         usage.calls += 1
-        reply = self._invoke(
-            prompt, [*self._prompts[prompt], ("user", payload)], schema.model_json_schema()
-        )
+        reply = self._invoke(prompt, [*self._prompts[prompt], ("user", payload)], shape)
         tokens = getattr(reply, "usage_metadata", None) or {}
         usage.input_tokens += tokens.get("input_tokens", 0)
         usage.output_tokens += tokens.get("output_tokens", 0)

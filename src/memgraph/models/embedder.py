@@ -56,9 +56,10 @@ class Embedder:
     def query(self, text: str) -> Vectors:
         return self._run(lambda: [self._model.embed_query(text)], 1)
 
-    def closeness(self, cosine: Any) -> Any:
-        """A cosine on a scale that suits any model: 0 for unrelated texts, 1 for the same."""
-        return (cosine - self._unrelated) / max(1 - self._unrelated, 0.01)
+    def scale(self) -> Callable[[float], float]:
+        """Turns this model's cosines into closeness: 0 for unrelated texts, 1 for the same."""
+        unrelated = self._unrelated
+        return lambda cosine: (cosine - unrelated) / max(1 - unrelated, 0.01)
 
     @cached_property
     def _unrelated(self) -> float:

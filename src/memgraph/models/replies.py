@@ -2,9 +2,9 @@
 
 import json
 import re
-from typing import TypeVar
+from typing import Any, TypeVar
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, ValidationError, ValidatorFunctionWrapHandler, WrapValidator
 
 from memgraph.errors import ModelError
 
@@ -13,6 +13,16 @@ T = TypeVar("T", bound=BaseModel)
 _THINKING = re.compile(r"\A.*</think(?:ing)?>|<think(?:ing)?>.*", re.DOTALL)
 _OBJECT = re.compile(r'\{\s*"')
 _UNSTORABLE = re.compile(r"(?i)\\u0000|\\ud[89ab]..(?!\\ud[c-f])|(?<!\\ud[89ab]..)\\ud[c-f]..")
+
+
+def _or_none(value: Any, validate: ValidatorFunctionWrapHandler) -> Any:
+    try:
+        return validate(value)
+    except ValidationError:
+        return None
+
+
+Lenient = WrapValidator(_or_none)  # a slip in this field costs only this field
 
 
 class TruncatedError(ModelError):

@@ -21,7 +21,7 @@ class Reranker:
         named = isinstance(given, str) and given.startswith(("local:", "huggingface:"))
         if not (named or given == "local" or hasattr(given, "score")):
             raise InputError(
-                "reranker must be 'local', 'local:NAME', 'huggingface:NAME', "
+                "reranker must be 'local', 'local:NAME', 'huggingface:NAME', 'model', "
                 "or an object with score(pairs)."
             )
         self._given = given

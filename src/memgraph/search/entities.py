@@ -75,7 +75,7 @@ class EntityGraph:
                 step(record)
 
     def named_in(self, text: str) -> list[str]:
-        found = ["i" if word.lower() in ("my", "meu", "minha") else word for word in text.split()]
+        found = text.split()
         spans = (
             " ".join(found[start : start + length]).removesuffix("'s").removesuffix("’s")
             for start in range(len(found) if self._graph else 0)

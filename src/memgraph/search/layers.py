@@ -19,7 +19,7 @@ LAYERS = ("keyword", "vector", "graph", "facts")
 
 K1, B = 1.2, 0.5  # BM25; turns vary little in length, so length counts for less than is usual
 MOST_TERMS = 32
-VECTOR_DEPTH = 1000
+VECTOR_DEPTH = 600
 HOPS = 3
 MOST_EDGES = 200
 
@@ -36,7 +36,8 @@ class Layers:
         self.bm25, self.exact, self.cosine, self.graph, self.cited = np.zeros(
             (5, len(visible)), np.float32
         )
-        self.ordinary_cosine = 0.0
+        self.typical_cosine = (0.0, 1.0)  # mean and spread
+        self.names_an_entity = False
         self.coverage: list[tuple[float, Mask]] = []  # each term's share, and where it occurs
 
     def search_keywords(self) -> None:
@@ -61,10 +62,8 @@ class Layers:
     def search_vectors(self, vector: Vectors) -> None:
         """A passage is as close as its closest sentence."""
         numbers, cosines = self.index.vectors.nearest(vector, self.visible, VECTOR_DEPTH)
-        if len(numbers):
-            np.maximum.at(self.cosine, numbers, cosines.clip(1e-6))
-            typical = min(self._count, len(cosines) - 1)
-            self.ordinary_cosine = float(cosines[typical]) if self._count > 1 else 0.0
+        np.maximum.at(self.cosine, numbers, cosines.clip(1e-6))
+        self.typical_cosine = self.index.vectors.typical(vector)
 
     def search_graph(self, alone: bool) -> None:
         """Walk out from the query's entities, to facts and to whatever mentions their ends."""
@@ -75,11 +74,13 @@ class Layers:
             for (role, name), sure in self.query.speakers.items()
             if role == "user" and sure == 1
         ]
-        seeds = entities.named_in(self.query.text) + [entities.resolve(name) for name in selves]
+        named = [key for key in entities.named_in(self.query.text) if key != entities.resolve(USER)]
+        seeds = named + [entities.resolve(name) for name in selves]
+        self.names_an_entity = bool(named)
         # Beside the other layers, a name that the query spells out is the keywords' business.
         reached = dict.fromkeys(
             [
-                *(seed for seed in seeds if seed != entities.resolve(USER)),
+                *named,
                 *self.query.names,
                 *self.query.people,
             ]
@@ -99,17 +100,26 @@ class Layers:
             self.graph[numbers] = self.graph[numbers].clip(strength)
 
     def search_facts(self, match: Scores, numbers: Numbers) -> None:
-        """Matching memories lend their score to the messages that they cite."""
+        """Matching memories lend their score to what they cite: scenes to episodes to messages."""
         spans = self.index.timeline.spans
-        for number in numbers.tolist():
-            record = self.index.memories.get(number)
-            cited = (
-                [spans[source] for source in record.sources if source in spans] if record else []
-            )
+        lenders = list(zip(numbers.tolist(), match[numbers].tolist(), strict=True))
+        for number, score in lenders:
+            if not (record := self.index.memories.get(number)):
+                continue
+            cited = [spans[source] for source in record.sources if source in spans]
+            lent = score / math.sqrt(sum(map(len, cited)) or 1)
             for span in cited:
-                lent = match[number] / math.sqrt(sum(map(len, cited)))
-                self.cited[span] = self.cited[span].clip(lent)
+                self.cited[span.start : span.stop] = self.cited[span.start : span.stop].clip(lent)
+            if record.kind == "scene":
+                lenders += [(span.start, lent) for span in cited]
         self.cited *= self.visible
+
+    def word_share(self) -> float:
+        """The largest share of the query's words that one passage holds. Unknown words count."""
+        if not self.coverage:
+            return 0.0
+        shares = np.sum([share * holds for share, holds in self.coverage], axis=0)
+        return float(shares.max()) * len(self.coverage) / min(len(self.query.terms), MOST_TERMS)
 
     def mentions(self, name: str) -> Mask:
         """The passages that hold every word of a name."""

@@ -7,16 +7,17 @@ from memgraph.records import Hit
 from memgraph.search import rendering
 from memgraph.search.ranking import Depth
 
-SURE = 3  # this many of the best go in by rank alone
+SURE = 2  # after the best and each sub-query's share, this many more go in by rank alone
 SMALLEST_LINE = 6  # tokens
 
 Counter = Callable[[str], int]
 Lines = list[tuple[Hit, str]]
 
 
-def depth(k: int | None, budget: int) -> Depth:
+def depth(k: int | None, budget: int, at_least: int = 0) -> Depth:
     """About twice what will be used, which leaves a choice after repeats are dropped."""
-    return Depth(2 * k + 10) if k else Depth(budget // SMALLEST_LINE + 10, 7 * budget + 1000)
+    passages = 2 * k + 10 if k else budget // SMALLEST_LINE + 10
+    return Depth(max(passages, at_least), math.inf if k or at_least else 7 * budget + 1000)
 
 
 def pack(hits: list[Hit], k: int | None, budget: int, count: Counter) -> tuple[str, list[Hit]]:
@@ -50,11 +51,13 @@ def _distinct(hits: list[Hit]) -> Iterator[tuple[Hit, str]]:
 
 def _choose(lines: Lines, budget: int, count: Counter) -> Lines:
     """A score is a log-odds, so less the log of its length it is the value of each token."""
-    by_value = sorted(lines[SURE:], key=lambda pair: math.log(len(pair[1])) - pair[0].score)
+    sure = lines[:1] + [pair for pair in lines[1:] if "sub_query" in pair[0].why]
+    rest = [pair for pair in lines[1:] if "sub_query" not in pair[0].why]
+    by_value = sorted(rest[SURE:], key=lambda pair: math.log(len(pair[1])) - pair[0].score)
     chosen: Lines = []
     days: set[str] = set()
     room = budget - count(f"{rendering.OPEN}\n{rendering.CLOSE}")
-    for hit, text in lines[:SURE] + by_value:
+    for hit, text in sure + rest[:SURE] + by_value:
         if room < SMALLEST_LINE:
             break
         day = rendering.heading(hit)

@@ -26,6 +26,11 @@ _ASKS_ASSISTANT = re.compile(
     r"your (advice|answer|suggestions?|recommendations?|explanation)|the assistant|"
     r"(voce|vc) (me )?(\w+[oei]u|disse|fez)|o assistente)\b"
 )
+_PERSONAL = re.compile(
+    r"\b(my|our|mine|about me|(did|have|had|am|was|were) (i|we)|"
+    r"(what|where|who|when|which \w+) do (i|we)|what happened|aconteceu|"
+    r"remember|remind|we \w+ed|meus?|minhas?|noss[oa]s?|sobre mim|eu|lembra)\b"
+)
 
 
 @dataclass(frozen=True)
@@ -38,6 +43,7 @@ class Query:
     people: list[str]  # the speakers that it names, in order
     speakers: dict[Speaker, float]  # how surely it is about each
     dates: list[Mention]
+    personal: bool  # it asks about someone in memory, or about the past
     asks_when: bool
     asks_name: bool
 
@@ -75,6 +81,7 @@ def read_query(text: str, today: date, speakers: Collection[Speaker], user_id: s
         people=list(dict.fromkeys(people)),
         speakers=_about(folded, [known[word] for word in people], speakers, user_id),
         dates=dates,
+        personal=bool(people or _PERSONAL.search(folded) or _ASKS_ASSISTANT.search(folded)),
         asks_when=bool(_ASKS_WHEN.search(folded)),
         asks_name=bool(_ASKS_NAME.search(folded)),
     )
@@ -107,7 +114,7 @@ def _about(
         )
     if _ASKS_ASSISTANT.search(folded):
         return {speaker: 1 for speaker in speakers if speaker[0] == "assistant"}
-    users = [speaker for speaker in speakers if speaker[0] == "user"]
+    users = [speaker for speaker in speakers if speaker[0] == "user"] or [("user", None)]
     owner = [speaker for speaker in users if fold(speaker[1] or user_id) == fold(user_id)]
     if not FIRST_PERSON.isdisjoint(words(folded)):
         return dict.fromkeys(owner or users, 1)

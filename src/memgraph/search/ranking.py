@@ -88,8 +88,11 @@ class Ranker(NamedTuple):
         if self.hybrid:
             values |= signals.conversational(layers, match, rows) | signals.priors(layers, rows)
         parts = np.stack([self.weights[name] * value for name, value in values.items()], axis=1)
-        scores = parts.sum(axis=1)
         line = layers.index.timeline
+        if self.hybrid:
+            values["crowded"] = signals.crowded(line["sitting"][rows], parts.sum(axis=1))
+            parts = np.column_stack([parts, self.weights["crowded"] * values["crowded"]])
+        scores = parts.sum(axis=1)
         order = np.lexsort((-rows, -scores))  # the newer of two equals first
         # Copies said on one day are one; packing drops the rest, once it has seen their dates.
         copies = line["digest"][rows] ^ line["speaker"][rows] ^ line["day"][rows].astype(int) << 32
@@ -115,13 +118,11 @@ class Ranker(NamedTuple):
 def _normalise(searched: Sequence[Layers]) -> list[Match]:
     """One scale for all owners, so that the best of an irrelevant one does not look perfect."""
     top_bm25 = max(float(layers.bm25.max()) for layers in searched) or 1
-    ordinary = max(searched, key=lambda layers: len(layers.visible)).ordinary_cosine
-    # Models differ in how close unrelated texts look, so measure from there: halfway to 1 is 1.
-    spread = max(1 - ordinary, 0.01) / 2
+    mean, spread = max(searched, key=lambda layers: len(layers.visible)).typical_cosine
     return [
         Match(
             layers.bm25 / top_bm25,
-            (layers.cosine - ordinary).clip(0) * (layers.cosine > 0) / spread,
+            (layers.cosine - mean).clip(0) * (layers.cosine > 0) / (4 * spread),
         )
         for layers in searched
     ]

@@ -1,6 +1,5 @@
 """Runs one query through the layers, for one or more owners."""
 
-import logging
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -9,17 +8,16 @@ from datetime import datetime
 from itertools import islice
 
 from memgraph.errors import ModelError
-from memgraph.records import Filter, Hit, Path, Record, Search, now
+from memgraph.records import Filter, Hit, Path, Record, Search, Trace, now
 from memgraph.search.cache import IndexCache, UserIndex
 from memgraph.search.layers import LAYERS, Layers
 from memgraph.search.query import read_query
 from memgraph.search.ranking import Depth, Ranked, Ranker
+from memgraph.search.relevance import FLOOR, relevance
 from memgraph.search.signals import LAYER_SIGNALS, weights_with
 from memgraph.search.vectorizer import Vectorizer
 from memgraph.settings import Settings
 from memgraph.storage.protocol import Owner, Storage
-
-logger = logging.getLogger("memgraph")
 
 MOST_PATHS = 1000
 
@@ -32,6 +30,7 @@ class Scope:
     kinds: Sequence[str] | None = None
     as_of: datetime | None = None
     where: Filter = field(default_factory=Filter)
+    min_relevance: float | None = None  # by default `relevance.FLOOR`, and none for one layer
 
 
 class Searcher:
@@ -43,14 +42,14 @@ class Searcher:
         self._cache = IndexCache(storage.index, settings.cache_mb * 2**20)
 
     def search(
-        self, text: str, scope: Scope, mode: str, depth: Depth, warnings: list[str]
+        self, text: str, scope: Scope, mode: str, depth: Depth, trace: Trace
     ) -> tuple[list[Hit], Search]:
-        """The best passages. Whatever weakened the search is appended to `warnings`."""
+        """The best passages. Whatever weakened the search is noted in the trace."""
         started = time.perf_counter()
         moment = scope.as_of or now().astimezone(self._zone)
         use = {mode} if mode in LAYERS else self._weighted_layers()
         model = self._vectorizer.stored_model()
-        vector = None
+        vector = closeness = None
         with self._cache.open(scope.owners, model) as indexes:
             speakers = dict.fromkeys(s for index in indexes for s in index.timeline.speakers)
             empty = all(index.timeline.size == 1 for index in indexes)
@@ -58,13 +57,11 @@ class Searcher:
         if "vector" in use and query.topic and not empty:
             try:
                 if [owner for owner in scope.owners if not self._vectorizer.catch_up(owner)]:
-                    warnings.append(
-                        "The newest memories have no vectors yet. `flush()` embeds them."
-                    )
+                    trace.warn("The newest memories have no vectors yet. `flush()` embeds them.")
                 vector = self._vectorizer.embedder.query(query.topic)
+                closeness = self._vectorizer.embedder.scale()
             except ModelError as error:
-                warnings.append(f"Searching by keyword instead of meaning. {error}")
-                logger.warning(warnings[-1])
+                trace.warn(f"Searching by keyword instead of meaning. {error}")
                 use.add("keyword")
 
         with self._cache.open(scope.owners, model) as indexes:
@@ -82,10 +79,13 @@ class Searcher:
                 self.weights, scope.kinds, mode not in LAYERS, depth, moment.timestamp()
             )
             ranked, counts = ranker.rank(searched)
-        hits = self._fetch(ranked)
+            relevant = relevance(searched, closeness)
+        floor = FLOOR * (mode not in LAYERS) if scope.min_relevance is None else scope.min_relevance
+        hits = self._fetch(ranked) if relevant >= floor else []
         return hits, Search(
             query=text,
             candidates={name: count for name, count in counts.items() if count or name in use},
+            relevance=round(relevant, 2),
             hits=list(dict.fromkeys(hit.id for hit in hits[:10])),
             ms=round(1000 * (time.perf_counter() - started), 1),
         )

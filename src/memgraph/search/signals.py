@@ -94,10 +94,17 @@ def priors(layers: Layers, rows: Numbers) -> Signals:
         "specific": (has[Cue.DATED] * 1.0 + has[Cue.NAMED]) / 2,
         "personal": has[Cue.PERSONAL] & said,
         "question": has[Cue.QUESTION] & said,
-        "length": np.log(line["chars"][rows].clip(30, 300) / 30) / np.log(10) * said,
         "opening": said / (1 + line["position"][rows] / 2),
         "distilled": ~said,
     }
+
+
+def crowded(sittings: Numbers, scores: NDArray[Any]) -> NDArray[Any]:
+    """Grows with the number of better passages from the same sitting, so that others get a turn."""
+    order = np.lexsort((-scores, sittings))
+    ahead = np.empty(len(order))
+    ahead[order] = np.arange(len(order)) - np.searchsorted(sittings[order], sittings[order])
+    return np.log1p(ahead)
 
 
 def window(line: Timeline, rows: Numbers, reach: int) -> Numbers:
@@ -147,7 +154,7 @@ def _speaker(layers: Layers, rows: Numbers) -> NDArray[np.float64]:
         for speaker in line.speakers
     ]
     mentioned = layers.mentions(query.people[0] if query.people else "")[rows]
-    about = np.where(line["kind"][rows] == MESSAGE, 0.7 * (line["cues"][rows] & Cue.NAMED > 0), 1)
+    about = np.where(line["kind"][rows] == MESSAGE, 0.4 * (line["cues"][rows] & Cue.NAMED > 0), 1)
     best: NDArray[np.float64] = np.maximum(
         np.array(shares)[line["speaker"][rows]], mentioned * about
     )

@@ -11,6 +11,8 @@ from memgraph.models.embedder import unit
 from memgraph.search.timeline import Mask
 from memgraph.storage.protocol import Numbers, Vectors
 
+SAMPLE = 256
+
 
 @contextmanager
 def _one_thread() -> Iterator[None]:
@@ -60,6 +62,21 @@ class VectorIndex:
                 params=only if count < len(allowed) else None,
             )
         return self._passages[rows[0]], cosines[0]
+
+    def typical(self, query: Vectors) -> tuple[float, float]:
+        """The mean and spread of the query's cosine with this user's sentences, from a sample."""
+        if self._index is None:
+            return 0.0, 1.0
+        count = min(SAMPLE, len(self._passages))
+        with _one_thread():
+            sample = self._index.reconstruct_batch(
+                np.linspace(0, len(self._passages) - 1, count, dtype=np.int64)
+            )
+        cosines = sample @ query[0]
+        mean = float(cosines.mean()) if count > 1 else 0.0
+        # A few memories say little about the spread, so start from what is usual.
+        usual = 0.1 * max(1 - mean, 0.01)
+        return mean, float(np.sqrt((count * cosines.var() + 20 * usual**2) / (count + 20)))
 
     def _checked(self, vectors: Vectors) -> Vectors:
         if self._index and vectors.shape[1] != self._index.d:

@@ -2,14 +2,18 @@
 
 import re
 
+from memgraph.text.similarity import substantial
+
 PASSAGE = 600
-SENTENCE = 40
+MOST_SENTENCES = 8
 
 # The best place to cut comes first.
 _BREAKS = [
     re.compile(p) for p in (r"\n\s*\n", r"\n", r"[.!?]\s|[。！？।]", r"[,;:]\s|[，、]", r"\s")
 ]
-_SENTENCE_END = re.compile(r"(?<=[.!?\n])\s+|(?<=[。！？।\n])")
+_AFTER_SENTENCE = re.compile(r"(?<=[.!?\n])\s+|(?<=[。！？।\n])|\s(?=\[\w+: )")
+SENTENCE_END = re.compile(r"[.!?]+(?=\s|\Z)|\n")
+CLAUSE_END = re.compile(rf"{SENTENCE_END.pattern}|[,;] | (?:but|and|mas|e) ")
 
 
 def passages(text: str) -> list[tuple[int, int]]:
@@ -28,12 +32,17 @@ def passages(text: str) -> list[tuple[int, int]]:
 
 def sentences(passage: str) -> list[str]:
     """A turn often greets, tells and asks; one vector for all three matches none of them well."""
-    shortest = max(SENTENCE, len(passage) // 6)
-    found = [""]
-    for piece in filter(None, map(str.strip, _SENTENCE_END.split(passage))):
-        if len(found[-1]) >= shortest:
-            found.append("")
-        found[-1] = f"{found[-1]} {piece}".lstrip()
-    if len(found) > 1 and len(found[-1]) < SENTENCE // 2:
-        found[-2:] = [" ".join(found[-2:])]
-    return [sentence or "." for sentence in found]
+    pieces = [piece.strip() for piece in _AFTER_SENTENCE.split(passage) if piece.strip()]
+    if len(pieces) > MOST_SENTENCES:  # code, a list or a table
+        step = -(-len(pieces) // MOST_SENTENCES)
+        return [" ".join(pieces[i : i + step]) for i in range(0, len(pieces), step)]
+    # "Wow, thanks!" is not worth a vector of its own.
+    return [p for p in pieces if len(p) > 30 or substantial(p)] or [passage.strip() or "."]
+
+
+def around(quote: str, text: str, boundary: re.Pattern[str]) -> str:
+    """The quote, widened to the boundaries on each side. A model may have trimmed off a "not"."""
+    start = text.index(quote)
+    before = max((match.end() for match in boundary.finditer(text, 0, start)), default=0)
+    after = boundary.search(text, start + len(quote))
+    return text[before : after.end() if after else None].strip()

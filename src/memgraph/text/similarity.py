@@ -1,12 +1,13 @@
 """Whether two short statements say the same thing, as far as their words can tell."""
 
+import re
 from dataclasses import dataclass
 from functools import lru_cache
 
 from rapidfuzz.distance import Indel, Levenshtein
 
 from memgraph.text import lexicon
-from memgraph.text.terms import essence, index_terms, portuguese_lead, query_terms
+from memgraph.text.terms import essence, index_terms, portuguese_lead, query_terms, words
 
 SHORT = 200  # characters; beyond this an edit distance is slow and means little
 
@@ -44,6 +45,19 @@ def support(text: str, source: str) -> float:
     """The share of the text's content words that the source has too, in any inflection."""
     known, groups = topic(source), query_terms(text)
     return sum(not known.isdisjoint(group) for group in groups) / max(len(groups), 1)
+
+
+def substantial(text: str) -> bool:
+    """It says more than greetings, thanks, yes or no."""
+    rest = [word for word in words(text) if word not in lexicon.SMALL_TALK | lexicon.YES_OR_NO]
+    return any(any(map(str.isalnum, group[0])) for group in query_terms(" ".join(rest)))
+
+
+def find_quote(quote: str, text: str) -> str | None:
+    """The quote as the text has it, whatever became of its case and punctuation."""
+    parts = re.findall(r"\w+", quote)
+    match = re.search(r"\W*".join(map(re.escape, parts)), text, re.IGNORECASE) if parts else None
+    return match[0] if match else None
 
 
 def same_words(a: Statement, b: Statement) -> bool:

@@ -8,7 +8,7 @@ from functools import lru_cache
 import regex
 from py_rust_stemmers import SnowballStemmer
 
-from memgraph.text.lexicon import ENGLISH_STOP, IRREGULAR, PORTUGUESE_STOP
+from memgraph.text.lexicon import ENGLISH_STOP, IRREGULAR, PORTUGUESE_STOP, SPANISH_OR_FRENCH
 
 LONGEST_TERM = 128
 
@@ -50,6 +50,14 @@ def essence(text: str) -> list[str]:
 def portuguese_lead(found: list[str]) -> int:
     """Above zero for Portuguese, below for English, zero when the words do not tell."""
     return sum((word in PORTUGUESE_STOP) - (word in ENGLISH_STOP) for word in found)
+
+
+def language(found: list[str]) -> str | None:
+    """Its name in itself, only where the words leave little doubt."""
+    lead = portuguese_lead(found)
+    if abs(lead) < max(1, len(found) / 8) or not SPANISH_OR_FRENCH.isdisjoint(found):
+        return None
+    return "português" if lead > 0 else "English"
 
 
 def index_terms(text: str) -> list[str]:

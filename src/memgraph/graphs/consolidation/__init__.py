@@ -1,9 +1,8 @@
 """Consolidation: fit new memories among the old, so that what is current stays true."""
 
-from typing import Literal
+from typing import Literal, Required
 
 from langgraph.graph import END, START, StateGraph
-from langgraph.runtime import Runtime
 from pydantic import BaseModel
 from typing_extensions import TypedDict
 
@@ -11,9 +10,9 @@ from memgraph.errors import ModelError, describe
 from memgraph.graphs.consolidation import comparing, scenes
 from memgraph.graphs.consolidation.ledger import Ledger
 from memgraph.graphs.consolidation.pairs import Pair, find_pairs
-from memgraph.graphs.services import Services
+from memgraph.graphs.services import Context, Runtime, services
 from memgraph.kinds import OnConflict
-from memgraph.records import Record, Usage
+from memgraph.records import Record, Usage, now
 from memgraph.storage.protocol import Owner
 
 MOST_JUDGED = 16  # pairs, so that the cost of a segment does not grow with the memory
@@ -30,10 +29,14 @@ class Verdicts(BaseModel):
     verdicts: list[Verdict]
 
 
-class State(TypedDict, total=False):
+class Input(TypedDict, total=False):
     user_id: str
-    memories: list[Record]
+    new: list[str | Record]  # a string stands for a fact that is stated now
     on_conflict: OnConflict
+
+
+class State(Input, total=False):
+    memories: list[Record]
     stored: bool  # they are in the store already, and only lack a verdict
     based_on: int  # the version of the user's memories that all this was decided against
     pairs: list[Pair]
@@ -44,26 +47,44 @@ class State(TypedDict, total=False):
     usage: Usage
 
 
-def match(state: State, runtime: Runtime[Services]) -> State:
+def match(state: State, runtime: Runtime) -> State:
     """Pair each new memory with the few that share its entities, words or meaning."""
-    owner = Owner(runtime.context.tenant, state["user_id"])
-    based_on, pairs = find_pairs(runtime.context, owner, state["memories"])
-    return {"based_on": based_on, "pairs": pairs, "usage": state.get("usage") or Usage()}
+    tools = services(runtime)
+    owner = Owner(tools.tenant, state["user_id"])
+    memories = [
+        Record(kind="fact", text=new, user_id=owner.user_id, timestamp=now())
+        if isinstance(new, str)
+        else Record.model_validate(new)
+        for new in state["new"]
+    ]
+    based_on, pairs = find_pairs(tools, owner, memories)
+    stored = bool(tools.storage.records.get(owner, [memory.id for memory in memories]))
+    return {
+        "memories": memories,
+        "stored": stored,
+        "based_on": based_on,
+        "pairs": pairs,
+        "usage": Usage(),
+    }
 
 
-def compare(state: State, runtime: Runtime[Services]) -> State:
+def compare(state: State, runtime: Runtime) -> State:
     """Settle what code can: duplicates, plain denials and keyed updates."""
     for pair in state["pairs"]:
-        comparing.compare(pair, runtime.context.settings.single_valued)
+        comparing.compare(pair, services(runtime).settings.single_valued)
     return {"pairs": state["pairs"]}
 
 
-def judge(state: State, runtime: Runtime[Services]) -> State:
+def judge(state: State, runtime: Runtime) -> State:
     """Ask the model about the rest, in one call. It picks by number, under guard."""
     asked = dict(enumerate(comparing.undecided(state["pairs"])[:MOST_JUDGED], 1))
     data = {"pairs": [{"n": n, **pair.for_prompt()} for n, pair in asked.items()]}
     try:
-        reply = runtime.context.require_chat("Judging").ask("judge", data, Verdicts, state["usage"])
+        reply = (
+            services(runtime)
+            .require_chat("Judging")
+            .ask("judge", data, Verdicts, state["usage"], {"verdicts": len(asked)})
+        )
     except ModelError as error:
         return {"model_error": describe(error)}
     for verdict in reply.verdicts:
@@ -72,16 +93,16 @@ def judge(state: State, runtime: Runtime[Services]) -> State:
     return {"pairs": state["pairs"], "usage": state["usage"]}
 
 
-def apply(state: State, runtime: Runtime[Services]) -> State:
-    ledger = Ledger(state.get("on_conflict") or runtime.context.settings.on_conflict)
-    results = ledger.place_all(state["memories"], state["pairs"], state.get("stored", False))
+def apply(state: State, runtime: Runtime) -> State:
+    ledger = Ledger(state.get("on_conflict") or services(runtime).settings.on_conflict)
+    results = ledger.place_all(state["memories"], state["pairs"], state["stored"])
     return {"added": ledger.added, "updated": ledger.updated, "results": results}
 
 
-def scene(state: State, runtime: Runtime[Services]) -> State:
+def scene(state: State, runtime: Runtime) -> State:
     """Each episode joins the theme that it continues, or starts one."""
     episode = next(record for record in state["added"] if record.kind == "episode")
-    new, closed = scenes.file_episode(runtime.context, episode, state["usage"])
+    new, closed = scenes.file_episode(services(runtime), episode, state["usage"])
     return {
         "added": state["added"] + new,
         "updated": state["updated"] + closed,
@@ -89,15 +110,15 @@ def scene(state: State, runtime: Runtime[Services]) -> State:
     }
 
 
-def needs_judge(state: State, runtime: Runtime[Services]) -> str:
-    return "judge" if runtime.context.chat and comparing.undecided(state["pairs"]) else "apply"
+def needs_judge(state: State, runtime: Runtime) -> str:
+    return "judge" if services(runtime).chat and comparing.undecided(state["pairs"]) else "apply"
 
 
 def needs_scene(state: State) -> str:
     return "scene" if any(record.kind == "episode" for record in state["added"]) else END
 
 
-builder = StateGraph(State, context_schema=Services)
+builder = StateGraph(State, Context, input_schema=Input)
 builder.add_node(match).add_node(compare).add_node(judge).add_node(apply).add_node(scene)
 builder.add_edge(START, "match").add_edge("match", "compare")
 builder.add_conditional_edges("compare", needs_judge, ["judge", "apply"])

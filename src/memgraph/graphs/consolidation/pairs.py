@@ -50,8 +50,7 @@ def embed(
     embedder = services.vectorizer.embedder
     try:
         services.vectorizer.catch_up(owner)
-        embedder.closeness(0)
-        return embedder.documents([record.text for record in records]), embedder.closeness
+        return embedder.documents([record.text for record in records]), embedder.scale()
     except ModelError:
         return None, float
 

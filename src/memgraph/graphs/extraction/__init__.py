@@ -1,16 +1,15 @@
 """Extraction: cut a segment from a session, and turn it into memories that it supports."""
 
 import time
-from typing import Literal
+from typing import Literal, Required
 
 from langgraph.graph import END, START, StateGraph
-from langgraph.runtime import Runtime
 from typing_extensions import TypedDict
 
 from memgraph.graphs.extraction import segments
 from memgraph.graphs.extraction.grounding import ground
 from memgraph.graphs.extraction.unit import Unit
-from memgraph.graphs.services import Services
+from memgraph.graphs.services import Context, Runtime, services
 from memgraph.models.replies import TruncatedError
 from memgraph.records import Record, Usage
 from memgraph.storage.protocol import Owner
@@ -18,11 +17,14 @@ from memgraph.storage.protocol import Owner
 Outcome = Literal["open", "small talk", "nothing worth keeping", "extracted"]
 
 
-class State(TypedDict, total=False):
+class Input(TypedDict, total=False):
     user_id: str
     session_id: str | None
     cursor: int  # passages up to this one have been read
     flushed: int  # a segment must end at this passage; left out, the session has ended
+
+
+class State(Input, total=False):
     earlier: list[segments.Turn]
     segment: list[segments.Turn]
     last: bool  # nothing waits behind this segment
@@ -34,22 +36,20 @@ class State(TypedDict, total=False):
     usage: Usage
 
 
-def segment(state: State, runtime: Runtime[Services]) -> State:
-    services = runtime.context
-    owner, session = Owner(services.tenant, state["user_id"]), state.get("session_id")
-    read, cursor = services.storage.records.conversation, state.get("cursor", 0)
+def segment(state: State, runtime: Runtime) -> State:
+    tools = services(runtime)
+    owner, session = Owner(tools.tenant, state["user_id"]), state.get("session_id")
+    read, cursor = tools.storage.records.conversation, state.get("cursor", 0)
     waiting = segments.turns(read(owner, session, cursor, segments.WINDOW))
-    start = State(
-        segment=waiting, last=True, memories=[], refused=[], usage=state.get("usage") or Usage()
-    )
+    start = State(segment=waiting, last=True, memories=[], refused=[], usage=Usage())
     if not waiting:
         return start
-    idle_at = waiting[-1].recorded_at.timestamp() + services.settings.idle_seconds
+    idle_at = waiting[-1].recorded_at.timestamp() + tools.settings.idle_seconds
     end = segments.find_end(
         waiting,
         state.get("flushed", waiting[-1].number),
         idle_at <= time.time(),
-        segments.topics(services, owner, waiting),
+        segments.topics(tools, owner, waiting),
     )
     if end is None:
         return start | State(segment=[], outcome="open", resume_at=idle_at)
@@ -68,19 +68,12 @@ def triage(state: State) -> State:
     )
 
 
-def extract(state: State, runtime: Runtime[Services]) -> State:
-    data = {
-        "earlier": [turn.for_prompt() for turn in state["earlier"]],
-        "messages": [
-            {"n": n, **turn.for_prompt()}
-            for n, turn in enumerate(state["segment"], 1)
-            if turn.readable
-        ],
-    }
+def extract(state: State, runtime: Runtime) -> State:
+    data, room = segments.for_prompt(state["earlier"], state["segment"])
     try:
-        chat = runtime.context.require_chat("Extraction")
+        chat = services(runtime).require_chat("Extraction")
         unit = chat.ask(
-            "extract", {key: turns for key, turns in data.items() if turns}, Unit, state["usage"]
+            "extract", data, Unit, state["usage"], most={"memories": room, "entities": room}
         )
     except TruncatedError:
         if len(state["segment"]) == 1:
@@ -105,7 +98,7 @@ def verify(state: State) -> State:
     }
 
 
-builder = StateGraph(State, context_schema=Services)
+builder = StateGraph(State, Context, input_schema=Input)
 builder.add_node(segment).add_node(triage).add_node(extract).add_node(shrink).add_node(verify)
 builder.add_edge(START, "segment")
 builder.add_conditional_edges(

@@ -12,8 +12,9 @@ from memgraph.search.entities import USER, entity_key
 from memgraph.text.cues import names
 from memgraph.text.dates import find_dates
 from memgraph.text.lexicon import FIRST_PERSON, SECOND_PERSON
+from memgraph.text.passages import CLAUSE_END, SENTENCE_END, around
 from memgraph.text.safety import one_line
-from memgraph.text.similarity import statement, support
+from memgraph.text.similarity import find_quote, statement, support
 from memgraph.text.terms import fold, portuguese_lead, words
 
 LONGEST_MEMORY = 600
@@ -24,8 +25,6 @@ CLAIM_CONFIDENCE = 0.5
 _THE_USER = re.compile(r"(?i)\b(the )?user\b|\b([oa] )?usu[aá]ri[oa]\b")
 _PASTED = re.compile(r"```.*?(?:```|\Z)|^[ \t]*>[^\n]*", re.DOTALL | re.MULTILINE)
 
-_SENTENCE_END = re.compile(r"[.!?]+(?=\s|\Z)|\n")
-_CLAUSE_END = re.compile(rf"{_SENTENCE_END.pattern}|[,;] | (?:but|and|mas|e) ")
 # "Can you book my wife Bea a table?" tells something; "Is Lisbon sunny?" does not.
 _YES_NO_QUESTION = re.compile(r"(?i)(is|are|was|were|does|do|did|should) (?!.*\b(my|our)\b)[^,]*\?")
 
@@ -52,14 +51,6 @@ def ground(
         except UnsupportedError as error:
             refused.append(str(error))
     return memories, refused
-
-
-def _around(quote: str, text: str, boundary: re.Pattern[str]) -> str:
-    """The quote, widened to the boundaries on each side. A model may have trimmed off a "not"."""
-    start = text.index(quote)
-    before = max((match.end() for match in boundary.finditer(text, 0, start)), default=0)
-    after = boundary.search(text, start + len(quote))
-    return text[before : after.end() if after else None].strip()
 
 
 class _Source:
@@ -91,9 +82,9 @@ class _Source:
         claimed_by = self._claimant(item, turn, quote)
         if claimed_by and self._about_user(text, item):
             raise UnsupportedError("it is about the user, who did not say it")
-        if _YES_NO_QUESTION.fullmatch(_around(quote, turn.text, _SENTENCE_END)):
+        if _YES_NO_QUESTION.fullmatch(around(quote, turn.text, SENTENCE_END)):
             raise UnsupportedError("it rests on a question")
-        clause = _around(quote, turn.text, _CLAUSE_END)
+        clause = around(quote, turn.text, CLAUSE_END)
         denied = statement(clause).negated and not statement(text).negated
         if (
             denied
@@ -174,13 +165,9 @@ class _Source:
 
     def _locate(self, evidence: Evidence) -> tuple[Turn, str] | None:
         """The quote as its message has it. A wrong number is forgiven; wrong words are not."""
-        if not (parts := re.findall(r"\w+", evidence.quote)):
-            return None
-        pattern = re.compile(r"\W*".join(map(re.escape, parts)), re.IGNORECASE)
-        numbered = sorted(enumerate(self._segment, 1), key=lambda pair: pair[0] != evidence.n)
-        for _, turn in numbered:
-            if turn.readable and (match := pattern.search(turn.text)):
-                return turn, match[0]
+        for _, turn in sorted(enumerate(self._segment, 1), key=lambda pair: pair[0] != evidence.n):
+            if turn.readable and (quote := find_quote(evidence.quote, turn.text)):
+                return turn, quote
         return None
 
     def _check(self, text: str, source: str, limit: int = LONGEST_MEMORY) -> None:

@@ -13,9 +13,10 @@ from memgraph.graphs.services import Services
 from memgraph.models.embedder import unit
 from memgraph.records import Role
 from memgraph.storage.protocol import Owner, Passage
-from memgraph.text.lexicon import SMALL_TALK, YES_OR_NO
+from memgraph.text.lexicon import YES_OR_NO
 from memgraph.text.passages import PASSAGE
-from memgraph.text.terms import query_terms, words
+from memgraph.text.similarity import substantial
+from memgraph.text.terms import language, words
 
 PAUSE = timedelta(minutes=30)
 MOST_TURNS = 24
@@ -60,6 +61,19 @@ def turns(passages: Sequence[Passage]) -> list[Turn]:
     ]
 
 
+def for_prompt(earlier: list[Turn], segment: list[Turn]) -> tuple[dict[str, object], int]:
+    """The prompt's data, and the most memories that so much text could hold."""
+    said = words(" ".join(turn.text for turn in segment if turn.readable))
+    data = {
+        "language": language(said),  # a small model drifts into English unless it is told
+        "earlier": [turn.for_prompt() for turn in earlier if turn.readable],
+        "messages": [{"n": n, **t.for_prompt()} for n, t in enumerate(segment, 1) if t.readable],
+    }
+    return {key: value for key, value in data.items() if value}, min(
+        60, 1 + sum(map(len, said)) // 14
+    )
+
+
 def paused(before: Turn, after: Turn) -> bool:
     return abs(after.timestamp - before.timestamp) > PAUSE
 
@@ -93,14 +107,14 @@ def topics(services: Services, owner: Owner, waiting: list[Turn]) -> Callable[[i
 
     def changes(position: int) -> bool:
         sides = waiting[position - SHORTEST_TOPIC : position], waiting[position : position + 2]
-        if len(sides[1]) < 2 or not _substantial(sides[1][0].text):
+        if len(sides[1]) < 2 or not substantial(sides[1][0].text):
             return False
         try:
             before, after = (
                 np.concatenate([unit(vectors()[t.number]) for t in side]) for side in sides
             )
             centres = unit(np.stack([before.mean(axis=0), after.mean(axis=0)]))
-            return bool(services.vectorizer.embedder.closeness(centres[0] @ centres[1]) < NEW_TOPIC)
+            return bool(services.vectorizer.embedder.scale()(centres[0] @ centres[1]) < NEW_TOPIC)
         except (ModelError, KeyError):  # without vectors, pauses and size still end segments
             return False
 
@@ -111,17 +125,12 @@ def worth_reading(earlier: list[Turn], segment: list[Turn]) -> bool:
     """Someone says more than pleasantries, or answers a real question with yes or no."""
     previous = [None, *earlier, *segment][len(earlier) :]
     return any(
-        _substantial(turn.text) or (before is not None and answers(before, turn))
+        substantial(turn.text) or (before is not None and answers(before, turn))
         for before, turn in zip(previous, segment, strict=False)
         if turn.readable and (turn.role == "user" or (turn.role == "assistant" and turn.name))
     )
 
 
 def answers(question: Turn, reply: Turn) -> bool:
-    asked = "?" in question.text and question.role != reply.role and _substantial(question.text)
+    asked = "?" in question.text and question.role != reply.role and substantial(question.text)
     return asked and not YES_OR_NO.isdisjoint(words(reply.text)[:3])
-
-
-def _substantial(text: str) -> bool:
-    rest = [word for word in words(text) if word not in SMALL_TALK | YES_OR_NO]
-    return any(any(map(str.isalnum, group[0])) for group in query_terms(" ".join(rest)))

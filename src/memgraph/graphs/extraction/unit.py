@@ -1,20 +1,11 @@
-"""The reply that prompts/extract.md asks for. A slip in an optional field costs only that field."""
+"""The reply that prompts/extract.md asks for."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
-from pydantic import BaseModel, Field, ValidationError, ValidatorFunctionWrapHandler, WrapValidator
+from pydantic import BaseModel, Field
 
 from memgraph.kinds import Category
-
-
-def _or_none(value: Any, validate: ValidatorFunctionWrapHandler) -> Any:
-    try:
-        return validate(value)
-    except ValidationError:
-        return None
-
-
-Lenient = WrapValidator(_or_none)
+from memgraph.models.replies import Lenient
 
 
 class Evidence(BaseModel):
@@ -40,7 +31,7 @@ class Entity(BaseModel):
     type: Annotated[
         Literal["person", "place", "organisation", "product", "animal", "other"] | None, Lenient
     ]
-    aliases: Annotated[list[str] | None, Lenient] = None
+    aliases: Annotated[list[str], Lenient] = Field([], json_schema_extra={"maxItems": 3})
 
 
 class Episode(BaseModel):
@@ -53,5 +44,5 @@ class Episode(BaseModel):
 
 class Unit(BaseModel):
     memories: list[Item]
-    entities: Annotated[list[Entity] | None, Lenient] = None
+    entities: Annotated[list[Entity], Lenient] = Field(default_factory=list)
     episode: Annotated[Episode | None, Lenient] = None

@@ -1,0 +1,51 @@
+"""A second opinion on the best hits, from a cross-encoder or from the chat model."""
+
+from pydantic import BaseModel
+
+from memgraph.errors import ModelError
+from memgraph.graphs.services import Services
+from memgraph.records import Hit, Trace
+from memgraph.search import rendering
+
+DEPTH = 40
+
+
+class Useful(BaseModel):
+    """The reply that prompts/rerank.md asks for."""
+
+    useful: list[int]
+
+
+def rerank(services: Services, query: str, hits: list[Hit], trace: Trace) -> list[Hit]:
+    """Blend, never replace: a reranker does not see the talk around a passage."""
+    if not (services.reranker and hits):
+        return hits
+    texts = [rendering.line(hit).text for hit in hits[:DEPTH]]
+    try:
+        if services.reranker == "model":
+            scores = _by_model(services, query, texts, trace)
+        else:
+            scores = services.reranker.score(query, texts)
+    except ModelError as error:
+        trace.warn(str(error))
+        return hits
+    low, spread = min(scores), max(scores) - min(scores) or 1
+    for hit, score in zip(hits, scores, strict=False):
+        hit.why["reranker"] = services.searcher.weights["reranker"] * (score - low) / spread
+        hit.score += hit.why["reranker"]
+    return sorted(hits, key=lambda hit: -hit.score)
+
+
+def _by_model(services: Services, query: str, texts: list[str], trace: Trace) -> list[float]:
+    data = {
+        "question": query,
+        "memories": [{"n": n, "text": text} for n, text in enumerate(texts, 1)],
+    }
+    useful = (
+        services.require_chat("Reranking")
+        .ask("rerank", data, Useful, trace.rounds[-1].usage)
+        .useful
+    )
+    return [
+        2 - useful.index(n) / len(useful) if n in useful else 0 for n in range(1, len(texts) + 1)
+    ]

@@ -1,0 +1,105 @@
+"""The real `langgraph dev`, driven through its SDK, with a scripted model behind ChatOpenAI."""
+
+import json
+import os
+import shutil
+import socket
+import subprocess
+import sys
+from pathlib import Path
+
+import httpx
+import pytest
+from langgraph_sdk import get_sync_client
+
+from graphs import draw
+from tests.conftest import ROOT
+from tests.helpers import completion, eventually, loopback
+from tests.scripted import item
+
+REPLY = {
+    "memories": [item("I'm vegetarian", "The user is vegetarian.")],
+    "searches": [{"query": "my cat"}],
+    "enough": True,
+}
+
+
+@pytest.fixture(scope="module")
+def studio(chat_store, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("studio")  # the server writes beside its configuration
+    shutil.copy(ROOT / "langgraph.json", folder)
+    shutil.copytree(ROOT / "graphs", folder / "graphs")
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    with loopback(lambda _: completion(json.dumps(REPLY))) as model_url:
+        environment = os.environ | {
+            "LANGGRAPH_CLI_NO_ANALYTICS": "1",
+            "LANGGRAPH_NO_VERSION_CHECK": "true",
+            "LANGSMITH_TRACING": "false",
+            "MEMGRAPH_STORE": str(chat_store),
+            "MEMGRAPH_MODEL": "openai:scripted",
+            "OPENAI_BASE_URL": model_url,
+            "OPENAI_API_KEY": "x",
+        }
+        command = [
+            Path(sys.executable).with_name("langgraph"),
+            "dev",
+            "--no-browser",
+            "--no-reload",
+        ]
+        server = subprocess.Popen(
+            [*command, "--host", "127.0.0.1", "--port", str(port)], cwd=folder, env=environment
+        )
+        client = get_sync_client(url=f"http://127.0.0.1:{port}", api_key=None)
+
+        def ready():
+            assert server.poll() is None
+            try:
+                return bool(client.assistants.search())
+            except httpx.TransportError:
+                return False
+
+        try:
+            eventually(ready, seconds=180)
+            yield client
+        finally:
+            server.terminate()
+            server.wait(60)
+
+
+@pytest.mark.parametrize(
+    ("name", "nodes", "form", "expected"),
+    [
+        ("extraction", {"segment", "triage", "extract", "verify"}, {}, "The user is vegetarian."),
+        (
+            "consolidation",
+            {"match", "compare", "judge", "apply", "scene"},
+            {"new": ["Ana rows"]},
+            "Ana rows",
+        ),
+        (
+            "retrieval",
+            {"search", "plan", "follow", "check", "pack"},
+            {"query": "my pet", "mode": "agentic"},
+            "Miso",
+        ),
+    ],
+)
+def test_each_graph_is_drawn_described_and_run(studio, name, nodes, form, expected):
+    (assistant,) = studio.assistants.search(graph_id=name)
+    assert nodes <= {
+        node["id"] for node in studio.assistants.get_graph(assistant["assistant_id"])["nodes"]
+    }
+    schemas = studio.assistants.get_schemas(assistant["assistant_id"])
+    assert all(schemas[f"{part}_schema"] for part in ("input", "output", "state", "context"))
+    assert len(schemas["input_schema"]["properties"]) <= 4
+    session = {"session_id": "2026-02-09"} if name == "extraction" else {}
+    thread = studio.threads.create()["thread_id"]
+    assert expected in json.dumps(
+        studio.runs.wait(thread, name, input={"user_id": "ana", **form, **session})
+    )
+
+
+def test_the_diagrams_in_the_docs_are_current():
+    page = draw.PAGE.read_text(encoding="utf-8")
+    assert page.count("<!-- graph: ") == 3 and draw.redrawn(page) == page
