@@ -57,6 +57,8 @@ def test_a_duplicate_adds_evidence_without_a_model_call(open_memory, repeat):
         ("Daniela lives near the harbour", "Daniel lives near the harbour"),
         ("Ana takes the pill before lunch", "Ana takes the pill after lunch"),
         ("Ana programs in C++", "Ana programs in C#"),
+        ("Ana works at Acme", "Ana worked at Acme"),
+        ("Moro no Porto", "Moro Porto"),
         ("Ana was a teacher", "Ana is a teacher"),
         ("The offset is -5", "The offset is 5"),
     ],
@@ -306,3 +308,35 @@ def test_the_profile_is_current_and_bounded(memory):
     assert len(profile.traits) == 30 and profile.traits[0].text == "Ana lives in York"
     assert texts(profile.states) == ["Ana has a cold"]
     assert texts(memory.upcoming(user_id="ana")) == ["Ana will see Oslo"]
+
+
+@pytest.mark.parametrize(
+    "question", ["Where did Ana work in March 2025?", "Where did Ana work before?"]
+)
+def test_a_question_about_the_past_sees_what_has_ended(memory, question):
+    triple(memory, "Ana", "works_at", "Brindle", "2025-01-01")
+    triple(memory, "Ana", "works_at", "Quoll", "2025-06-01")
+    assert (
+        "Ana works at Brindle [until 2025-06-01]" in memory.recall(question, user_id="ana").context
+    )
+    assert "Brindle" not in memory.recall("Where does Ana work?", user_id="ana").context
+
+
+def test_the_same_triple_with_another_detail_is_no_duplicate(open_memory):
+    memory = open_memory(model=Scripted(judge=always("conflict")))
+    for dose in (10, 20):
+        memory.remember(
+            f"Ana takes {dose} mg of Lexapro",
+            user_id="ana",
+            subject="Ana",
+            predicate="takes",
+            object="Lexapro",
+        )
+    assert held(memory) == ["Ana takes 20 mg of Lexapro"]
+
+
+@pytest.mark.parametrize(("guarded", "current"), [(True, 2), (False, 1)])
+def test_the_guard_can_be_lifted_for_a_strong_model(open_memory, guarded, current):
+    memory = open_memory(model=Scripted(judge=always("conflict")), guard_verdicts=guarded)
+    in_turn(memory, "Ana is single", "Ana is married")
+    assert len(held(memory)) == current

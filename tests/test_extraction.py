@@ -203,3 +203,33 @@ def test_a_prompt_can_be_overridden(talk, tmp_path):
     )
     talk(said("I keep bees"), Listening(), prompts=tmp_path)
     assert heard == [["Only bees.", "Q", "A"]]
+
+
+@pytest.mark.parametrize(
+    ("message", "text", "fields"),
+    [
+        ("Moro no Porto", "O usuário mora no Porto.", {"triple": ["user", "lives_in", "Porto"]}),
+        (
+            "I live in Lisbon, not Porto",
+            "The user lives in Lisbon, not Porto.",
+            {"triple": ["user", "lives_in", "Lisbon"]},
+        ),
+        ("I have twelve cousins", "The user has 12 cousins.", {}),
+        ("My doctor says I have diabetes", "The user has diabetes.", {"reported": True}),
+        ("Did I mention I keep bees?", "The user keeps bees.", {}),
+        ("Ich wohne in Berlin", "Der Nutzer wohnt in Berlin.", {}),
+        ("I write for USA Today", "The user writes for USA Today.", {}),
+        ("My parser strips <think> and </think>", "The user's parser strips <think> tags.", {}),
+    ],
+)
+def test_a_good_extraction_passes_the_guards_unchanged(talk, message, text, fields):
+    memory = talk(said(message), Scripted(extract=knows(item(message, text, **fields))))
+    (fact,) = memory.list(user_id="ana", kinds=["fact"])
+    assert (fact.text, fact.predicate) == (text, fields.get("triple", [None] * 2)[1])
+    assert fact.made_by.startswith("Scripted extract@")
+
+
+def test_a_matching_message_lends_its_score_to_its_memories(talk):
+    model = Scripted(extract=knows(item("keep bees", "The user keeps bees.")))
+    memory = talk(said("I keep bees, on the roof of the old tannery"), model)
+    assert memory.recall("tannery roof", user_id="ana", kinds=["fact"]).hits[0].why["cited"] > 0

@@ -144,3 +144,58 @@ def test_a_real_model(open_memory):
     memory.add("I work as a midwife.", user_id="ana")
     assert memory.flush().failed == 0
     assert "midwife" in " ".join(held(memory))
+
+
+def test_a_small_context_window_splits_the_segment(served):
+    overflow = 400, {"error": {"message": "Too big", "code": "context_length_exceeded"}}
+    memory = served(
+        lambda r: overflow if len(r["messages"][-1]["content"]) > 90 else completion(honest(r))
+    )
+    memory.add(MESSAGES, user_id="ana")
+    assert memory.flush().reasons == [] and len(held(memory)) == 3
+
+
+def test_a_segment_that_keeps_failing_is_set_aside_and_blocks_nothing(served):
+    poison = ["bees"]
+    memory = served(
+        lambda r: completion("???" if any(word in honest(r) for word in poison) else honest(r))
+    )
+    memory.add(
+        [said("I keep bees", "2026-01-01"), said("I play oboe", "2026-02-01")], user_id="ana"
+    )
+    assert memory.flush().failed == 1
+    memory.add(said("I live in Leeds", "2026-03-01"), user_id="ana")
+    assert memory.flush().failed == 1 and len(held(memory)) == 2
+
+    poison.clear()
+    assert memory.flush().reasons == []
+    assert [len(fact.sources) for fact in memory.list(user_id="ana", kinds=["fact"])] == [1, 1, 1]
+
+
+@pytest.mark.parametrize(("status", "requests"), [(401, 1), (429, 3)])
+def test_retries_are_bounded_and_a_bad_key_gets_none(served, status, requests):
+    seen = []
+    memory = served(lambda request: seen.append(request) or (status, {"error": {"message": "no"}}))
+    memory.add(MESSAGES, user_id="ana")
+    assert memory.flush().failed == 1 and len(seen) == requests
+
+
+@pytest.mark.parametrize("provider", ["lmstudio", "openrouter"])
+def test_compatible_servers_work_by_name_and_get_a_strict_schema(
+    open_memory, monkeypatch, provider
+):
+    seen = []
+    with loopback(lambda request: seen.append(request) or completion(honest(request))) as url:
+        monkeypatch.setenv(f"{provider.upper()}_BASE_URL", url)
+        monkeypatch.setenv("OPENROUTER_API_KEY", "x")
+        memory = open_memory(model=f"{provider}:some/model:free")
+        memory.add(MESSAGES, user_id="ana")
+        assert memory.flush().failed == 0
+    wanted = seen[0]["response_format"]["json_schema"]
+    assert seen[0]["model"] == "some/model:free" and wanted["strict"]
+    for shape in (wanted["schema"], *wanted["schema"]["$defs"].values()):
+        assert (
+            shape["required"] == list(shape["properties"])
+            and shape["additionalProperties"] is False
+        )
+    assert '"default"' not in json.dumps(wanted)

@@ -92,7 +92,7 @@ def test_each_graph_is_drawn_described_and_run(studio, name, nodes, form, expect
     }
     schemas = studio.assistants.get_schemas(assistant["assistant_id"])
     assert all(schemas[f"{part}_schema"] for part in ("input", "output", "state", "context"))
-    assert len(schemas["input_schema"]["properties"]) <= 4
+    assert len(schemas["input_schema"]["properties"]) <= 5
     session = {"session_id": "2026-02-09"} if name == "extraction" else {}
     thread = studio.threads.create()["thread_id"]
     assert expected in json.dumps(

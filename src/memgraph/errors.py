@@ -21,6 +21,14 @@ class ModelError(MemgraphError):
     """A chat, embedding or reranking model is missing, or it failed."""
 
 
+class OutageError(ModelError):
+    """The model is out of reach, whatever it is asked."""
+
+
+class RefusedError(OutageError):
+    """The key was refused, so trying again will not help."""
+
+
 class StaleWriteError(StoreError):
     """The memories changed, or the job's lease was lost, after the write was planned."""
 

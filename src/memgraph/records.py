@@ -61,6 +61,8 @@ class Record(BaseModel):
     """Why it was closed."""
     conflicts_with: list[str] = Field(default_factory=list)
     """Records that it may contradict, and that were kept all the same."""
+    made_by: str | None = None
+    """The chat model and the version of the prompt that worded it."""
     claimed_by: Literal["assistant", "tool", "document"] | None = None
     """Set when it rests on something other than a person's own word."""
 
@@ -85,6 +87,8 @@ class Hit(Record):
     """The part of `text` that matched: all of it, unless it is long."""
     offset: int = 0
     """Where `passage` starts in `text`."""
+    ended: bool = False
+    """No longer true; recalled because the query is about the past."""
     number: int = 0
     """The passage's place in the user's memory, in order of arrival."""
 

@@ -70,6 +70,7 @@ def correct(services: Services, owner: Owner, id: str, text: str) -> Record:
         },
     )
     right.claimed_by, right.confidence, right.conflicts_with = None, None, []
+    right.made_by = None
     right.details.pop("entities", None)
     _mend_triple(right, wrong.text)
     close(wrong, wrong.timestamp, right, "corrected")

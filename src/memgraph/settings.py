@@ -30,6 +30,7 @@ class Settings(BaseModel):
     prompts: DirectoryPath | None = None
     on_conflict: OnConflict = "supersede"
     single_valued: frozenset[str] = frozenset()
+    guard_verdicts: bool = True
     idle_seconds: float = Field(300, ge=0)
     max_rounds: int = Field(3, ge=1, le=20)
     max_calls: int = Field(6, ge=1)

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager, suppress
 
-from memgraph.errors import MemgraphError, StaleWriteError, StoreError, describe
+from memgraph.errors import MemgraphError, RefusedError, StaleWriteError, StoreError, describe
 from memgraph.records import Report, Status
 from memgraph.settings import Settings
 from memgraph.storage.protocol import Job, Jobs
@@ -143,7 +143,7 @@ class Worker:
                 return
             unexpected = not isinstance(error, MemgraphError)
             logger.warning("A job to %s failed: %s", job.kind, describe(error), exc_info=unexpected)
-            waits = RETRY_SECONDS[job.attempts :]
+            waits = () if isinstance(error, RefusedError) else RETRY_SECONDS[job.attempts :]
             self._jobs.release(job, describe(error), time.time() + waits[0] if waits else None)
 
     @contextmanager

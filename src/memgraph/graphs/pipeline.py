@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
-from memgraph.errors import ModelError, StaleWriteError
+from memgraph.errors import ModelError, OutageError, StaleWriteError
 from memgraph.graphs import consolidation, extraction
 from memgraph.graphs.services import Services
 from memgraph.kinds import OnConflict
@@ -16,6 +16,8 @@ from memgraph.storage.protocol import Changes, Job, Owner, Progress
 
 logger = logging.getLogger("memgraph")
 
+OUTAGE_ATTEMPTS = 3
+JUDGE_ATTEMPTS = 2  # while other writes keep getting in first; then the verdict is put off
 UNJUDGED = "unjudged"  # in `details`: the policy to judge it by, once the model answers again
 
 
@@ -34,8 +36,15 @@ def consolidate(
 ) -> list[Record]:
     """Commit the memories with `changes`, and return the record that stands for each."""
     tally = Counter(changes.tally)
+    attempts = 0
     while True:
-        given = {"user_id": owner.user_id, "new": memories, "on_conflict": on_conflict}
+        attempts += 1
+        given = {
+            "user_id": owner.user_id,
+            "new": memories,
+            "on_conflict": on_conflict,
+            "defer": attempts > JUDGE_ATTEMPTS,
+        }
         state = services.run(consolidation.graph, given)
         tally.update(dict(state["usage"]))
         if error := state.get("model_error"):
@@ -66,8 +75,19 @@ def consolidate(
 
 
 def _extract(services: Services, job: Job) -> None:
-    place = {"session_id": job.session_id, "cursor": job.cursor, "flushed": job.flushed}
-    state = services.run(extraction.graph, {"user_id": job.owner.user_id, **place})
+    place = {
+        "session_id": job.session_id,
+        "cursor": job.cursor,
+        "until": job.last,
+        "flushed": job.flushed,
+    }
+    try:
+        state = services.run(extraction.graph, {"user_id": job.owner.user_id, **place})
+    except extraction.SegmentError as error:
+        # In an outage the next segment would fail too; otherwise this one must not hold it up.
+        if not isinstance(error.cause, OutageError) or job.attempts >= OUTAGE_ATTEMPTS:
+            services.storage.jobs.set_aside(job, error.last)
+        raise error.cause from None
     if not state["segment"]:
         waits = state.get("resume_at")
         progress = Progress(job, job.cursor, done=waits is None, resume_at=waits)

@@ -1,6 +1,8 @@
 """Any LangChain chat model, asked for JSON, with its failures as `ModelError`."""
 
+import hashlib
 import json
+import re
 from collections.abc import Mapping
 from functools import cached_property
 from typing import Any
@@ -9,15 +11,15 @@ from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import BaseMessage
 from langchain_core.runnables import RunnableConfig
 
-from memgraph.errors import InputError, ModelError, describe
+from memgraph.errors import InputError, ModelError, OutageError, RefusedError, describe
+from memgraph.models import providers
 from memgraph.models.prompts import Turns, load_prompts
 from memgraph.models.replies import T, TruncatedError, parse
 from memgraph.records import Usage
 from memgraph.settings import Settings
 
-LOCAL_REPLY_TOKENS = 2000  # a small model can repeat itself until something stops it
-
 _CUT_OFF = {"length", "max_tokens", "max_output_tokens"}
+_TOO_LONG = re.compile(r"(?i)context.?(length|window|size|overflow)|too (long|many tokens)")
 
 
 class Chat:
@@ -61,6 +63,16 @@ class Chat:
             raise TruncatedError("The model's reply was cut off at its token limit.")
         return parse(reply.text, schema)
 
+    def signature(self, prompt: str) -> str:
+        """The model's name and the prompt's version, for the records that they make."""
+        names = (
+            self._given,
+            *(getattr(self._given, a, None) for a in ("model_name", "model", "model_id")),
+        )
+        model = next((name for name in names if isinstance(name, str)), type(self._given).__name__)
+        version = hashlib.blake2b(repr(self._prompts[prompt]).encode(), digest_size=4).hexdigest()
+        return f"{model} {prompt}@{version}"
+
     def check(self) -> None:
         self._invoke("check", [("user", "Say OK.")], None)
 
@@ -71,43 +83,32 @@ class Chat:
         )
         options = {}
         try:
-            options = self._constraint(name, schema) if schema and self._constrain else {}
+            options = (
+                providers.constraint(self._model, name, schema)
+                if schema and self._constrain
+                else {}
+            )
             return self._model.invoke(turns, config, **options)
         except Exception as error:  # every provider has its own errors
-            if options and getattr(error, "status_code", None) in (400, 422):
+            status, reason = getattr(error, "status_code", None), describe(error)
+            if status != 429 and _TOO_LONG.search(reason):
+                raise TruncatedError(f"The input is too long for the model: {reason}") from error
+            if options and status in (400, 422):
                 reply = self._invoke(name, turns, None)
                 self._constrain = False  # this server takes no schema; the prompt shows the shape
                 return reply
-            raise ModelError(f"The chat model failed: {describe(error)}") from error
-
-    def _constraint(self, name: str, schema: dict[str, Any]) -> dict[str, Any]:
-        """Hold the model to the schema, but do the parsing here: LangChain's raises on fences."""
-        lineage = {cls.__name__ for cls in type(self._model).__mro__}
-        if "BaseChatOpenAI" in lineage:
-            wanted = {"type": "json_schema", "json_schema": {"name": name, "schema": schema}}
-            return {
-                "extra_body": {
-                    **(getattr(self._model, "extra_body", None) or {}),
-                    "response_format": wanted,
-                }
-            }
-        return {"format": schema} if "ChatOllama" in lineage else {}
+            if status in (401, 403):
+                raise RefusedError(f"The chat model refused the key: {reason}") from error
+            down = (
+                status in (404, 408, 429)
+                or (status or 0) >= 500
+                or re.search("Connect|Timeout", reason[:30])
+            )
+            raise (OutageError if down else ModelError)(
+                f"The chat model failed: {reason}"
+            ) from error
 
     @cached_property
     def _model(self) -> BaseChatModel:
-        if not isinstance(self._given, str):
-            return self._given
-        from langchain.chat_models import init_chat_model
-
-        options: dict[str, Any] = {"timeout": self._timeout}
-        if self._given.startswith("ollama:"):
-            options = {
-                "client_kwargs": options,
-                "num_predict": LOCAL_REPLY_TOKENS,
-                "num_ctx": 8192,
-                "temperature": 0,
-            }
-        elif self._given.startswith("openai:"):
-            options["use_responses_api"] = False
-        model: BaseChatModel = init_chat_model(self._given, **options)
-        return model
+        given = self._given
+        return providers.connect(given, self._timeout) if isinstance(given, str) else given

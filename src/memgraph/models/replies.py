@@ -10,7 +10,7 @@ from memgraph.errors import ModelError
 
 T = TypeVar("T", bound=BaseModel)
 
-_THINKING = re.compile(r"\A.*</think(?:ing)?>|<think(?:ing)?>.*", re.DOTALL)
+_THINKING = re.compile(r"\A\s*(?![\s{`]).*?</think(?:ing)?>|\A\s*<think(?:ing)?>.*", re.DOTALL)
 _OBJECT = re.compile(r'\{\s*"')
 _UNSTORABLE = re.compile(r"(?i)\\u0000|\\ud[89ab]..(?!\\ud[c-f])|(?<!\\ud[89ab]..)\\ud[c-f]..")
 

@@ -5,9 +5,11 @@ from collections import OrderedDict
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 
+import numpy as np
+
 from memgraph.records import OVERTURNED, Record
 from memgraph.search.entities import EntityGraph
-from memgraph.search.timeline import Timeline
+from memgraph.search.timeline import Mask, Timeline
 from memgraph.search.vectors import VectorIndex
 from memgraph.storage.protocol import Index, Owner, Version
 
@@ -25,6 +27,7 @@ class UserIndex:
         self.vectors = VectorIndex()
         self.entities = EntityGraph(self.owner.user_id)
         self.memories: dict[int, Record] = {}  # all but messages, by first passage
+        self.cited_by: dict[int, set[int]] = {}  # the memories that quote each message
         # When each memory that cites a passage was overturned, by passage and memory.
         self.overturned: dict[int, dict[str, float]] = {}
 
@@ -33,6 +36,7 @@ class UserIndex:
         self.memories[spans[record.id].start] = record
         self.entities.add(record)
         for number in (spans[id].start for id in record.quotes if len(spans.get(id, ())) == 1):
+            self.cited_by.setdefault(number, set()).add(spans[record.id].start)
             if record.valid_until and record.reason in OVERTURNED:
                 self.overturned.setdefault(number, {})[record.id] = record.valid_until.timestamp()
             else:
@@ -42,6 +46,14 @@ class UserIndex:
     def nbytes(self) -> int:
         """An estimate, with Python's overhead."""
         return 20_000 + 300 * self.timeline.size + 3000 * len(self.memories) + self.vectors.nbytes
+
+    def once_true(self) -> Mask:
+        """What ended by being overturned or by expiring, and was no mere draft or mistake."""
+        mask = np.zeros(self.timeline.size, bool)
+        for record in self.memories.values():
+            if record.reason in (None, *OVERTURNED) and record.kind != "note":
+                mask[self.timeline.spans[record.id]] = True
+        return mask
 
     def catch_up(self, source: Index, model: str) -> None:
         if model != self._model:
@@ -56,6 +68,7 @@ class UserIndex:
                 self.vectors.extend(delta.vectors)
             for record in delta.memories:
                 self._note(record)
+            self.entities.settle()
         except BaseException:  # an interrupt must not leave half a change behind
             self._reset(model)
             raise

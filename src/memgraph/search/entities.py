@@ -30,16 +30,24 @@ class EntityGraph:
         self._user_id = user_id
         self._records: dict[str, Record] = {}
         self._graph = nx.MultiGraph()
+        self._stale = False
         self._same = UnionFind()  # keys that name one entity
         self._same.union(USER, entity_key(user_id))
 
     def add(self, record: Record) -> None:
         known = self._records.get(record.id)
         self._records[record.id] = record
-        if (known and known.predicate == ALIAS) or self._join(record):
-            self._rebuild()
-        else:
-            self._link(record)
+        self._stale |= bool(known and known.predicate == ALIAS) or self._join(record)
+        self._link(record)
+
+    def settle(self) -> None:
+        """After a batch of `add`: if aliases have merged or parted entities, lay the edges anew."""
+        if self._stale:
+            self._graph, self._same, self._stale = nx.MultiGraph(), UnionFind(), False
+            self._same.union(USER, entity_key(self._user_id))
+            for step in (self._join, self._link):
+                for record in self._records.values():
+                    step(record)
 
     def resolve(self, name: str) -> str:
         key = entity_key(name)
@@ -66,13 +74,6 @@ class EntityGraph:
         if record.subject and record.predicate and record.object:
             ends = self.resolve(record.subject), self.resolve(record.object)
             self._graph.add_edge(*ends, key=record.id, record=record)
-
-    def _rebuild(self) -> None:
-        self._graph, self._same = nx.MultiGraph(), UnionFind()
-        self._same.union(USER, entity_key(self._user_id))
-        for step in (self._join, self._link):
-            for record in self._records.values():
-                step(record)
 
     def named_in(self, text: str) -> list[str]:
         found = text.split()

@@ -99,7 +99,7 @@ class Layers:
             numbers = self.mentions(name)
             self.graph[numbers] = self.graph[numbers].clip(strength)
 
-    def search_facts(self, match: Scores, numbers: Numbers) -> None:
+    def search_facts(self, match: Scores, numbers: Numbers, messages: Numbers) -> None:
         """Matching memories lend their score to what they cite: scenes to episodes to messages."""
         spans = self.index.timeline.spans
         lenders = list(zip(numbers.tolist(), match[numbers].tolist(), strict=True))
@@ -112,6 +112,9 @@ class Layers:
                 self.cited[span.start : span.stop] = self.cited[span.start : span.stop].clip(lent)
             if record.kind == "scene":
                 lenders += [(span.start, lent) for span in cited]
+        for number in messages.tolist():  # and the reverse
+            for citing in self.index.cited_by.get(number, ()):
+                self.cited[citing] = max(self.cited[citing], match[number])
         self.cited *= self.visible
 
     def word_share(self) -> float:

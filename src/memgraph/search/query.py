@@ -31,6 +31,11 @@ _PERSONAL = re.compile(
     r"(what|where|who|when|which \w+) do (i|we)|what happened|aconteceu|"
     r"remember|remind|we \w+ed|meus?|minhas?|noss[oa]s?|sobre mim|eu|lembra)\b"
 )
+_FORMERLY = re.compile(
+    r"\b(before|previous(ly)?|formerly|former|used? to|earlier|originally|ever|in the past|back then|"
+    r"antes|antigamente|anterior|antig[oa]|costumava|no passado|(mor|trabalh|gost|us)ava)\b|"
+    r"^\W*(where|who|what|which \w+) did \w+ (live|work)\b"
+)
 
 
 @dataclass(frozen=True)
@@ -44,6 +49,7 @@ class Query:
     speakers: dict[Speaker, float]  # how surely it is about each
     dates: list[Mention]
     personal: bool  # it asks about someone in memory, or about the past
+    about_past: bool  # what has since ended may be the answer
     asks_when: bool
     asks_name: bool
 
@@ -72,6 +78,7 @@ def read_query(text: str, today: date, speakers: Collection[Speaker], user_id: s
     terms = query_terms(rest)
     spoken = replace_people("I", "my") if portuguese_lead(words(text)) < 0 else rest
     folded = fold(text)
+    dated_past = any(mention.period.last < today for mention in dates)
     return Query(
         text=text,
         topic=" ".join((spoken if terms else text).split()),
@@ -81,7 +88,10 @@ def read_query(text: str, today: date, speakers: Collection[Speaker], user_id: s
         people=list(dict.fromkeys(people)),
         speakers=_about(folded, [known[word] for word in people], speakers, user_id),
         dates=dates,
-        personal=bool(people or _PERSONAL.search(folded) or _ASKS_ASSISTANT.search(folded)),
+        personal=bool(
+            people or dated_past or _PERSONAL.search(folded) or _ASKS_ASSISTANT.search(folded)
+        ),
+        about_past=dated_past or bool(_FORMERLY.search(folded)),
         asks_when=bool(_ASKS_WHEN.search(folded)),
         asks_name=bool(_ASKS_NAME.search(folded)),
     )

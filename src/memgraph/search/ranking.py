@@ -74,7 +74,7 @@ class Ranker(NamedTuple):
         }
         if self.hybrid and self.weights["cited"] and layers.index.memories:
             facts = _top(both * (line["kind"] != MESSAGE), size // 3)
-            layers.search_facts(both / 2, facts)
+            layers.search_facts(both / 2, facts, _top(both * (line["kind"] == MESSAGE), size // 3))
             pools["facts"] = np.append(facts, best(layers.cited))
         if self.hybrid:
             pools["neighbours"] = np.unique(signals.window(line, _top(both, size // 2), 2))

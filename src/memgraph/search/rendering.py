@@ -32,6 +32,8 @@ def line(hit: Hit) -> Line:
     text = "…" * cut_before + (hit.passage.rstrip() + "…" if cut_after else hit.passage)
     if "outdated" in hit.why:
         text += " [since changed]"
+    if hit.ended and hit.ends_at:
+        text += f" [until {hit.ends_at.date()}]"
     if when := hit.details.get("when"):
         text += "" if when == str(hit.timestamp.date()) else f" [{when}]"
     return _line(

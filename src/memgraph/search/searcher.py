@@ -68,6 +68,11 @@ class Searcher:
             searched = []
             for index in indexes:
                 visible = index.timeline.visible(scope.as_of, scope.where)
+                if query.about_past:
+                    visible |= (
+                        index.timeline.visible(scope.as_of, scope.where, ended=True)
+                        & index.once_true()
+                    )
                 searched.append(layers := Layers(index, self._storage.index, query, visible))
                 if "keyword" in use:
                     layers.search_keywords()
@@ -81,7 +86,7 @@ class Searcher:
             ranked, counts = ranker.rank(searched)
             relevant = relevance(searched, closeness)
         floor = FLOOR * (mode not in LAYERS) if scope.min_relevance is None else scope.min_relevance
-        hits = self._fetch(ranked) if relevant >= floor else []
+        hits = self._fetch(ranked, scope.as_of) if relevant >= floor else []
         return hits, Search(
             query=text,
             candidates={name: count for name, count in counts.items() if count or name in use},
@@ -109,7 +114,7 @@ class Searcher:
     def _weighted_layers(self) -> set[str]:
         return {layer for layer in LAYERS if any(self.weights[s] for s in LAYER_SIGNALS[layer])}
 
-    def _fetch(self, ranked: list[Ranked]) -> list[Hit]:
+    def _fetch(self, ranked: list[Ranked], as_of: datetime | None) -> list[Hit]:
         passages = {
             (owner, passage.number): passage
             for owner in {item.owner for item in ranked}
@@ -125,6 +130,7 @@ class Searcher:
                 passage=found.text,
                 offset=found.start,
                 number=number,
+                ended=not found.record.is_current(as_of),
             )
             for score, owner, number, why in ranked
             if (found := passages.get((owner, number)))

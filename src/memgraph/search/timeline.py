@@ -65,8 +65,8 @@ class Timeline:
             if entry.number >= known:
                 self._link(entry)
 
-    def visible(self, as_of: datetime | None, where: Filter) -> Mask:
-        mask: Mask = self["ends"] > (as_of or now()).timestamp()
+    def visible(self, as_of: datetime | None, where: Filter, ended: bool = False) -> Mask:
+        mask: Mask = self["ends"] > (self["at"] if ended else (as_of or now()).timestamp())
         mask &= self["chars"] > 0
         for latest in filter(None, (as_of, where.until)):
             mask &= self["at"] <= latest.timestamp()

@@ -77,6 +77,7 @@ class Job:
     kind: str
     session_id: str | None
     cursor: int  # passages up to this number are done
+    last: int
     flushed: int  # a flush asked to finish everything up to this number
     revision: int  # grows when more work joins the job
     attempts: int
@@ -170,6 +171,9 @@ class Jobs(Protocol):
 
     def release(self, job: Job, error: str | None = None, retry_at: float | None = None) -> None:
         """Hand a job back. One that failed and has no `retry_at` waits for a flush."""
+
+    def set_aside(self, job: Job, last: int) -> None:
+        """Narrow the job to end at `last`. What follows, and all new work, goes on without it."""
 
     def hurry(self, tenant: str, user_id: str | None, kind: str) -> None:
         """Make the jobs due now, and mark everything said so far as flushed."""

@@ -53,10 +53,10 @@ IRREGULAR = {
 }
 
 SMALL_TALK = _words("""
-    ah awesome bye cheers cool course day evening fine good goodbye got great ha haha hello help
+    ah awesome bye cheers cool day evening fine good goodbye got great ha haha hello help
     hey hi hmm later lol lot morning afternoon nice night oh ok okay perfect please right see soon
     sounds talk thank thanks thx today tomorrow understood welcome well wow going get anything else
-    beleza bem blz boa bom certo dia entendi kkk kkkk legal logo noite obrigada obrigado oi ola
+    beleza bem blz boa bom certo dia entendi kkk kkkk legal noite obrigada obrigado oi ola
     otimo perfeito rs ta tarde tchau tudo valeu
 """)
 
@@ -69,7 +69,7 @@ NEGATIONS = _words(
 
 # Words with which people announce that something has changed or ended.
 CHANGES = _words("""
-    abandoned actually anymore became broke called cancelled canceled changed dislike dislikes
+    abandoned actually again anymore became broke called cancelled canceled changed dislike dislikes
     divorced dropped ended finished fixed forget former gave gone hate hates healed instead left
     longer moved now postponed quit recovered replaced rescheduled resigned retired sold stopped
     switched
@@ -89,3 +89,10 @@ ACCUMULATING = _words("""
 FILLERS = _words(
     "a an the really very much also just still currently that o os as um uma muito tambem ainda"
 )
+
+NUMBER_WORDS = _words("""
+    ten eleven twelve thirteen fourteen fifteen sixteen seventeen eighteen nineteen twenty thirty
+    forty fifty sixty seventy eighty ninety hundred thousand million dozen
+    dez onze doze treze catorze quinze dezesseis dezessete dezoito dezenove vinte trinta quarenta
+    cinquenta sessenta setenta oitenta noventa cem mil milhao duzia
+""")

@@ -7,11 +7,12 @@ from functools import lru_cache
 from rapidfuzz.distance import Indel, Levenshtein
 
 from memgraph.text import lexicon
-from memgraph.text.terms import essence, index_terms, portuguese_lead, query_terms, words
+from memgraph.text.terms import essence, index_terms, language, portuguese_lead, query_terms, words
 
 SHORT = 200  # characters; beyond this an edit distance is slow and means little
 
 _AUXILIARIES = {"do", "does", "did", "don", "doesn", "didn", "is", "isn", "are", "aren", "am", "s"}
+_PAST = {"did", "didn", *lexicon.IRREGULAR} - {"goes", "children", "men", "women", "feet", "teeth"}
 _CONTRACTED = {"wasn": "was", "weren": "were", "hasn": "has", "haven": "have", "cannot": "can"}
 
 
@@ -19,6 +20,7 @@ _CONTRACTED = {"wasn": "was", "weren": "were", "hasn": "has", "haven": "have", "
 class Statement:
     words: tuple[str, ...]
     negated: bool
+    past: bool
     core: tuple[str, ...]  # the words in order, less negation and fillers
     topic: frozenset[str]  # stems of the content words, in both languages
 
@@ -26,7 +28,9 @@ class Statement:
 @lru_cache(maxsize=4096)
 def statement(text: str) -> Statement:
     found = essence(text)
-    negations = lexicon.NEGATIONS | ({"no"} if portuguese_lead(found) <= 0 else set())
+    negations = lexicon.NEGATIONS | (
+        {"no"} if portuguese_lead(found) < 0 or "longer" in found else set()
+    )
     ignored = negations | lexicon.FILLERS | {"longer", "anymore"}
     # A lone "t" negates only as the end of a contraction, not in "T-shirt".
     count = sum(
@@ -34,7 +38,8 @@ def statement(text: str) -> Statement:
         for before, word in zip(["", *found], found, strict=False)
     )
     core = tuple(_CONTRACTED.get(word, word) for word in found if word not in ignored)
-    return Statement(tuple(found), count % 2 == 1, core, topic(text))
+    past = any(word.endswith("ed") or word in _PAST for word in found)
+    return Statement(tuple(found), count % 2 == 1, past, core, topic(text))
 
 
 def topic(text: str) -> frozenset[str]:
@@ -44,11 +49,17 @@ def topic(text: str) -> frozenset[str]:
 def support(text: str, source: str) -> float:
     """The share of the text's content words that the source has too, in any inflection."""
     known, groups = topic(source), query_terms(text)
+    if not language(words(source)):  # no stemmer knows it, so compare how the words begin
+        known |= {term[:4] for term in known}
+        groups = [(*group, group[0][:4]) for group in groups]
     return sum(not known.isdisjoint(group) for group in groups) / max(len(groups), 1)
 
 
 def substantial(text: str) -> bool:
     """It says more than greetings, thanks, yes or no."""
+    text = re.sub(r"(?i)\b(of course|at[eé] logo)\b", "", text)
+    if re.search(r"\b(to|in|from) [A-Z]", text):  # "I'm going to Nice"
+        return True
     rest = [word for word in words(text) if word not in lexicon.SMALL_TALK | lexicon.YES_OR_NO]
     return any(any(map(str.isalnum, group[0])) for group in query_terms(" ".join(rest)))
 
@@ -89,7 +100,7 @@ def same_but_for_typos(a: Statement, b: Statement, names: frozenset[str]) -> boo
 
 
 def same_but_for_inflection(a: Statement, b: Statement) -> bool:
-    return _stemmed(a) == _stemmed(b)
+    return a.past == b.past and _stemmed(a) == _stemmed(b)
 
 
 def opposite(a: Statement, b: Statement) -> bool:

@@ -33,6 +33,7 @@ class Input(TypedDict, total=False):
     user_id: str
     new: list[str | Record]  # a string stands for a fact that is stated now
     on_conflict: OnConflict
+    defer: bool  # do not call the judge now
 
 
 class State(Input, total=False):
@@ -77,6 +78,8 @@ def compare(state: State, runtime: Runtime) -> State:
 
 def judge(state: State, runtime: Runtime) -> State:
     """Ask the model about the rest, in one call. It picks by number, under guard."""
+    if state.get("defer"):
+        return {"model_error": "The memories kept changing while the model judged them."}
     asked = dict(enumerate(comparing.undecided(state["pairs"])[:MOST_JUDGED], 1))
     data = {"pairs": [{"n": n, **pair.for_prompt()} for n, pair in asked.items()]}
     try:
@@ -89,7 +92,7 @@ def judge(state: State, runtime: Runtime) -> State:
         return {"model_error": describe(error)}
     for verdict in reply.verdicts:
         if pair := asked.pop(verdict.n, None):
-            comparing.accept(pair, verdict.verdict)
+            comparing.accept(pair, verdict.verdict, services(runtime).settings.guard_verdicts)
     return {"pairs": state["pairs"], "usage": state["usage"]}
 
 

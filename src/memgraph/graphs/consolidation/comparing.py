@@ -14,7 +14,7 @@ from memgraph.text.terms import query_terms, words
 
 # A subject has one of each at a time, so a new value retires the old.
 SINGLE_VALUED = frozenset(
-    """lives_in works_at has_plan has_role has_name has_age has_email has_phone has_address
+    """lives_in works_at has_plan has_name has_age has_email has_phone has_address
     has_status married_to reports_to born_in located_in mora_em trabalha_em""".split()
 )
 
@@ -39,14 +39,14 @@ def undecided(pairs: list[Pair]) -> list[Pair]:
         for pair in pairs
         if pair.verdict is None
         and pair.new.id not in settled
-        and not set(pair.new.sources) & set(pair.old.sources)  # said in one breath
+        and not _one_breath(pair)
         and (pair.closeness >= WORTH_ASKING or _shared_topic(pair))
         and (_comparable(pair) or _can_conflict(pair))
     ]
     return sorted(found, key=lambda pair: (pair.old.valid_until is not None, -pair.closeness))
 
 
-def accept(pair: Pair, verdict: str) -> None:
+def accept(pair: Pair, verdict: str, guarded: bool) -> None:
     """Take the model's verdict only where the words give it some ground."""
     pair.decided_by = "model"
     if (
@@ -57,7 +57,7 @@ def accept(pair: Pair, verdict: str) -> None:
     ):
         pair.verdict = "same"
     elif verdict == "conflict" and _can_conflict(pair):
-        pair.verdict = "conflict" if _signs_of_conflict(pair) else "doubt"
+        pair.verdict = "conflict" if not guarded or _signs_of_conflict(pair) else "doubt"
     else:
         pair.verdict = "compatible"
 
@@ -86,6 +86,8 @@ def _duplicate(pair: Pair) -> str | None:
         return None
     if pair.new.object and pair.old.object and not pair.same_object:
         return None
+    if pair.new.agent_id not in (None, pair.old.agent_id) and not pair.new.claimed_by:
+        return None  # a filter by agent must find it for both
     if similarity.same_words(new, old):
         return "hash"
     if similarity.same_but_for_fillers(new, old):
@@ -99,11 +101,18 @@ def _duplicate(pair: Pair) -> str | None:
         and pair.same_object
         and predicate_key(pair.new) == predicate_key(pair.old)
     )
-    return "triple" if same_triple else None
+    return (
+        "triple"
+        if same_triple
+        and _numbers(pair.new) == _numbers(pair.old)
+        and _news(pair) <= 1
+        and new.past == old.past
+        else None
+    )
 
 
 def _contradiction(pair: Pair, single_valued: set[str]) -> str | None:
-    if not _can_conflict(pair) or _two_people(pair):
+    if not _can_conflict(pair) or _two_people(pair) or _one_breath(pair):
         return None
     new, old = predicate_key(pair.new), predicate_key(pair.old)
     if (
@@ -119,23 +128,35 @@ def _contradiction(pair: Pair, single_valued: set[str]) -> str | None:
     return "negation" if (denied or opposite) and len(dates) < 2 else None
 
 
+def _one_breath(pair: Pair) -> bool:
+    return bool(set(pair.new.sources) & set(pair.old.sources))
+
+
 def _two_people(pair: Pair) -> bool:
     """ "I am a nurse" from Ana and from Bram."""
     differ = pair.new.name and pair.old.name and pair.new.name != pair.old.name
     return bool(differ) and "i" in statement(pair.new.text).words
 
 
+def _numbers(record: Record) -> set[str]:
+    return set(re.findall(r"\d+", record.text))
+
+
+def _news(pair: Pair) -> int:
+    """How many content words the new one has that the old lacks."""
+    known = statement(pair.old.text).topic
+    return sum(known.isdisjoint(stems) for stems in query_terms(pair.new.text))
+
+
 def _adds_nothing(pair: Pair) -> bool:
     new, old = statement(pair.new.text), statement(pair.old.text)
-    numbers = set(re.findall(r"\d+", pair.new.text)) <= set(re.findall(r"\d+", pair.old.text))
     # "Likes tea" and "likes coffee" are close in meaning, and two facts.
-    unknown = sum(old.topic.isdisjoint(stems) for stems in query_terms(pair.new.text))
     synonyms = 0 if ACCUMULATING & set(new.words) & set(old.words) else 1 + (pair.closeness >= 0.9)
     return (
-        new.negated == old.negated
-        and numbers
+        (new.negated, new.past) == (old.negated, old.past)
+        and _numbers(pair.new) <= _numbers(pair.old)
         and _names(pair.new) <= set(old.words)
-        and unknown <= synonyms
+        and _news(pair) <= synonyms
     )
 
 
@@ -145,11 +166,22 @@ def _signs_of_conflict(pair: Pair) -> bool:
     if _opens_with_another_name(earlier, later) or _two_people(pair):
         return False
     said = {*second.words, *words(" ".join(later.quotes.values()))}
-    turned = first.negated != second.negated or bool(CHANGES & (said ^ set(first.words)))
+    turned = (
+        (first.negated, first.past) != (second.negated, second.past)
+        and (first.negated != second.negated or first.topic == second.topic)
+    ) or bool(CHANGES & (said ^ set(first.words)))
     if turned:
         return _shared_topic(pair) or (pair.closeness >= 0.6 and not _both_accumulate(pair))
     if earlier.kind in ("foresight", "state"):  # done, moved or over
-        return _shared_topic(pair) and (later.kind == "event" or first.topic == second.topic)
+        return (
+            _shared_topic(pair)
+            and pair.closeness >= 0.6
+            and (
+                later.kind == "event"
+                or _when(earlier) != _when(later)
+                or first.topic == second.topic
+            )
+        )
     # One frame with another value: "her favourite colour is blue", then green.
     frame = len(first.topic & second.topic) >= 0.4 * len(first.topic | second.topic)
     return frame and pair.closeness >= 0.6 and _shared_topic(pair) and not _both_accumulate(pair)

@@ -33,10 +33,12 @@ def file_episode(
         user_id=episode.user_id,
         timestamp=episode.timestamp,
         sources=[episode.id],
+        made_by=episode.made_by,
     )
     if not (previous := _theme(services, episode)):
         return [scene], []
     scene.text = _summarise(services, previous, episode, usage)
+    scene.made_by = services.chat.signature("scene") if services.chat else None
     scene.sources = [*previous.sources, episode.id]
     scene.timestamp = max(previous.timestamp, episode.timestamp)
     close(previous, scene.timestamp, scene, "revised")

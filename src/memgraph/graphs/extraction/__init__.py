@@ -6,6 +6,7 @@ from typing import Literal, Required
 from langgraph.graph import END, START, StateGraph
 from typing_extensions import TypedDict
 
+from memgraph.errors import ModelError
 from memgraph.graphs.extraction import segments
 from memgraph.graphs.extraction.grounding import ground
 from memgraph.graphs.extraction.unit import Unit
@@ -17,10 +18,17 @@ from memgraph.storage.protocol import Owner
 Outcome = Literal["open", "small talk", "nothing worth keeping", "extracted"]
 
 
+class SegmentError(ModelError):
+    def __init__(self, cause: ModelError, last: int) -> None:
+        super().__init__(str(cause))
+        self.cause, self.last = cause, last
+
+
 class Input(TypedDict, total=False):
     user_id: str
     session_id: str | None
     cursor: int  # passages up to this one have been read
+    until: int  # and those after this one are not to be
     flushed: int  # a segment must end at this passage; left out, the session has ended
 
 
@@ -41,6 +49,7 @@ def segment(state: State, runtime: Runtime) -> State:
     owner, session = Owner(tools.tenant, state["user_id"]), state.get("session_id")
     read, cursor = tools.storage.records.conversation, state.get("cursor", 0)
     waiting = segments.turns(read(owner, session, cursor, segments.WINDOW))
+    waiting = [turn for turn in waiting if turn.number <= state.get("until", turn.number)]
     start = State(segment=waiting, last=True, memories=[], refused=[], usage=Usage())
     if not waiting:
         return start
@@ -75,21 +84,25 @@ def extract(state: State, runtime: Runtime) -> State:
         unit = chat.ask(
             "extract", data, Unit, state["usage"], most={"memories": room, "entities": room}
         )
-    except TruncatedError:
-        if len(state["segment"]) == 1:
-            raise
-        return {"unit": None}
+    except ModelError as error:
+        if isinstance(error, TruncatedError) and (len(state["segment"]) > 1 or state["earlier"]):
+            return {"unit": None}
+        raise SegmentError(error, state["segment"][-1].number) from error
     return {"unit": unit, "usage": state["usage"]}
 
 
 def shrink(state: State) -> State:
     """The second half stays queued, and starts the next segment."""
+    if len(state["segment"]) == 1:
+        return {"earlier": []}
     return {"segment": state["segment"][: len(state["segment"]) // 2], "last": False}
 
 
-def verify(state: State) -> State:
+def verify(state: State, runtime: Runtime) -> State:
     assert state["unit"]
     memories, refused = ground(state["unit"], state["earlier"], state["segment"], state["user_id"])
+    for memory in memories:
+        memory.made_by = services(runtime).require_chat("Extraction").signature("extract")
     lasting = any(memory.kind != "episode" for memory in memories)
     return {
         "memories": memories,

@@ -11,11 +11,11 @@ from memgraph.records import Record
 from memgraph.search.entities import USER, entity_key
 from memgraph.text.cues import names
 from memgraph.text.dates import find_dates
-from memgraph.text.lexicon import FIRST_PERSON, SECOND_PERSON
+from memgraph.text.lexicon import FIRST_PERSON, NUMBER_WORDS, SECOND_PERSON
 from memgraph.text.passages import CLAUSE_END, SENTENCE_END, around
 from memgraph.text.safety import one_line
 from memgraph.text.similarity import find_quote, statement, support
-from memgraph.text.terms import fold, portuguese_lead, words
+from memgraph.text.terms import fold, language, portuguese_lead, words
 
 LONGEST_MEMORY = 600
 LEAST_SUPPORT = 0.3  # the share of a memory's content words that its messages must have
@@ -25,8 +25,17 @@ CLAIM_CONFIDENCE = 0.5
 _THE_USER = re.compile(r"(?i)\b(the )?user\b|\b([oa] )?usu[aá]ri[oa]\b")
 _PASTED = re.compile(r"```.*?(?:```|\Z)|^[ \t]*>[^\n]*", re.DOTALL | re.MULTILINE)
 
+# These retire older facts, and a weak model reaches for them whatever the text says.
+_BORNE_OUT_BY = {
+    "lives_in": r"\b(liv|mov|resid|based|home|settl|relocat|stay|mor[aeo]|mud|viv)",
+    "works_at": r"\b(work|job|employ|join|hired|start|at\b|trabalh|empreg|contrat|entr|n[oa]\b)",
+    "married_to": r"\b(marri|wife|husband|spouse|wed|cas[aeo]|espos|marid|mulher)",
+    "has_role": "",
+}
 # "Can you book my wife Bea a table?" tells something; "Is Lisbon sunny?" does not.
-_YES_NO_QUESTION = re.compile(r"(?i)(is|are|was|were|does|do|did|should) (?!.*\b(my|our)\b)[^,]*\?")
+_YES_NO_QUESTION = re.compile(
+    r"(?i)(is|are|was|were|does|do|did|should) (?!.*\b(my|our|mention|tell|know)\b)[^,]*\?"
+)
 
 
 class UnsupportedError(Exception):
@@ -72,7 +81,8 @@ class _Source:
             q
             for q in self._talk
             for turn, _ in cited
-            if self._before(turn) is q and answers(q, turn)
+            if self._before(turn) is q
+            and (answers(q, turn) or ("?" in q.text and len(words(turn.text)) < 8))
         ]
         self._check(text, "\n".join(turn.text for turn in [*asked, *(turn for turn, _ in cited)]))
         turn, quote = max(
@@ -80,7 +90,8 @@ class _Source:
             key=lambda pair: (pair[0] not in asked, support(text, pair[1]), pair[0].role == "user"),
         )
         claimed_by = self._claimant(item, turn, quote)
-        if claimed_by and self._about_user(text, item):
+        own = turn.name and turn.role == "assistant" and text.startswith(turn.name)
+        if claimed_by and not own and self._about_user(text, item):
             raise UnsupportedError("it is about the user, who did not say it")
         if _YES_NO_QUESTION.fullmatch(around(quote, turn.text, SENTENCE_END)):
             raise UnsupportedError("it rests on a question")
@@ -93,7 +104,11 @@ class _Source:
         ):
             raise UnsupportedError("it drops a negation")
 
-        kind = item.kind or "fact"
+        kind, triple = item.kind or "fact", self._triple(item, text, turn)
+        if kind == "event" and timing.lies_ahead(item.when, clause, turn.text, turn.timestamp):
+            kind = "foresight"
+        elif kind == "state" and triple.get("predicate") in _BORNE_OUT_BY and not item.when:
+            kind = "fact"
         times = timing.times(kind, item.when, clause, turn.text, turn.timestamp)
         if mentioned := [
             entity for entity in entities if fold(entity["name"]) in fold(f"{text} {quote}")
@@ -110,7 +125,7 @@ class _Source:
             quotes={turn.id: quote for turn, quote in cited},
             role=turn.role,
             name=turn.name,
-            **self._triple(item, text, turn),
+            **triple,
             **self._scope([turn]),
             **times,
         )
@@ -187,10 +202,9 @@ class _Source:
             for name in names(claim)
         ):
             raise UnsupportedError("it names something that nobody named")
-        if any(
-            number not in re.sub(r"(?<=\d)[.,](?=\d)", "", self._text)
-            for number in re.findall(r"\d{2,}", claim)
-        ):
+        given = re.sub(r"(?<=\d)[.,](?=\d)", "", self._text)
+        spelt = NUMBER_WORDS & self._words or re.search(r"\dk\b", self._text)
+        if not spelt and any(number not in given for number in re.findall(r"\d{2,}", claim)):
             raise UnsupportedError("it has a number that nobody gave")
 
     def _said(self, name: str) -> bool:
@@ -204,7 +218,8 @@ class _Source:
         if turn.role != "user":
             return turn.role
         own_words = _PASTED.sub("", "```" * turn.quoted + turn.text)
-        return "document" if item.reported or quote not in own_words else None
+        reported = item.reported and FIRST_PERSON.isdisjoint(words(quote))
+        return "document" if reported or quote not in own_words else None
 
     def _about_user(self, text: str, item: Item) -> bool:
         users = {
@@ -237,9 +252,14 @@ class _Source:
             or support(value, text) < 0.5
         ):
             return {}
-        if someone_elses and predicate in ("lives_in", "works_at", "married_to", "has_role"):
+        if (cue := _BORNE_OUT_BY.get(predicate)) is not None and (
+            someone_elses or (language(words(text)) and not re.search(cue, fold(text)))
+        ):
             return {}
-        denied = statement(text).negated and not re.match("not?_|dis|never", predicate)
+        before_object = re.sub(
+            r"(?i)\b(without|sem)\b", "", text[: max(0, fold(text).find(fold(value)))] or text
+        )
+        denied = statement(before_object).negated and not re.search("not?_|^dis|never", predicate)
         return {
             "subject": (turn.name or USER) if is_user and turn.role == "user" else subject,
             "predicate": "not_" * denied + "_".join(words(predicate)),

@@ -33,11 +33,18 @@ def times(kind: str, when: str | None, quote: str, message: str, said: datetime)
     return {"timestamp": at(min(period.last, today)) if period else said, "details": {}}
 
 
+def lies_ahead(when: str | None, quote: str, message: str, said: datetime) -> bool:
+    period = _period(when or "", quote, message, said.date(), ahead=False, dated=True)
+    return period is not None and period.first > said.date()
+
+
 def absolute(text: str, today: date) -> str:
-    """A memory outlives its "yesterday"."""
+    """A memory outlives its "yesterday". Names (USA Today) and durations are left alone."""
     for mention in find_dates(text, today):
-        if mention.relative:
-            text = text.replace(mention.phrase, f"({mention.period})", 1)
+        phrase = mention.phrase
+        in_name = phrase[0].isupper() and not text.startswith(phrase)
+        if mention.relative and not in_name and not phrase.lower().startswith("in "):
+            text = text.replace(phrase, f"({mention.period})", 1)
     return text
 
 

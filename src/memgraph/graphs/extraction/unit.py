@@ -1,19 +1,28 @@
 """The reply that prompts/extract.md asks for."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, model_validator
 
 from memgraph.kinds import Category
 from memgraph.models.replies import Lenient
 
 
-class Evidence(BaseModel):
+class _Forgiving(BaseModel):
+    """The schema asks for every field, but one that is missing is only a slip."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _fill(cls, data: Any) -> Any:
+        return dict.fromkeys(("n", "kind", "type")) | data if isinstance(data, dict) else data
+
+
+class Evidence(_Forgiving):
     n: Annotated[int | None, Lenient]
     quote: str
 
 
-class Item(BaseModel):
+class Item(_Forgiving):
     evidence: list[Evidence] = Field(json_schema_extra={"minItems": 1, "maxItems": 4})
     text: str
     kind: Annotated[Literal["fact", "event", "state", "foresight"] | None, Lenient]
@@ -26,7 +35,7 @@ class Item(BaseModel):
     reported: Annotated[bool | None, Lenient] = None
 
 
-class Entity(BaseModel):
+class Entity(_Forgiving):
     name: str
     type: Annotated[
         Literal["person", "place", "organisation", "product", "animal", "other"] | None, Lenient

@@ -50,6 +50,25 @@ class SqliteJobs:
                 {"id": job.id, "lease": job.lease, "error": error, "due": retry_at},
             )
 
+    def set_aside(self, job: Job, last: int) -> None:
+        with self._db.write() as sql:
+            row = sql.execute(
+                "SELECT owner, kind, session_id, iif(part, :upto + 1, 0), :upto, last, flushed, due "
+                "FROM jobs WHERE id = :id AND lease = :lease",
+                scope := {"id": job.id, "lease": job.lease, "upto": last},
+            ).fetchone()
+            sql.execute(
+                "UPDATE jobs SET part = cursor + 1, last = :upto, flushed = :upto "
+                "WHERE id = :id AND lease = :lease",
+                scope,
+            )
+            if row and row[5] > last:
+                sql.execute(
+                    "INSERT INTO jobs (owner, kind, session_id, part, cursor, last, flushed, due) "
+                    "VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+                    row,
+                )
+
     def hurry(self, tenant: str, user_id: str | None, kind: str) -> None:
         with self._db.write() as sql:
             sql.execute(
@@ -89,7 +108,7 @@ def enqueue(sql: Connection, key: int, kind: str, session_id: str | None, number
     """New work wakes a job that is resting, but does not cut short the wait after a failure."""
     sql.execute(
         """INSERT INTO jobs (owner, kind, session_id, cursor, last, due) VALUES (?, ?, ?, ?, ?, ?)
-        ON CONFLICT (owner, kind, session_id) DO UPDATE SET
+        ON CONFLICT (owner, kind, session_id, part) DO UPDATE SET
             revision = revision + 1, last = max(last, excluded.last),
             due = iif(error IS NULL, min(due, excluded.due), coalesce(due, excluded.due))""",
         (key, kind, session_id or "", numbers.start - 1, numbers.stop - 1, time.time()),
@@ -123,7 +142,7 @@ def _scope(user_id: str | None) -> str:
 def _next(sql: Connection, tenant: str, user_id: str | None, kind: str, due: float) -> Any:
     return sql.execute(
         f"""SELECT id, (SELECT user_id FROM owners WHERE id = owner), session_id,
-            cursor, flushed, revision, attempts
+            cursor, last, flushed, revision, attempts
         FROM jobs WHERE kind = :kind AND due <= :due AND {_scope(user_id)} AND NOT EXISTS (
             SELECT 1 FROM jobs AS other
             WHERE other.owner = jobs.owner AND other.kind = :kind AND other.leased_until > :now

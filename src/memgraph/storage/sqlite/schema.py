@@ -89,6 +89,7 @@ def create_tables(db: Tables) -> None:
         owner INTEGER NOT NULL,
         kind TEXT NOT NULL,
         session_id TEXT NOT NULL,
+        part INTEGER NOT NULL DEFAULT 0,  -- above 0: a stretch that failed and was set aside
         cursor INTEGER NOT NULL,  -- the work is the passages after this one, up to the last
         last INTEGER NOT NULL,
         flushed INTEGER NOT NULL DEFAULT 0,
@@ -98,7 +99,7 @@ def create_tables(db: Tables) -> None:
         error TEXT,
         lease TEXT,
         leased_until REAL NOT NULL DEFAULT 0,
-        UNIQUE (owner, kind, session_id)
+        UNIQUE (owner, kind, session_id, part)
     );
     CREATE INDEX jobs_by_due ON jobs (kind, due);
 
