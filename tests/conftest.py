@@ -64,12 +64,13 @@ def chat(chat_store):
 
 @pytest.fixture
 def cli(store):
-    def run(*arguments, **environment):
+    def run(*arguments, input="", **environment):
         return subprocess.run(
             [sys.executable, "-m", "memgraph", *map(str, arguments)],
             env=os.environ | {"MEMGRAPH_STORE": str(store), "MEMGRAPH_USER": "ana"} | environment,
             capture_output=True,
             text=True,
+            input=input,
             timeout=120,
         )
 

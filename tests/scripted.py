@@ -1,6 +1,7 @@
 """The one thing that tests script: the chat model."""
 
 import json
+import uuid
 
 from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import AIMessage
@@ -52,3 +53,32 @@ class Scripted(BaseChatModel):
         reply = reply(data) if callable(reply) else reply
         text = reply if isinstance(reply, str) else json.dumps(reply)
         return ChatResult(generations=[ChatGeneration(message=AIMessage(text))])
+
+
+class AgentModel(BaseChatModel):
+    """The host agent's model: `reply(messages)` gives text or a message. It keeps its prompts."""
+
+    reply: object = Field(default=lambda messages: "Noted.")
+    prompts: list = Field(default_factory=list)
+
+    @property
+    def _llm_type(self):
+        return "scripted agent"
+
+    @property
+    def system(self):
+        """The system message of the latest prompt."""
+        return "".join(message.text for message in self.prompts[-1] if message.type == "system")
+
+    def bind_tools(self, tools, **_):
+        return self
+
+    def _generate(self, messages, stop=None, run_manager=None, **_):
+        self.prompts.append(messages)
+        reply = self.reply(messages)
+        message = AIMessage(reply) if isinstance(reply, str) else reply
+        return ChatResult(generations=[ChatGeneration(message=message)])
+
+
+def calls(name, **arguments):
+    return AIMessage("", tool_calls=[{"name": name, "args": arguments, "id": uuid.uuid4().hex}])

@@ -90,7 +90,7 @@ def test_a_failure_is_visible_and_its_work_stays_queued(served, fault, reason):
     memory = served(lambda request: faults[0] if faults else completion(honest(request)))
     memory.add(MESSAGES, user_id="ana")
     status = memory.flush()
-    assert (status.failed, status.totals) == (1, {}) and reason in status.reasons[0]
+    assert status.failed and not status.totals and reason in status.reasons[0]
     assert memory.recall("bees", user_id="ana").hits
 
     faults.clear()

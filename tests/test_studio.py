@@ -27,6 +27,8 @@ REPLY = {
 @pytest.fixture(scope="module")
 def studio(chat_store, tmp_path_factory):
     folder = tmp_path_factory.mktemp("studio")  # the server writes beside its configuration
+    for path in chat_store.parent.iterdir():
+        shutil.copy(path, folder)
     shutil.copy(ROOT / "langgraph.json", folder)
     shutil.copytree(ROOT / "graphs", folder / "graphs")
     with socket.create_server(("127.0.0.1", 0)) as free:
@@ -36,7 +38,7 @@ def studio(chat_store, tmp_path_factory):
             "LANGGRAPH_CLI_NO_ANALYTICS": "1",
             "LANGGRAPH_NO_VERSION_CHECK": "true",
             "LANGSMITH_TRACING": "false",
-            "MEMGRAPH_STORE": str(chat_store),
+            "MEMGRAPH_STORE": str(folder / chat_store.name),
             "MEMGRAPH_MODEL": "openai:scripted",
             "OPENAI_BASE_URL": model_url,
             "OPENAI_API_KEY": "x",
@@ -97,6 +99,16 @@ def test_each_graph_is_drawn_described_and_run(studio, name, nodes, form, expect
     thread = studio.threads.create()["thread_id"]
     assert expected in json.dumps(
         studio.runs.wait(thread, name, input={"user_id": "ana", **form, **session})
+    )
+
+
+def test_the_example_agent_runs_with_memory(studio):
+    state = studio.runs.wait(
+        None, "agent", input={"messages": ["I row"]}, context={"user_id": "bram"}
+    )
+    assert [message["type"] for message in state["messages"]] == ["human", "ai"]
+    assert "I row" in json.dumps(
+        studio.runs.wait(None, "retrieval", input={"user_id": "bram", "query": "rowing"})
     )
 
 

@@ -7,7 +7,7 @@ from memgraph.errors import EmbedderMismatchError, InputError, MemgraphError, Mo
 
 if TYPE_CHECKING:
     from memgraph.memory import Memory
-    from memgraph.records import Answer, Hit, Path, Profile, Recall, Record, Round, Status
+    from memgraph.records import Answer, Hit, Path, Profile, Recall, Receipt, Record, Round, Status
 
 __all__ = [
     "Answer",
@@ -20,6 +20,7 @@ __all__ = [
     "Path",
     "Profile",
     "Recall",
+    "Receipt",
     "Record",
     "Round",
     "Status",

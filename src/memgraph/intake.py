@@ -51,6 +51,10 @@ def text(value: object, what: str, limit: int = MAX_TEXT) -> str:
             f"{what} is too long: {len(value):,} characters, and the limit is {limit:,}. "
             "Shorten or split it."
         )
+    return storable(value)
+
+
+def storable(value: str) -> str:
     return _UNSTORABLE.sub("\ufffd", value)
 
 
@@ -137,15 +141,17 @@ def expiry(start: datetime, ttl: timedelta | float | None) -> datetime | None:
 
 
 def metadata(value: object) -> dict[str, Any]:
-    if value is None:
-        return {}
+    return {} if value is None else json_object(value, "metadata", MAX_METADATA)
+
+
+def json_object(value: object, what: str, limit: int) -> dict[str, Any]:
     if not isinstance(value, Mapping):
-        raise InputError(f"metadata must be a dict, not {type(value).__name__}.")
+        raise InputError(f"{what} must be a dict, not {type(value).__name__}.")
     try:
         encoded = json.dumps(dict(value), ensure_ascii=False, allow_nan=False)
     except (TypeError, ValueError, RecursionError) as error:
-        raise InputError(f"metadata must hold only JSON values: {error}.") from None
-    return dict(json.loads(text(encoded, "metadata", MAX_METADATA)))
+        raise InputError(f"{what} must hold only JSON values: {error}.") from None
+    return dict(json.loads(text(encoded, what, limit)))
 
 
 def several(value: str | Iterable[str]) -> list[str]:
@@ -190,7 +196,9 @@ def messages(given: object, zone: tzinfo, **shared: Any) -> list[Record]:
 
 
 def message(item: object, zone: tzinfo, **shared: Any) -> Record:
-    given = shared | {key: value for key, value in _fields(item).items() if value is not None}
+    given = shared | {
+        key: value for key, value in message_fields(item).items() if value is not None
+    }
     role = given.get("role", given.get("type"))
     if str(role).strip().lower() not in _ROLES:
         fault = "No role" if role is None else f"Unknown role {role!r:.60}"
@@ -201,7 +209,7 @@ def message(item: object, zone: tzinfo, **shared: Any) -> Record:
     return Record(
         id=optional_identifier(given.get("id"), "id") or new_id(),
         kind="message",
-        text=text(_said(given), "content"),
+        text=text(said(given), "content"),
         user_id=shared["user_id"],
         role=_ROLES[str(role).strip().lower()],
         name=" ".join(text(given.get("name", ""), "name", MAX_NAME).split()) or None,
@@ -213,7 +221,7 @@ def message(item: object, zone: tzinfo, **shared: Any) -> Record:
     )
 
 
-def _fields(item: object) -> Mapping[str, Any]:
+def message_fields(item: object) -> Mapping[str, Any]:
     if isinstance(item, str):
         return {"role": "user", "content": item}
     if isinstance(item, tuple) and len(item) == 2:
@@ -223,7 +231,7 @@ def _fields(item: object) -> Mapping[str, Any]:
             raise InputError("No 'content'. A message needs a role and content.")
         return item
     if hasattr(item, "content"):
-        names = ("role", "type", "content", "name", "id", "tool_calls")
+        names = ("role", "type", "content", "name", "id", "tool_calls", "tool_call_id", "status")
         stamp = getattr(item, "additional_kwargs", {}).get("timestamp")
         return {name: getattr(item, name, None) for name in names} | {"timestamp": stamp}
     raise InputError(
@@ -231,35 +239,41 @@ def _fields(item: object) -> Mapping[str, Any]:
     )
 
 
-def _said(given: Mapping[str, Any]) -> str:
-    calls = given.get("tool_calls", [])
+def said(given: Mapping[str, Any]) -> str:
+    calls = ("{}({})".format(*tool_call(call)) for call in tool_calls(given))
+    return "\n".join(filter(None, [flatten(given.get("content", "")), *calls]))
+
+
+def tool_calls(given: Mapping[str, Any]) -> list[Mapping[str, Any]]:
+    calls = given.get("tool_calls") or []
     if not isinstance(calls, list) or not all(isinstance(call, Mapping) for call in calls):
         raise InputError("tool_calls must be a list of dicts.")
-    return "\n".join(filter(None, [_flatten(given.get("content", "")), *map(_tool_call, calls)]))
+    return calls
 
 
-def _flatten(content: object) -> str:
+def flatten(content: object) -> str:
     """The text of a string or of content blocks; images, audio and reasoning are not kept."""
     if isinstance(content, str):
         return content
     if isinstance(content, Mapping) and "type" in content:
         inner = content.get("content" if content["type"] == "tool_result" else "text")
-        return _flatten(inner or "")
+        return flatten(inner or "")
     if isinstance(content, list):
-        return "\n".join(filter(None, map(_flatten, content)))
+        return "\n".join(filter(None, map(flatten, content)))
     raise InputError(f"content must be text or a list of blocks, not {type(content).__name__}.")
 
 
-def _tool_call(call: Mapping[str, Any]) -> str:
+def tool_call(call: Mapping[str, Any]) -> tuple[str, str]:
+    """The tool's name and its arguments as text."""
     call = call["function"] if isinstance(call.get("function"), Mapping) else call
     arguments = call.get("arguments", call.get("args", ""))
     if not isinstance(arguments, str):
         arguments = json.dumps(arguments, ensure_ascii=False, default=str)
-    return f"{call.get('name', 'tool')}({arguments})"
+    return str(call.get("name", "tool")), arguments
 
 
 def explicit(
-    said: object,
+    stated: object,
     zone: tzinfo,
     *,
     triple: tuple[object, object, object],
@@ -268,7 +282,7 @@ def explicit(
     **fields: Any,
 ) -> Record:
     """The record for one call of `remember`."""
-    cleaned = statement(said)
+    cleaned = statement(stated)
     allowed = [name for name, kind in KINDS.items() if kind.explicit]
     if fields["kind"] not in allowed:
         raise InputError(

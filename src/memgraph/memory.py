@@ -11,25 +11,36 @@ from typing import Any, ParamSpec, Self, TypeVar, get_args
 from langchain_core.embeddings import Embeddings
 from langchain_core.language_models import BaseChatModel
 
-from memgraph import intake, review
+from memgraph import briefing, erasure, intake, review
 from memgraph.errors import InputError
-from memgraph.graphs import answering, pipeline, retrieval
+from memgraph.graphs import answering, learning, pipeline, retrieval
+from memgraph.graphs.learning import cases
 from memgraph.graphs.services import Services
 from memgraph.intake import Time
 from memgraph.kinds import Category, Mode, OnConflict
 from memgraph.models.embedder import Embedder
 from memgraph.models.reranker import CrossEncoder
-from memgraph.records import Answer, Path, Profile, Recall, Record, Report, Round, Status, now
+from memgraph.records import (
+    Answer,
+    Path,
+    Profile,
+    Recall,
+    Receipt,
+    Record,
+    Report,
+    Round,
+    Status,
+    now,
+)
 from memgraph.search.vectorizer import Vectorizer
 from memgraph.settings import Settings
+from memgraph.shelf import Shelf
 from memgraph.storage import open_storage
 from memgraph.storage.protocol import Changes, Owner
 from memgraph.worker import Worker
 
 P = ParamSpec("P")
 T = TypeVar("T")
-
-PAGE = 500
 
 
 def _in_thread(method: Callable[P, T]) -> Callable[P, Coroutine[Any, Any, T]]:
@@ -130,6 +141,44 @@ class Memory:
         self._worker.notify()
         return stored
 
+    def add_case(
+        self,
+        messages: Iterable[Any],
+        *,
+        user_id: str,
+        agent_id: str | None = None,
+        session_id: str | None = None,
+        outcome: str | bool | None = None,
+        feedback: str | None = None,
+    ) -> Record:
+        """Record a finished task. `outcome` is "success", "partial", "failure" or free text."""
+        owner = self._owner(user_id)
+        case = cases.build(
+            messages,
+            self._settings.timezone,
+            outcome,
+            feedback,
+            user_id=owner.user_id,
+            agent_id=intake.optional_identifier(agent_id, "agent_id"),
+            session_id=intake.optional_identifier(session_id, "session_id"),
+        )
+        self._storage.records.commit(owner, Changes([case], follow_up="learn"))
+        self._worker.notify()
+        return case
+
+    def revise_case(
+        self,
+        id: str,
+        *,
+        user_id: str,
+        outcome: str | bool | None = None,
+        feedback: str | None = None,
+    ) -> Record:
+        """Add later feedback to a case. Its skill follows."""
+        case = learning.revise(self._services, self._owner(user_id), id, outcome, feedback)
+        self._worker.notify()
+        return case
+
     def recall(
         self,
         query: str,
@@ -142,6 +191,7 @@ class Memory:
         as_of: Time | None = None,
         filter: Mapping[str, Any] | None = None,
         also: Iterable[str] = (),
+        exclude: Iterable[str] = (),
         min_relevance: float | None = None,
     ) -> Recall:
         """What memory holds about a question or a statement, ready for a prompt."""
@@ -152,6 +202,7 @@ class Memory:
             "as_of": as_of,
             "filter": filter,
             "also": also,
+            "exclude": exclude,
             "min_relevance": min_relevance,
         }
         given = {"query": query, "user_id": user_id, "mode": mode, "options": options}
@@ -194,14 +245,11 @@ class Memory:
         """Every current record, in order of arrival."""
         owner, wanted, moment = self._owner(user_id), intake.kinds(kinds), self._as_of(as_of)
         where = intake.record_filter(filter, self._settings.timezone)
-
-        def records() -> Iterator[Record]:
-            after = 0
-            while page := self._storage.records.scan(owner, wanted, after, PAGE):
-                after = page[-1][0]
-                yield from (r for _, r in page if r.is_current(moment) and where.accepts(r))
-
-        return records()
+        return (
+            r
+            for r in self._services.records(owner, wanted)
+            if r.is_current(moment) and where.accepts(r)
+        )
 
     def history(self, id: str, *, user_id: str) -> builtins.list[Record]:
         """A memory with all that it replaced, was replaced by or disputes, oldest first."""
@@ -224,6 +272,55 @@ class Memory:
     def upcoming(self, *, user_id: str) -> builtins.list[Record]:
         """Plans and expectations that are still live, soonest first."""
         return review.upcoming(self._services, self._owner(user_id))
+
+    def briefing(
+        self,
+        *,
+        user_id: str,
+        task: str | None = None,
+        max_tokens: int = 500,
+        also: Iterable[str] = (),
+        exclude: Iterable[str] = (),
+    ) -> str:
+        """The profile, what is due, recent episodes, and skills for `task` from `also` too."""
+        owners = [self._owner(user) for user in dict.fromkeys([user_id, *intake.several(also)])]
+        return briefing.briefing(
+            self._services,
+            owners,
+            task and intake.text(task, "task"),
+            max_tokens,
+            intake.several(exclude),
+        )
+
+    def forget(
+        self,
+        *,
+        user_id: str,
+        ids: Iterable[str] | None = None,
+        session_id: str | None = None,
+        matching: str | None = None,
+        everything: bool = False,
+        dry_run: bool = False,
+    ) -> Receipt:
+        """Erase whatever any selector picks, with the words behind it and all made from it."""
+        chosen = {intake.identifier(id, "id") for id in intake.several(() if ids is None else ids)}
+        session_id = intake.optional_identifier(session_id, "session_id")
+        matching = intake.optional_identifier(matching, "matching")
+        if not (chosen or session_id or matching or everything is True):
+            raise InputError("Say what to forget: ids, session_id, matching or everything=True.")
+        owner = self._owner(user_id)
+        receipt = erasure.forget(
+            self._services, owner, chosen, session_id, matching, everything is True, dry_run
+        )
+        self._worker.notify()
+        return receipt
+
+    def shelf(self, *, user_id: str) -> Shelf:
+        """For adapters: the user's notes, by exact key."""
+        return Shelf(self._services, self._owner(user_id))
+
+    def count_tokens(self, text: str) -> int:
+        return self._settings.token_counter(text)
 
     def related(
         self, entity: str, *, user_id: str, depth: int = 2, as_of: Time | None = None
@@ -271,6 +368,10 @@ class Memory:
 
     aadd = _in_thread(add)
     aremember = _in_thread(remember)
+    aadd_case = _in_thread(add_case)
+    arevise_case = _in_thread(revise_case)
+    abriefing = _in_thread(briefing)
+    aforget = _in_thread(forget)
     arecall = _in_thread(recall)
     aask = _in_thread(ask)
     aget = _in_thread(get)

@@ -11,7 +11,9 @@ from pydantic import BaseModel, ConfigDict, Field, computed_field
 from memgraph.kinds import Category, Mode
 
 Report = Callable[[int, int], object]  # told how much is done, and of how much
-Reason = Literal["replaced", "contradicted", "corrected", "duplicate", "rejected", "revised"]
+Reason = Literal[
+    "replaced", "contradicted", "corrected", "duplicate", "rejected", "revised", "retired"
+]
 OVERTURNED = ("replaced", "contradicted", "corrected")
 Role = Literal["user", "assistant", "system", "tool"]
 
@@ -208,6 +210,17 @@ class Profile(BaseModel):
 
     traits: list[Record]
     states: list[Record]
+
+
+class Receipt(BaseModel):
+    """What `forget` did, by kind and by id, with none of the content."""
+
+    erased: dict[str, int]
+    rewritten: dict[str, int]
+    """Records that lost some of their words."""
+    erased_ids: list[str]
+    rewritten_ids: list[str]
+    dry_run: bool
 
 
 class Filter(BaseModel):

@@ -55,6 +55,8 @@ def correct(services: Services, owner: Owner, id: str, text: str) -> Record:
     version, wrong = _for_change(services, owner, id)
     if wrong.kind == "message":
         raise InputError("A message is kept as it was said. Correct a memory made from it instead.")
+    if wrong.kind in ("case", "skill"):
+        raise InputError("Cases and skills follow from outcomes. Use `revise_case` instead.")
     if wrong.reason == "corrected":
         raise InputError(
             f"That memory was already corrected. Correct {wrong.superseded_by} instead."

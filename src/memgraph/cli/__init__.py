@@ -4,7 +4,7 @@ import io
 import logging
 import sys
 
-from memgraph.cli import operate, read, write
+from memgraph.cli import chat, operate, read, write
 from memgraph.cli.common import App, complain
 from memgraph.errors import MemgraphError
 
@@ -19,6 +19,7 @@ for command in (
     write.remember,
     write.correct,
     write.undo,
+    write.forget,
     read.recall,
     read.ask,
     read.list_,
@@ -26,6 +27,8 @@ for command in (
     read.history,
     read.profile,
     read.upcoming,
+    read.skills,
+    chat.chat,
     operate.status,
     operate.flush,
     operate.worker,

@@ -1,6 +1,7 @@
 """Commands that read memory."""
 
 from collections.abc import Iterator
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
@@ -166,3 +167,18 @@ def _explanation(found: "Recall") -> Iterator[str]:
         yield " " * 8 + "  ".join(
             f"{name} {part:+.2f}" for name, part in reasons if abs(part) > 0.05
         )
+
+
+def skills(
+    setup: Setup,
+    user: User,
+    export: Annotated[Path | None, Option(help="Write each as FOLDER/NAME/SKILL.md.")] = None,
+) -> None:
+    """Show or export the skills that have been learned."""
+    from memgraph.formats.skills import write_skills
+
+    with setup.open() as memory:
+        records = list(memory.list(user_id=user, kinds=["skill"]))
+    setup.show(
+        records, map(str, write_skills(records, export)) if export else map(summary, records)
+    )

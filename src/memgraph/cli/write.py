@@ -1,9 +1,10 @@
 """Commands that add to memory."""
 
+from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument, Option
+from typer import Argument, Option, confirm
 
 from memgraph.cli.common import (
     Agent,
@@ -18,6 +19,9 @@ from memgraph.cli.common import (
 )
 from memgraph.cli.operate import report
 from memgraph.kinds import Category, OnConflict
+
+if TYPE_CHECKING:
+    from memgraph import Receipt
 
 
 def ingest(
@@ -96,3 +100,39 @@ def undo(setup: Setup, id: Id, user: User) -> None:
     with setup.open() as memory:
         record = memory.undo(id, user_id=user)
     setup.show(record, [summary(record)])
+
+
+def forget(
+    setup: Setup,
+    user: User,
+    id: Annotated[list[str] | None, Option(help="A record's id; may be repeated.")] = None,
+    session: Session = None,
+    matching: Annotated[str | None, Option(help="Whatever holds these words.")] = None,
+    everything: Annotated[bool, Option("--everything", help="The whole user.")] = False,
+    dry_run: Annotated[bool, Option("--dry-run", help="Only show what would go.")] = False,
+    yes: Annotated[bool, Option("--yes", "-y", help="Do not ask first.")] = False,
+) -> None:
+    """Erase for good, with everything that was made from it."""
+
+    def told(receipt: "Receipt") -> str:
+        erased, rewritten = (
+            ", ".join(f"{count} {kind}" for kind, count in counts.items()) or "nothing"
+            for counts in (receipt.erased, receipt.rewritten)
+        )
+        return (
+            f"{'Would erase' if receipt.dry_run else 'Erased'}: {erased}. Rewritten: {rewritten}."
+        )
+
+    with setup.open() as memory:
+        run = partial(
+            memory.forget,
+            user_id=user,
+            ids=id,
+            session_id=session,
+            matching=matching,
+            everything=everything,
+        )
+        if not (dry_run or yes):
+            confirm(f"{told(run(dry_run=True))} Go on?", abort=True, err=True)
+        receipt = run(dry_run=dry_run)
+    setup.show(receipt, [told(receipt)])

@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import partial
 
 from memgraph.errors import ModelError, OutageError, StaleWriteError
-from memgraph.graphs import consolidation, extraction
+from memgraph.graphs import consolidation, extraction, learning
 from memgraph.graphs.services import Services
 from memgraph.kinds import OnConflict
 from memgraph.records import Record
@@ -24,7 +24,10 @@ UNJUDGED = "unjudged"  # in `details`: the policy to judge it by, once the model
 def handlers(services: Services) -> dict[str, Callable[[Job], None]]:
     """In the order in which a flush runs them. Embedding is last, since the others add text."""
     chosen = {"extract": _extract, "judge": _judge} if services.chat else {}
-    return {kind: partial(run, services) for kind, run in (chosen | {"embed": _embed}).items()}
+    return {
+        kind: partial(run, services)
+        for kind, run in (chosen | {"learn": learning.learn, "embed": _embed}).items()
+    }
 
 
 def consolidate(

@@ -1,7 +1,7 @@
 """What the graphs' nodes work with, and how it reaches them."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextvars import Context as FreshVariables
 from functools import cache
 from typing import Any, Literal
@@ -17,10 +17,14 @@ from memgraph.errors import MemgraphError, ModelError
 from memgraph.models.chat import Chat
 from memgraph.models.embedder import Embedder
 from memgraph.models.reranker import CrossEncoder, Reranker
+from memgraph.records import Record
 from memgraph.search.searcher import Searcher
 from memgraph.search.vectorizer import Vectorizer
 from memgraph.settings import Settings
 from memgraph.storage import open_storage
+from memgraph.storage.protocol import Owner
+
+PAGE = 500
 
 
 class Services:
@@ -62,6 +66,13 @@ class Services:
             given, context=Context(services=self), stream_mode=["custom", "updates"]
         )
         return iter(lambda: apart.run(next, events, None), None)
+
+    def records(self, owner: Owner, kinds: Collection[str] | None = None) -> Iterator[Record]:
+        """All of an owner's records, current or not, in order of arrival."""
+        after = 0
+        while page := self.storage.records.scan(owner, kinds, after, PAGE):
+            after = page[-1][0]
+            yield from (record for _, record in page)
 
     def require_chat(self, purpose: str) -> Chat:
         if self.chat is None:

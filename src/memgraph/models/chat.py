@@ -91,7 +91,7 @@ class Chat:
             return self._model.invoke(turns, config, **options)
         except Exception as error:  # every provider has its own errors
             status, reason = getattr(error, "status_code", None), describe(error)
-            if status != 429 and _TOO_LONG.search(reason):
+            if status != 429 and _TOO_LONG.search(f"{reason} {getattr(error, 'code', '')}"):
                 raise TruncatedError(f"The input is too long for the model: {reason}") from error
             if options and status in (400, 422):
                 reply = self._invoke(name, turns, None)

@@ -40,6 +40,7 @@ class Embedder:
         self._given = given
         self._timeout = timeout
         self._failure = (0.0, "")
+        self._last_query: tuple[str, Vectors | None] = "", None
         self.name = _name(given)
 
     def identify(self) -> tuple[str, Vectors | None]:
@@ -54,7 +55,15 @@ class Embedder:
         return self._run(lambda: self._model.embed_documents(texts), len(texts))
 
     def query(self, text: str) -> Vectors:
-        return self._run(lambda: [self._model.embed_query(text)], 1)
+        """The last one is kept, since a turn asks for its skills and then for its memories."""
+        last, vector = self._last_query
+        if last != text or vector is None:
+            vector = self._run(lambda: [self._model.embed_query(text)], 1)
+            self._last_query = text, vector
+        return vector
+
+    def forget_queries(self) -> None:
+        self._last_query = "", None
 
     def scale(self) -> Callable[[float], float]:
         """Turns this model's cosines into closeness: 0 for unrelated texts, 1 for the same."""
@@ -67,6 +76,7 @@ class Embedder:
         return float((vectors @ vectors.T)[np.triu_indices(len(vectors), 1)].mean())
 
     def retry_now(self) -> None:
+        self.forget_queries()
         self._failure = (0.0, "")
 
     def _run(self, call: Callable[[], list[list[float]]], count: int) -> Vectors:

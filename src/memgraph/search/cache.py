@@ -2,7 +2,7 @@
 
 import threading
 from collections import OrderedDict
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 
 import numpy as np
@@ -11,7 +11,9 @@ from memgraph.records import OVERTURNED, Record
 from memgraph.search.entities import EntityGraph
 from memgraph.search.timeline import Mask, Timeline
 from memgraph.search.vectors import VectorIndex
+from memgraph.storage.encoding import digest
 from memgraph.storage.protocol import Index, Owner, Version
+from memgraph.text.passages import PASSAGE
 
 
 class UserIndex:
@@ -27,6 +29,7 @@ class UserIndex:
         self.vectors = VectorIndex()
         self.entities = EntityGraph(self.owner.user_id)
         self.memories: dict[int, Record] = {}  # all but messages, by first passage
+        self.keyed: dict[str, Record] = {}  # the latest note under each key
         self.cited_by: dict[int, set[int]] = {}  # the memories that quote each message
         # When each memory that cites a passage was overturned, by passage and memory.
         self.overturned: dict[int, dict[str, float]] = {}
@@ -35,6 +38,11 @@ class UserIndex:
         spans = self.timeline.spans
         self.memories[spans[record.id].start] = record
         self.entities.add(record)
+        if key := record.details.get("key"):
+            if not record.valid_until and (record.is_current() or key not in self.keyed):
+                self.keyed[key] = record
+            elif record.valid_until and self.keyed.get(key, record).id == record.id:
+                self.keyed.pop(key, None)
         for number in (spans[id].start for id in record.quotes if len(spans.get(id, ())) == 1):
             self.cited_by.setdefault(number, set()).add(spans[record.id].start)
             if record.valid_until and record.reason in OVERTURNED:
@@ -53,6 +61,18 @@ class UserIndex:
         for record in self.memories.values():
             if record.reason in (None, *OVERTURNED) and record.kind != "note":
                 mask[self.timeline.spans[record.id]] = True
+        return mask
+
+    def already_in(self, present: Collection[str]) -> Mask:
+        """What a prompt has by id or word for word, and the memories made from that alone."""
+        spans, known = self.timeline.spans, set(present)
+        mask = np.isin(
+            self.timeline["digest"], [digest(text) for text in known if len(text) <= PASSAGE]
+        )
+        for span in filter(None, map(spans.get, known)):
+            mask[span.start : span.stop] = True
+            for number in self.cited_by.get(span.start, ()):
+                mask[number] |= known.issuperset(self.memories[number].sources)
         return mask
 
     def catch_up(self, source: Index, model: str) -> None:
@@ -95,6 +115,11 @@ class IndexCache:
                 index.catch_up(self._source, model)
             self._evict(indexes)
             yield indexes
+
+    def drop(self, owner: Owner) -> None:
+        with self._lock:
+            self._indexes.pop(owner, None)
+            self._sizes.pop(owner, None)
 
     def _fetch(self, owner: Owner) -> UserIndex:
         with self._lock:

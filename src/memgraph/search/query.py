@@ -32,8 +32,9 @@ _PERSONAL = re.compile(
     r"remember|remind|we \w+ed|meus?|minhas?|noss[oa]s?|sobre mim|eu|lembra)\b"
 )
 _FORMERLY = re.compile(
-    r"\b(before|previous(ly)?|formerly|former|used? to|earlier|originally|ever|in the past|back then|"
-    r"antes|antigamente|anterior|antig[oa]|costumava|no passado|(mor|trabalh|gost|us)ava)\b|"
+    r"\b(before|previous(ly)?|formerly|former|used? to|earlier|originally|ever|in the past|"
+    r"back then|antes|antigamente|anterior|antig[oa]|costumava|no passado|"
+    r"(mor|trabalh|gost|us)ava)\b|"
     r"^\W*(where|who|what|which \w+) did \w+ (live|work)\b"
 )
 

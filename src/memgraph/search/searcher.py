@@ -9,7 +9,9 @@ from itertools import islice
 
 from memgraph.errors import ModelError
 from memgraph.records import Filter, Hit, Path, Record, Search, Trace, now
+from memgraph.search import rendering
 from memgraph.search.cache import IndexCache, UserIndex
+from memgraph.search.entities import entity_key
 from memgraph.search.layers import LAYERS, Layers
 from memgraph.search.query import read_query
 from memgraph.search.ranking import Depth, Ranked, Ranker
@@ -18,6 +20,7 @@ from memgraph.search.signals import LAYER_SIGNALS, weights_with
 from memgraph.search.vectorizer import Vectorizer
 from memgraph.settings import Settings
 from memgraph.storage.protocol import Owner, Storage
+from memgraph.text.similarity import statement
 
 MOST_PATHS = 1000
 
@@ -31,6 +34,7 @@ class Scope:
     as_of: datetime | None = None
     where: Filter = field(default_factory=Filter)
     min_relevance: float | None = None  # by default `relevance.FLOOR`, and none for one layer
+    exclude: Sequence[str] = ()  # ids and texts that the prompt has already
 
 
 class Searcher:
@@ -73,6 +77,8 @@ class Searcher:
                         index.timeline.visible(scope.as_of, scope.where, ended=True)
                         & index.once_true()
                     )
+                if scope.exclude:
+                    visible &= ~index.already_in(scope.exclude)
                 searched.append(layers := Layers(index, self._storage.index, query, visible))
                 if "keyword" in use:
                     layers.search_keywords()
@@ -87,6 +93,8 @@ class Searcher:
             relevant = relevance(searched, closeness)
         floor = FLOOR * (mode not in LAYERS) if scope.min_relevance is None else scope.min_relevance
         hits = self._fetch(ranked, scope.as_of) if relevant >= floor else []
+        present = "\n".join(scope.exclude)
+        hits = [hit for hit in hits if hit.kind in ("message", "note") or hit.text not in present]
         return hits, Search(
             query=text,
             candidates={name: count for name, count in counts.items() if count or name in use},
@@ -110,6 +118,13 @@ class Searcher:
         """Everything but messages, current or not. Callers must copy what they change."""
         with self.index(owner) as index:
             return list(index.memories.values())
+
+    def evict(self, owner: Owner) -> None:
+        """Let go of everything that this process holds of the owner's words."""
+        self._cache.drop(owner)
+        self._vectorizer.embedder.forget_queries()
+        for cached in (rendering.cached_line, statement, entity_key):
+            cached.cache_clear()
 
     def _weighted_layers(self) -> set[str]:
         return {layer for layer in LAYERS if any(self.weights[s] for s in LAYER_SIGNALS[layer])}

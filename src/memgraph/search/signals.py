@@ -119,7 +119,7 @@ def in_dates(line: Timeline, dates: list[Mention], rows: Numbers) -> NDArray[np.
     """1 within a named date. News is told afterwards, so it fades more slowly after than before."""
     fit, days = np.zeros(len(rows)), line["day"][rows]
     # A fact or a state that has ended fits every day on which it held.
-    held = np.nan_to_num((line["ends"][rows] - line["at"][rows]) // 86400, posinf=0)
+    held = np.nan_to_num((line["ends"][rows] - line["at"][rows]) / 86400, posinf=0)
     for mention in dates:
         first, last = _latest_with_memories(line, mention)
         distance = np.maximum((days - last) / 7, (first - days - held) / 2)

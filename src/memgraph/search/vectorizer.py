@@ -65,8 +65,9 @@ class Vectorizer:
                 split = [sentences(passage.text) for passage in passages]
                 vectors = self.embedder.documents([text for texts in split for text in texts])
                 matrices = np.split(vectors, list(accumulate(map(len, split)))[:-1])
-                numbered = [(p.number, m) for p, m in zip(passages, matrices, strict=True)]
-                self._storage.index.save_vectors(owner, model, numbered)
+                self._storage.index.save_vectors(
+                    owner, model, list(zip(passages, matrices, strict=True))
+                )
             return len(passages)
 
     def reindex(self, progress: Report | None) -> int:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from memgraph.records import Record
-from memgraph.storage.protocol import Vectors
+from memgraph.storage.protocol import Owner, Vectors
 from memgraph.text.cues import cues
 from memgraph.text.passages import passages
 from memgraph.text.terms import essence, index_terms
@@ -62,6 +62,12 @@ def resolve_id(record: Record, holder: Record) -> str:
         return record.id
     suffix = hashlib.blake2b(f"{record.session_id}\0{record.text}".encode(), digest_size=6)
     return f"{record.id}~{suffix.hexdigest()}"
+
+
+def tombstone(owner: Owner, record: Record) -> bytes:
+    return hashlib.blake2b(
+        repr((*owner, record.id.partition("~")[0], record.text)).encode(), digest_size=12
+    ).digest()
 
 
 def pack(vectors: Vectors) -> bytes:

@@ -105,6 +105,15 @@ class Changes:
     tally: Mapping[str, int] = field(default_factory=dict)  # added to the owner's totals
 
 
+@dataclass(frozen=True)
+class Erasure:
+    removed: Sequence[Record]  # as they were; such a message is ignored if it is added again
+    rewritten: Sequence[Record]  # what remains of some of those
+    updated: Sequence[Record]
+    everything: bool
+    based_on: int
+
+
 class Backlog(NamedTuple):
     kind: str
     error: str | None
@@ -156,7 +165,7 @@ class Index(Protocol):
     def unembedded(self, owner: Owner, model: str, limit: int) -> list[Passage]: ...
 
     def save_vectors(
-        self, owner: Owner, model: str, vectors: Sequence[tuple[int, Vectors]]
+        self, owner: Owner, model: str, vectors: Sequence[tuple[Passage, Vectors]]
     ) -> None: ...
 
 
@@ -193,6 +202,9 @@ class Storage(Protocol):
     def index(self) -> Index: ...
     @property
     def jobs(self) -> Jobs: ...
+    def erase(self, owner: Owner, erasure: Erasure) -> None:
+        """Apply it, and leave none of the removed text in the store's bytes."""
+
     def check(self) -> None:
         """Raise `StoreError` if the store is damaged."""
 

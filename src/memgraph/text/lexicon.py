@@ -16,16 +16,19 @@ ENGLISH_STOP = _words("""
 """)
 
 PORTUGUESE_STOP = _words("""
-    a agora ao aos aquela aquele aquilo as ate com como da das de dela delas dele deles depois do dos e
-    ela elas ele eles em entre era eram essa essas esse esses esta estao estas estava este estes
-    estou eu foi foram fui ha isso isto ja la lhe mais mas me mesmo meu meus minha minhas muito na
-    nao nas nem no nos nossa nosso num numa o onde os ou para pela pelas pelo pelos por porque pra
-    quais qual quando quanto que quem se sem ser seu seus so sobre sou sua suas tambem te tem
-    tenho ter teu tinha tu tua um uma vai voce voces vou
+    a agora ao aos aquela aquele aquilo as ate com como da das de dela delas dele deles depois do
+    dos e ela elas ele eles em entre era eram essa essas esse esses esta estao estas estava este
+    estes estou eu foi foram fui ha isso isto ja la lhe mais mas me mesmo meu meus minha minhas
+    muito na nao nas nem no nos nossa nosso num numa o onde os ou para pela pelas pelo pelos por
+    porque pra quais qual quando quanto que quem se sem ser seu seus so sobre sou sua suas tambem
+    te tem tenho ter teu tinha tu tua um uma vai voce voces vou
 """)
 
-# These languages and Italian share many stop words with Portuguese, but none of these.
-SPANISH_OR_FRENCH = _words("el en y yo mi los las del con es una muy soy je le les et est il di")
+# Neighbouring languages share many stop words with those two, but none of these.
+OTHER_LANGUAGES = _words("""
+    el en y yo mi los las del con es una muy soy je le les et est il di che
+    ich und nicht ist der mein meine ik het
+""")
 
 FIRST_PERSON = _words("""
     i me my mine myself we us our ours

@@ -8,7 +8,7 @@ from functools import lru_cache
 import regex
 from py_rust_stemmers import SnowballStemmer
 
-from memgraph.text.lexicon import ENGLISH_STOP, IRREGULAR, PORTUGUESE_STOP, SPANISH_OR_FRENCH
+from memgraph.text.lexicon import ENGLISH_STOP, IRREGULAR, OTHER_LANGUAGES, PORTUGUESE_STOP
 
 LONGEST_TERM = 128
 
@@ -55,7 +55,7 @@ def portuguese_lead(found: list[str]) -> int:
 def language(found: list[str]) -> str | None:
     """Its name in itself, only where the words leave little doubt."""
     lead = portuguese_lead(found)
-    if abs(lead) < max(1, len(found) / 8) or not SPANISH_OR_FRENCH.isdisjoint(found):
+    if abs(lead) < max(1, len(found) / 8) or not OTHER_LANGUAGES.isdisjoint(found):
         return None
     return "português" if lead > 0 else "English"
 

@@ -1,6 +1,6 @@
 """Consolidation: fit new memories among the old, so that what is current stays true."""
 
-from typing import Literal, Required
+from typing import Literal
 
 from langgraph.graph import END, START, StateGraph
 from pydantic import BaseModel

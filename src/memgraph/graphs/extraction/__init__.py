@@ -1,7 +1,7 @@
 """Extraction: cut a segment from a session, and turn it into memories that it supports."""
 
 import time
-from typing import Literal, Required
+from typing import Literal
 
 from langgraph.graph import END, START, StateGraph
 from typing_extensions import TypedDict

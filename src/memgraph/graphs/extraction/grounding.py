@@ -197,7 +197,7 @@ class _Source:
             raise UnsupportedError("its messages do not say it")
         for mention in find_dates(claim, self._segment[0].timestamp.date()):
             claim = claim.replace(mention.phrase, "")
-        if not all(
+        if language(words(text)) and not all(
             self._words.issuperset(words(name)) or support(name, self._text) == 1
             for name in names(claim)
         ):

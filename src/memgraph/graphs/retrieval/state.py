@@ -40,6 +40,7 @@ class Request(BaseModel):
     as_of: datetime | None
     filter: Filter
     also: list[str]
+    exclude: list[str]
     min_relevance: float | None = Field(None, ge=0, le=1)
 
     @classmethod
@@ -52,6 +53,9 @@ class Request(BaseModel):
             "kinds": intake.kinds(options.get("kinds")),
             "as_of": intake.optional_moment(options.get("as_of"), zone, "as_of"),
             "filter": intake.record_filter(options.get("filter"), zone),
+            "exclude": [
+                intake.storable(str(text)) for text in intake.several(options.get("exclude") or ())
+            ],
             "also": [
                 intake.identifier(user, "also")
                 for user in intake.several(options.get("also") or ())
@@ -62,7 +66,7 @@ class Request(BaseModel):
 
     def scope(self, tenant: str) -> Scope:
         owners = [Owner(tenant, user) for user in dict.fromkeys([self.user_id, *self.also])]
-        return Scope(owners, self.kinds, self.as_of, self.filter, self.min_relevance)
+        return Scope(owners, self.kinds, self.as_of, self.filter, self.min_relevance, self.exclude)
 
 
 class SubQuery(BaseModel):

@@ -1,6 +1,8 @@
 """The store as one SQLite file."""
 
 from memgraph.errors import StoreError
+from memgraph.storage.protocol import Erasure, Owner
+from memgraph.storage.sqlite import erasing
 from memgraph.storage.sqlite.database import Database
 from memgraph.storage.sqlite.index import SqliteIndex
 from memgraph.storage.sqlite.jobs import SqliteJobs
@@ -19,6 +21,9 @@ class SqliteStorage:
         self.records = SqliteRecords(self._db)
         self.index = SqliteIndex(self._db)
         self.jobs = SqliteJobs(self._db)
+
+    def erase(self, owner: Owner, erasure: Erasure) -> None:
+        erasing.erase(self._db, owner, erasure)
 
     def check(self) -> None:
         with self._db.read() as sql:

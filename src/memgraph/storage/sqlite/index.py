@@ -112,13 +112,16 @@ class SqliteIndex:
             return read_passages(sql, key, [number for (number,) in rows]) if rows else []
 
     def save_vectors(
-        self, owner: Owner, model: str, vectors: Sequence[tuple[int, Vectors]]
+        self, owner: Owner, model: str, vectors: Sequence[tuple[Passage, Vectors]]
     ) -> None:
-        rows = [(len(matrix), encoding.pack(matrix), number) for number, matrix in vectors]
+        rows = [(len(m), encoding.pack(m), p.number, encoding.digest(p.text)) for p, m in vectors]
         with self._db.write() as sql:
+            if not owners.find(sql, owner)[0]:
+                return
             key, version = owners.advance(sql, owner)
+            # Only for passages that are still there: some may have been erased meanwhile.
             sql.executemany(
                 "INSERT OR IGNORE INTO vectors SELECT owner, ?, number, ?, ?, ? "
-                "FROM passages WHERE number = ? AND owner = ?",
+                "FROM passages WHERE number = ? AND digest = ? AND owner = ?",
                 [(model, version.seq, *row, key) for row in rows],
             )

@@ -53,8 +53,8 @@ class SqliteJobs:
     def set_aside(self, job: Job, last: int) -> None:
         with self._db.write() as sql:
             row = sql.execute(
-                "SELECT owner, kind, session_id, iif(part, :upto + 1, 0), :upto, last, flushed, due "
-                "FROM jobs WHERE id = :id AND lease = :lease",
+                "SELECT owner, kind, session_id, iif(part, :upto + 1, 0), :upto, last, flushed, "
+                "due FROM jobs WHERE id = :id AND lease = :lease",
                 scope := {"id": job.id, "lease": job.lease, "upto": last},
             ).fetchone()
             sql.execute(

@@ -20,5 +20,9 @@ def advance(sql: Connection, owner: Owner) -> tuple[int, Version]:
     if not sql.execute(
         "UPDATE owners SET seq = seq + 1 WHERE tenant = ? AND user_id = ?", owner
     ).rowcount:
-        sql.execute("INSERT INTO owners (tenant, user_id, seq) VALUES (?, ?, 1)", owner)
+        key = sql.execute(
+            "INSERT INTO owners (tenant, user_id, seq) VALUES (?, ?, 1)", owner
+        ).lastrowid
+        # A user who was erased and returns must not look like the old one to any cache.
+        sql.execute("UPDATE owners SET epoch = id << 24 WHERE id = ?", (key,))
     return find(sql, owner)

@@ -28,15 +28,12 @@ class SqliteRecords:
             if changes.progress:
                 jobs.advance(sql, changes.progress)
             stored = [
-                _insert(sql, key, version.seq, record, parts, changes.follow_up)
+                insert(sql, key, version.seq, record, parts, changes.follow_up)
                 for record, parts in zip(changes.added, indexed, strict=True)
+                if not _was_erased(sql, owner, record)
             ]
             for record in changes.updated:
-                sql.execute(
-                    "UPDATE records SET at = ?, day = ?, ends = ?, body = ?, seq = ? "
-                    "WHERE owner = ? AND id = ?",
-                    (*_changeable(record), version.seq, key, record.id),
-                )
+                update(sql, key, version.seq, record)
             if changes.updated or any(record.kind != "message" for record in stored):
                 sql.execute("UPDATE owners SET memories = memories + 1 WHERE id = ?", (key,))
             sql.executemany(
@@ -124,7 +121,20 @@ def _changeable(record: Record) -> tuple[float, int, float | None, str]:
     )
 
 
-def _insert(
+def _was_erased(sql: Connection, owner: Owner, record: Record) -> bool:
+    mark = encoding.tombstone(owner, record)
+    return sql.execute("SELECT 1 FROM erased WHERE mark = ?", (mark,)).fetchone() is not None
+
+
+def update(sql: Connection, key: int, seq: int, record: Record) -> None:
+    sql.execute(
+        "UPDATE records SET at = ?, day = ?, ends = ?, body = ?, seq = ? "
+        "WHERE owner = ? AND id = ?",
+        (*_changeable(record), seq, key, record.id),
+    )
+
+
+def insert(
     sql: Connection,
     key: int,
     seq: int,

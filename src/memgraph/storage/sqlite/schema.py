@@ -103,6 +103,9 @@ def create_tables(db: Tables) -> None:
     );
     CREATE INDEX jobs_by_due ON jobs (kind, due);
 
+    -- Hashes of erased messages, so that replaying a thread or a file cannot bring them back.
+    CREATE TABLE erased (mark BLOB PRIMARY KEY) WITHOUT ROWID;
+
     CREATE TABLE totals (
         owner INTEGER NOT NULL,
         name TEXT NOT NULL,

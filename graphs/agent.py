@@ -1,0 +1,33 @@
+"""An example agent with memory, for LangGraph Studio. MEMGRAPH_MODEL names its chat model."""
+
+import os
+from dataclasses import dataclass
+
+from langchain.agents import create_agent
+from langchain_core.language_models import FakeListChatModel
+
+from memgraph import Memory
+from memgraph.langchain import MemoryMiddleware, memory_tools
+from memgraph.models.providers import connect
+
+
+@dataclass
+class Context:
+    user_id: str
+
+
+name = os.environ.get("MEMGRAPH_MODEL")
+memory = Memory(
+    os.environ.get("MEMGRAPH_STORE", "memory.db"),
+    model=name,
+    embeddings=os.environ.get("MEMGRAPH_EMBEDDINGS"),
+)
+graph = create_agent(
+    # Studio must start without a model too, for the sake of the other graphs.
+    connect(name, timeout=120)
+    if name
+    else FakeListChatModel(responses=["Set MEMGRAPH_MODEL to chat."]),
+    memory_tools(memory) if name else [],
+    middleware=[MemoryMiddleware(memory)],
+    context_schema=Context,
+)

@@ -1,0 +1,75 @@
+"""Memory for Microsoft Agent Framework. It needs the `agent-framework` extra."""
+
+import asyncio
+import logging
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
+
+from agent_framework import AgentSession, ContextProvider, Message, SessionContext
+
+from memgraph import intake, turns
+from memgraph.errors import InputError, describe
+from memgraph.memory import Memory
+
+logger = logging.getLogger("memgraph")
+
+
+class MemoryProvider(ContextProvider):
+    """Recalls before each run, and stores it, for `user_id` or `session.state["user_id"]`."""
+
+    def __init__(
+        self,
+        memory: Memory,
+        *,
+        user_id: str | Callable[[AgentSession], str] | None = None,
+        max_tokens: int = 1000,
+        also: Sequence[str] = (),
+        strict: bool = False,
+        source_id: str = "memgraph",
+    ) -> None:
+        super().__init__(source_id)
+        self._memory, self._user_id = memory, user_id
+        self._max_tokens, self._also, self._strict = max_tokens, also, strict
+
+    async def before_run(
+        self, *, agent: Any, session: AgentSession, context: SessionContext, state: dict[str, Any]
+    ) -> None:
+        user, history = self._user(session), context.get_messages(include_input=True)
+        thread = [turns.Said(m.message_id, str(m.role), m.text) for m in history]
+        recalled = await self._attempt(
+            turns.context_for, self._memory, thread, user, self._max_tokens, "hybrid", self._also
+        )
+        if recalled:
+            context.extend_instructions(self.source_id, recalled)
+        await self._store(context.input_messages, session)  # now, in case the model fails
+
+    async def after_run(
+        self, *, agent: Any, session: AgentSession, context: SessionContext, state: dict[str, Any]
+    ) -> None:
+        if context.response:
+            await self._store(context.response.messages, session)
+
+    async def _store(self, messages: Iterable[Message], session: AgentSession) -> None:
+        said = [
+            {"role": str(m.role), "content": m.text, "id": m.message_id}
+            for m in messages
+            if m.role in ("user", "assistant")
+        ]
+        await self._attempt(
+            self._memory.add, said, user_id=self._user(session), session_id=session.session_id
+        )
+
+    def _user(self, session: AgentSession) -> str:
+        found = self._user_id(session) if callable(self._user_id) else self._user_id
+        if (found := found or session.state.get("user_id")) is None:
+            raise InputError("memgraph needs a user. Set user_id=, or session.state['user_id'].")
+        return intake.identifier(found, "user_id")
+
+    async def _attempt(self, call: Callable[..., Any], *arguments: Any, **options: Any) -> Any:
+        try:
+            return await asyncio.to_thread(call, *arguments, **options)
+        except Exception as error:  # an agent without memory is better than none
+            if self._strict:
+                raise
+            logger.warning("Memory failed, and the agent goes on: %s", describe(error))
+            return None

@@ -1,0 +1,234 @@
+"""Works out everything that must go with what a user asks to forget, and erases it."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Iterator
+
+from memgraph.errors import StaleWriteError
+from memgraph.graphs.services import Services
+from memgraph.kinds import KINDS
+from memgraph.records import Receipt, Record
+from memgraph.storage.protocol import Erasure, Owner
+from memgraph.text.passages import CLAUSE_END, PASSAGE, SENTENCE_END, around
+from memgraph.text.similarity import find_quote, substantial, support
+from memgraph.text.terms import fold
+
+MARK = "[…]"
+
+
+def forget(
+    services: Services,
+    owner: Owner,
+    ids: Collection[str],
+    session_id: str | None,
+    matching: str | None,
+    everything: bool,
+    dry_run: bool,
+) -> Receipt:
+    while True:
+        version = services.storage.records.version(owner)
+        plan = _Plan(list(services.records(owner)))
+        for record in plan.records.values():
+            if (
+                everything
+                or record.id in ids
+                or (session_id is not None and record.session_id == session_id)
+            ):
+                plan.select(record, named=record.id in ids)
+        if matching and not everything:
+            plan.match(matching)
+        plan.follow()
+        try:
+            if not dry_run:
+                services.storage.erase(owner, plan.erasure(everything, version.memories))
+                services.searcher.evict(owner)
+        except StaleWriteError:
+            continue  # something new was derived meanwhile, perhaps from these very words
+        return plan.receipt(dry_run)
+
+
+class _Plan:
+    def __init__(self, records: list[Record]) -> None:
+        self.records = {record.id: record for record in records}
+        self._removed: set[str] = set()
+        self._kept: dict[str, Record] = {}  # changed copies
+
+    def select(self, record: Record, named: bool) -> None:
+        """A memory that is named takes the words that stated it, and its other wordings, along."""
+        if record.id in self._removed:
+            return
+        self._removed.add(record.id)
+        if not named or record.kind == "message":
+            return
+        if record.kind in ("episode", "scene", "case", "skill"):  # all of their sources stated them
+            for source in filter(None, map(self.records.get, record.sources)):
+                self.select(source, named=True)
+        else:
+            self._unsay(record)
+        for other in self.records.values():
+            for old, new in ((other, record), (record, other)):
+                if old.superseded_by == new.id and old.reason in (
+                    "duplicate",
+                    "corrected",
+                    "revised",
+                ):
+                    self.select(other, named=True)
+
+    def match(self, phrase: str) -> None:
+        """Messages lose the sentences that hold the phrase, and memories that state it go."""
+        wanted = " ".join(fold(phrase).split())
+
+        def holds(*values: object) -> bool:
+            return any(wanted in " ".join(fold(text).split()) for text in _strings(values))
+
+        for record in self.records.values():
+            labels = record.name, record.subject, record.object, record.metadata
+            if record.kind in ("episode", "scene"):
+                if holds(record.text, record.details, *labels):
+                    self._copy(record).details["stale"] = True
+            elif record.kind == "message" and not holds(*labels) and holds(record.text):
+                self._cut(record, [s for s in _sentences(record.text) if holds(s)])
+                if holds(self._now(record).text):  # it runs across sentences
+                    self._removed.add(record.id)
+            elif holds(record.text, record.details, *labels):
+                self.select(record, named=record.kind not in ("case", "skill"))
+
+    def follow(self) -> None:
+        """Whatever was made from erased words goes too, or is rebuilt from what remains."""
+        live = [record for record in self.records.values() if record.kind != "message"]
+        for record in live:
+            if KINDS[record.kind].merge != "never":
+                self._recite(record)
+        for kind in ("case", "skill", "episode", "scene"):
+            for record in (r for r in live if r.kind == kind and r.id not in self._removed):
+                if self._now(record).details.get("stale") or any(
+                    map(self._lost_words, record.sources)
+                ):
+                    self._rebuild(record)
+        for record in live:
+            if record.superseded_by in self._removed or self._removed.intersection(
+                record.conflicts_with
+            ):
+                copy = self._copy(record)
+                copy.conflicts_with = [
+                    id for id in record.conflicts_with if id not in self._removed
+                ]
+                copy.superseded_by = (
+                    None if record.superseded_by in self._removed else record.superseded_by
+                )
+
+    def erasure(self, everything: bool, based_on: int) -> Erasure:
+        kept = [record for id, record in self._kept.items() if id not in self._removed]
+        return Erasure(
+            removed=[self.records[id] for id in self.records if self._lost_words(id)],
+            rewritten=[record for record in kept if self._lost_words(record.id)],
+            updated=[record for record in kept if not self._lost_words(record.id)],
+            everything=everything,
+            based_on=based_on,
+        )
+
+    def receipt(self, dry_run: bool) -> Receipt:
+        rewritten = [id for id in self._kept if id not in self._removed and self._lost_words(id)]
+        return Receipt(
+            erased=Counter(
+                record.kind for id, record in self.records.items() if id in self._removed
+            ),
+            rewritten=Counter(self.records[id].kind for id in rewritten),
+            erased_ids=[id for id in self.records if id in self._removed],
+            rewritten_ids=rewritten,
+            dry_run=dry_run,
+        )
+
+    def _unsay(self, memory: Record) -> None:
+        """Cut its words from its messages, and any echo of them from the same sessions."""
+        sessions = {self.records[id].session_id for id in memory.quotes if id in self.records}
+        claim = re.sub(r"(?i)^(the user|o usuário|a usuária)(['’]s)? ", "", memory.text)
+        for message in self.records.values():
+            if message.kind != "message" or message.session_id not in sessions:
+                continue
+            if quote := find_quote(memory.quotes.get(message.id, ""), self._now(message).text):
+                self._cut(message, [around(quote, self._now(message).text, CLAUSE_END)])
+            echoes = [s for s in _sentences(self._now(message).text) if support(claim, s) > 0.7]
+            self._cut(message, echoes)
+
+    def _cut(self, message: Record, pieces: list[str]) -> None:
+        for piece in pieces:
+            copy = self._copy(message)
+            copy.text = copy.text.replace(piece, MARK)
+            if not substantial(copy.text):
+                self._removed.add(message.id)
+
+    def _recite(self, memory: Record) -> None:
+        """A claim stays only on the sources that still say it."""
+        touched = [id for id in memory.sources if self._lost_words(id)]
+        if memory.id in self._removed or not touched:
+            return
+        copy = self._copy(memory)
+        for id in touched:
+            rest = "" if id in self._removed else self._now(self.records[id]).text
+            if copy.quotes.get(id, MARK + "\0") in rest:
+                continue
+            copy.quotes.pop(id, None)
+            # Its quote was wide enough to take in the erased words, but it needs none of them.
+            if rest and support(memory.text, rest) >= support(memory.text, self.records[id].text):
+                copy.quotes[id] = max(_sentences(rest), key=lambda s: support(memory.text, s))
+            else:
+                copy.sources.remove(id)
+        copy.details.pop("entities", None)
+        if not copy.sources:
+            self._removed.add(memory.id)
+
+    def _rebuild(self, record: Record) -> None:
+        """A summary may say it in other words, so it is made again from its parts."""
+        sources = [id for id in record.sources if id in self.records and id not in self._removed]
+        if record.kind == "episode":
+            parts = [
+                self._now(other)
+                for other in self.records.values()
+                if KINDS[other.kind].merge != "never"
+                and other.id not in self._removed
+                and not {*self._now(other).sources}.isdisjoint(sources)
+            ]
+        else:
+            parts = (
+                [self._now(self.records[id]) for id in sources] if record.kind == "scene" else []
+            )
+        if not parts or record.valid_until:
+            self._removed.add(record.id)
+            return
+        copy = self._copy(record)
+        copy.text = " ".join(dict.fromkeys(part.text for part in parts))[: 2 * PASSAGE] + f" {MARK}"
+        copy.sources, copy.metadata = sources, {}
+        copy.quotes = {
+            id: quote for part in parts for id, quote in part.quotes.items() if id in sources
+        }
+        copy.details = {"when": record.details["when"]} if "when" in record.details else {}
+
+    def _lost_words(self, id: str) -> bool:
+        return id in self._removed or (
+            id in self._kept and self._kept[id].text != self.records[id].text
+        )
+
+    def _now(self, record: Record) -> Record:
+        return self._kept.get(record.id, record)
+
+    def _copy(self, record: Record) -> Record:
+        if record.id not in self._kept:
+            self._kept[record.id] = record.model_copy(deep=True)
+        return self._kept[record.id]
+
+
+def _sentences(text: str) -> list[str]:
+    ends = [match.end() for match in SENTENCE_END.finditer(text)]
+    pieces = (text[start:end].strip() for start, end in zip([0, *ends], [*ends, None], strict=True))
+    return list(filter(None, pieces))
+
+
+def _strings(value: object) -> Iterator[str]:
+    if isinstance(value, dict):
+        value = list(value.values())
+    if isinstance(value, list | tuple):
+        for item in value:
+            yield from _strings(item)
+    elif value is not None:
+        yield str(value)

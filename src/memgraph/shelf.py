@@ -1,0 +1,77 @@
+"""Notes filed under exact keys, for adapters that put and get as well as search."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import timedelta
+from typing import Any
+
+from memgraph import intake
+from memgraph.errors import StaleWriteError
+from memgraph.graphs.services import Services
+from memgraph.records import Record, new_id, now
+from memgraph.storage.protocol import Changes, Owner
+
+
+@dataclass(frozen=True)
+class Shelf:
+    services: Services
+    owner: Owner
+
+    def get(self, key: str) -> Record | None:
+        with self.services.searcher.index(self.owner) as index:
+            note = index.keyed.get(key)
+        return note.model_copy(deep=True) if note and note.is_current() else None
+
+    def notes(self) -> list[Record]:
+        """Callers must copy what they change."""
+        with self.services.searcher.index(self.owner) as index:
+            return [note for note in index.keyed.values() if note.is_current()]
+
+    def put(
+        self,
+        key: str,
+        text: str,
+        details: Mapping[str, Any],
+        metadata: Mapping[str, Any],
+        ttl: timedelta | None,
+    ) -> None:
+        """The note that had the key becomes history."""
+        moment = now()
+        note = Record(
+            kind="note",
+            text=intake.text(text, "The item's text"),
+            user_id=self.owner.user_id,
+            timestamp=moment,
+            expires_at=intake.expiry(moment, ttl),
+            sources=[f"call:{new_id()}"],
+            metadata=intake.metadata(metadata),
+            details=intake.json_object({**details, "key": key}, "The item", 1_000_000),
+        )
+        self._replace(key, note)
+
+    def drop(self, key: str) -> None:
+        self._replace(key, None)
+
+    def prolong(self, key: str, ttl: timedelta) -> None:
+        version = self.services.storage.records.version(self.owner).memories
+        if note := self.get(key):
+            note.expires_at = now() + ttl
+            with suppress(StaleWriteError):  # the next read prolongs it
+                self.services.storage.records.commit(
+                    self.owner, Changes(updated=[note], based_on=version)
+                )
+
+    def _replace(self, key: str, note: Record | None) -> None:
+        while True:
+            changes = Changes(
+                [note] if note else [],
+                based_on=self.services.storage.records.version(self.owner).memories,
+            )
+            if old := self.get(key):
+                old.valid_until = old.closed_at = note.timestamp if note else now()
+                old.superseded_by, old.reason = (note.id, "revised") if note else (None, "retired")
+                changes.updated.append(old)
+            with suppress(StaleWriteError):
+                self.services.storage.records.commit(self.owner, changes)
+                return

@@ -1,0 +1,115 @@
+import re
+from typing import Annotated
+
+import pytest
+from agent_framework import Agent, BaseChatClient, ChatResponse, Message
+from langchain.agents import create_agent
+from langchain_core.runnables import RunnableLambda
+from langchain_tests.integration_tests import RetrieversIntegrationTests
+from langgraph.channels import UntrackedValue
+from langgraph.checkpoint.memory import InMemorySaver
+from langgraph.graph import START, MessagesState, StateGraph
+
+from memgraph import InputError
+from memgraph.agent_framework import MemoryProvider
+from memgraph.langchain import (
+    MemoryMiddleware,
+    MemoryRetriever,
+    memory_tools,
+    recall_node,
+    store_node,
+)
+from tests.helpers import held, texts
+from tests.scripted import AgentModel, calls
+
+
+def test_the_tools_serve_the_runs_user_whatever_the_model_says(memory):
+    def use(name, user="ana", **arguments):
+        model = AgentModel(
+            reply=lambda m: "ok" if m[-1].type == "tool" else calls(name, **arguments)
+        )
+        agent = create_agent(model, memory_tools(memory), middleware=[MemoryMiddleware(memory)])
+        return agent.invoke({"messages": ["go"]}, context={"user_id": user})["messages"][-2].text
+
+    assert all(
+        set(t.tool_call_schema.model_fields) <= {"query", "text", "id"}
+        for t in memory_tools(memory)
+    )
+    use("memory_remember", text="Ana lives in Leds", user_id="bram")
+    (id,) = re.findall(r"Leds \[id (\w+)\]", use("memory_search", query="Where does Ana live?"))
+    assert "Leds" not in use("memory_search", "bram", query="Where does Ana live?", user_id="ana")
+    assert "no memory" in use("memory_forget", "bram", id=id)
+    use("memory_correct", id=id, text="Ana lives in Leeds")
+    assert held(memory) == ["Ana lives in Leeds"]
+    assert use("memory_forget", id=id) == "Erased."
+    assert set(texts(memory.list(user_id="ana"))) == {"go", "ok"}
+
+
+class TestRetriever(RetrieversIntegrationTests):
+    retriever_constructor = MemoryRetriever
+    retriever_query_example = "my cat"
+
+    @pytest.fixture(autouse=True)
+    def _memory(self, chat):
+        self.memory = chat
+
+    @property
+    def retriever_constructor_params(self):
+        return {"memory": self.memory, "user_id": "ana"}
+
+
+def test_the_retriever_takes_its_user_from_the_chain(chat):
+    chain = RunnableLambda(str) | MemoryRetriever(memory=chat, k=1)
+    assert (
+        "Brompton" in chain.invoke("Brompton", {"configurable": {"user_id": "ana"}})[0].page_content
+    )
+    with pytest.raises(InputError, match="whose memory"):
+        chain.invoke("Brompton")
+
+
+def test_nodes_give_a_hand_built_graph_memory(memory):
+    class State(MessagesState):
+        memory: Annotated[str, UntrackedValue]
+
+    seen, saver = [], InMemorySaver()
+    steps = [
+        ("recall", recall_node(memory)),
+        ("reply", lambda s: seen.append(s["memory"]) or {"messages": [("ai", "ok")]}),
+        ("store", store_node(memory)),
+    ]
+    graph = StateGraph(State).add_sequence(steps).add_edge(START, "recall").compile(saver)
+    for thread, line in (
+        ("a", "My cat is Miso"),
+        ("a", "She is grey"),
+        ("b", "What is my cat called?"),
+    ):
+        graph.invoke(
+            {"messages": [line]}, {"configurable": {"thread_id": thread, "user_id": "ana"}}
+        )
+    assert ["Miso" in context for context in seen] == [False, False, True]
+    assert len(list(memory.list(user_id="ana"))) == 6 and "<memory" not in repr(
+        (saver.blobs, saver.writes)
+    )
+
+
+async def test_a_real_agent_framework_agent_remembers(memory):
+    heard = []
+
+    class Client(BaseChatClient):
+        async def _inner_get_response(self, *, messages, stream, options, **_):
+            heard.append(str(options.get("instructions")))
+            return ChatResponse(messages=[Message("assistant", ["Noted."])])
+
+    agent = Agent(Client(), context_providers=[MemoryProvider(memory)])
+    for user, line in (
+        ("ana", "My cat is Miso"),
+        ("ana", "What is my cat called?"),
+        ("bram", "What is my cat called?"),
+    ):
+        session = agent.create_session()
+        session.state["user_id"] = user
+        await agent.run(line, session=session)
+    assert ["Miso" in instructions for instructions in heard] == [False, True, False]
+    assert len(list(memory.list(user_id="ana"))) == 4
+    with pytest.raises(InputError):
+        await agent.run("Who am I?")

@@ -1,0 +1,56 @@
+import re
+import runpy
+
+import pytest
+
+from tests.conftest import ROOT
+from tests.helpers import completion, loopback
+
+EXPECTED = {
+    "quickstart": "Chengdu last week. [last week = 2026-03-02..03-08]",
+    "changing_facts": "now: Ana works at Quoll\n2026-03-01: Ana works at Brindle",
+    "agent": "I know of no cat.\nI remember Miso.",
+    "skills": "1. Call find_contact(name). 2. Call send_email(to).",
+}
+
+
+@pytest.fixture
+def hosted(monkeypatch):
+    """A model that knows only what its system message tells it."""
+
+    def reply(request):
+        told = any(m["role"] == "system" and "Miso" in m["content"] for m in request["messages"])
+        return completion("I remember Miso." if told else "I know of no cat.")
+
+    with loopback(reply) as url:
+        for name, value in {
+            "OPENAI_BASE_URL": url,
+            "OPENAI_API_KEY": "x",
+            "MEMGRAPH_MODEL": "openai:m",
+        }.items():
+            monkeypatch.setenv(name, value)
+        yield
+
+
+@pytest.mark.parametrize(
+    "path", sorted((ROOT / "examples").glob("*.py")), ids=lambda path: path.stem
+)
+def test_an_example_runs(hosted, path, capsys):
+    runpy.run_path(str(path))
+    assert EXPECTED[path.stem] in capsys.readouterr().out
+
+
+def test_the_readmes_code_runs(hosted, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    names = {}
+    exec(
+        "\n".join(re.findall(r"```python\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL)),
+        names,
+    )
+    names["memory"].close()
+    assert "Miso" in capsys.readouterr().out
+
+
+def test_the_chat_command_remembers_across_runs(hosted, cli):
+    assert cli("chat", input="My cat is called Miso\n").stdout == "I know of no cat.\n"
+    assert cli("chat", input="\nWhat is my cat called?\n").stdout == "I remember Miso.\n"

@@ -1,0 +1,89 @@
+import time
+from itertools import count
+
+from hypothesis import given
+from hypothesis import strategies as st
+from langgraph.store.memory import InMemoryStore
+
+from memgraph.langchain import MemoryStore
+from tests.helpers import eventually
+
+OWNERS = count()
+labels = st.sampled_from(["a", "b", "é c"])
+namespaces = st.lists(labels, min_size=1, max_size=3).map(tuple)
+paths = st.none() | st.lists(labels | st.just("*"), min_size=1, max_size=2).map(tuple)
+keys = st.sampled_from(["k", "l/1", ""])
+values = st.fixed_dictionaries(
+    {"n": st.integers(0, 3)},
+    optional={
+        "tags": st.lists(labels, max_size=2),
+        "deep": st.fixed_dictionaries({"x": st.booleans() | st.none() | labels}),
+    },
+)
+bounds = st.dictionaries(
+    st.sampled_from(["$eq", "$ne", "$gt", "$gte", "$lt", "$lte"]), st.integers(0, 3), min_size=1
+)
+filters = st.none() | values | st.fixed_dictionaries({"n": bounds})
+writes = st.tuples(namespaces, keys, st.none() | values)
+
+
+def plain(item):
+    return item and (item.namespace, item.key, item.value)
+
+
+@given(
+    st.lists(writes, max_size=10),
+    st.lists(labels, max_size=2).map(tuple),
+    filters,
+    paths,
+    paths,
+    st.none() | st.integers(1, 2),
+)
+def test_it_agrees_with_the_in_memory_store(memory, writes, within, where, prefix, suffix, depth):
+    ours, theirs = MemoryStore(memory, user_id=f"u{next(OWNERS)}"), InMemoryStore()
+    for namespace, key, value in writes:
+        for store in (ours, theirs):
+            store.put(namespace, key, value) if value else store.delete(namespace, key)
+        assert plain(ours.get(namespace, key)) == plain(theirs.get(namespace, key))
+    found = [
+        sorted(map(plain, s.search(within, filter=where, limit=99)), key=lambda i: i[:2])
+        for s in (ours, theirs)
+    ]
+    assert found[0] == found[1]
+    assert [len(ours.search(within, filter=where, limit=2, offset=1))] == [len(found[1][1:3])]
+
+    # InMemoryStore also lists namespaces that were only read or emptied, so ask a clean copy.
+    clean = InMemoryStore()
+    for item in theirs.search((), limit=99):
+        clean.put(*plain(item))
+    listing = {"prefix": prefix, "suffix": suffix, "max_depth": depth}
+    assert ours.list_namespaces(**listing) == clean.list_namespaces(**listing)
+
+
+async def test_search_is_hybrid_and_filters_before_ranking(memory):
+    store = MemoryStore(memory)
+    for n in range(30):
+        await store.aput(("bram",), str(n), {"text": f"My kitten, photo {n}"})
+    await store.aput(("ana", "notes"), "tax", {"text": "The invoice is overdue", "done": False})
+    await store.aput(("ana", "notes"), "cat", {"text": "I adopted a kitten", "done": True})
+    found = await store.asearch(("ana",), query="pet", limit=2)
+    assert [item.key for item in found] == ["cat", "tax"] and found[0].score > 0
+    assert [item.key for item in store.search(("ana",), query="pet", filter={"done": False})] == [
+        "tax"
+    ]
+
+
+def test_items_keep_their_creation_time_and_expire_unless_read(memory):
+    store = MemoryStore(memory)
+    store.put(("a",), "k", {"n": 1})
+    first = store.get(("a",), "k")
+    store.put(("a",), "k", {"n": 2}, ttl=60)
+    assert store.get(("a",), "k", refresh_ttl=False).created_at == first.created_at
+    (before,) = memory.list(user_id="langgraph-store")
+    time.sleep(0.01)
+    store.get(("a",), "k")
+    assert memory.get(before.id, user_id="langgraph-store").expires_at > before.expires_at
+
+    store.put(("a",), "k", {"n": 3}, ttl=0.001)
+    eventually(lambda: store.get(("a",), "k", refresh_ttl=False) is None)
+    assert store.search(("a",)) == []
