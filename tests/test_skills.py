@@ -6,7 +6,7 @@ from tests.scripted import Scripted
 
 WORDING = {
     "title": "Send an e-mail",
-    "when": "Asked to: mail someone.",
+    "use_when": "Asked to: mail someone.",
     "steps": ["Use find_contact.", "Use send_email."],
 }
 
@@ -122,6 +122,6 @@ def test_skills_export_as_skill_files(open_memory, cli, tmp_path):
     _, front, body = (tmp_path / "out/send-an-e-mail/SKILL.md").read_text().split("---\n")
     assert (
         yaml.safe_load(front).items()
-        >= {"name": "send-an-e-mail", "description": WORDING["when"]}.items()
+        >= {"name": "send-an-e-mail", "description": WORDING["use_when"]}.items()
     )
     assert "2. Use send_email." in body

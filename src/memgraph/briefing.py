@@ -1,5 +1,6 @@
 """The opening context of a conversation. What changes least comes first, for prompt caching."""
 
+from collections import Counter
 from collections.abc import Sequence
 from datetime import timedelta
 
@@ -11,9 +12,11 @@ from memgraph.records import Record, now
 from memgraph.search.rendering import CLOSE, OPEN
 from memgraph.storage.protocol import Owner
 from memgraph.text.safety import defuse, one_line
+from memgraph.text.similarity import statement
 
 DUE_WITHIN = timedelta(days=7)
 LIKE_TASK = 0.35  # closeness of the task to a skill, or to one of its cases
+USUAL_WORD = 0.15  # added when the task has a word that most of the cases have
 MOST_SKILLS = 2
 
 
@@ -92,5 +95,16 @@ def _skills(services: Services, owner: Owner, task: str) -> list[Record]:
     with services.searcher.index(owner) as index:
         near = nearest(index, vector[0], ["skill", "case"], 20, current=True)
         fits = {index.memories[number].id: closeness(cosine) for number, cosine in near.items()}
-    scored = [(max(fits.get(id, 0) for id in (skill.id, *skill.sources)), skill) for skill in live]
-    return [skill for fit, skill in sorted(scored, key=lambda pair: -pair[0]) if fit >= LIKE_TASK]
+        spans = index.timeline.spans
+        cases = {
+            id: index.memories[spans[id].start] for s in live for id in s.sources if id in spans
+        }
+
+    def fit(skill: Record) -> float:
+        # Names and objects differ from task to task, and drown the one verb that they share.
+        intents = [cases[id].details["intent"] for id in skill.sources if id in cases]
+        usual = Counter(stem for intent in intents for stem in statement(intent).topic)
+        shared = any(2 * usual[stem] > len(intents) for stem in statement(task[:2000]).topic)
+        return max(fits.get(id, 0) for id in (skill.id, *skill.sources)) + USUAL_WORD * shared
+
+    return sorted((skill for skill in live if fit(skill) >= LIKE_TASK), key=fit, reverse=True)

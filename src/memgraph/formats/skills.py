@@ -20,7 +20,7 @@ def write_skills(skills: Iterable[Record], folder: Path) -> list[Path]:
         lines = [
             "---",
             f"name: {json.dumps(path.parent.name)}",
-            f"description: {json.dumps(details['when'] or details['title'], ensure_ascii=False)}",
+            f"description: {json.dumps(details['use_when'] or details['title'], ensure_ascii=False)}",
             "metadata:",
             *(f'  {field}: "{details[field]}"' for field in ("version", "maturity")),
             "---",

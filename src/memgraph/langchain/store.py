@@ -173,10 +173,12 @@ def _fits(value: Any, wanted: Any) -> bool:
 
 def _compares(value: Any, name: str, bound: Any) -> bool:
     if name in ("$eq", "$ne"):
-        return (value == bound) == (name == "$eq")
+        return bool(value == bound) == (name == "$eq")
     if name not in _ORDER:
         raise InputError(f"Unknown filter operator {name!r}. Use $eq, $ne, {', '.join(_ORDER)}.")
     try:
         return bool(_ORDER[name](float(value), float(bound)))
     except (TypeError, ValueError):
-        return isinstance(value, str) and isinstance(bound, str) and _ORDER[name](value, bound)
+        return (
+            isinstance(value, str) and isinstance(bound, str) and bool(_ORDER[name](value, bound))
+        )

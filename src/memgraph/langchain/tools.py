@@ -52,4 +52,9 @@ def memory_tools(
         made.handle_tool_error = True
         return made
 
-    return list(map(as_tool, (memory_search, memory_remember, memory_correct, memory_forget)))
+    return [
+        as_tool(memory_search),
+        as_tool(memory_remember),
+        as_tool(memory_correct),
+        as_tool(memory_forget),
+    ]

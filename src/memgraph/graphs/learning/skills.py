@@ -22,7 +22,7 @@ class Wording(BaseModel):
     """The reply that prompts/skill.md asks for."""
 
     title: str
-    when: str
+    use_when: str
     steps: list[str] = Field(json_schema_extra={"maxItems": 10})
     pitfalls: list[str] = Field([], json_schema_extra={"maxItems": 5})
 
@@ -78,7 +78,7 @@ def outline(cluster: list[Record]) -> dict[str, Any]:
     example = cases.condense(worked[0].details["intent"], 100)
     return {
         "title": f'Tasks like "{example}"',
-        "when": "",
+        "use_when": "",
         "steps": list(routes.most_common(1)[0][0])[:10],
         "pitfalls": [cases.condense(pitfall, 140) for pitfall in dict.fromkeys(reversed(pitfalls))][
             :4
@@ -102,7 +102,7 @@ def reword(
     ]
     return {
         "title": one_line(reply.title)[:80] or plain["title"],
-        "when": one_line(reply.when)[:200],
+        "use_when": one_line(reply.use_when)[:200],
         "steps": [one_line(step)[:200] for step in reply.steps[:10]],
         "pitfalls": [one_line(pitfall)[:200] for pitfall in pitfalls[:5]] or plain["pitfalls"],
     }
@@ -111,4 +111,4 @@ def reword(
 def text(wording: dict[str, Any]) -> str:
     steps = " ".join(f"{n}. {step}" for n, step in enumerate(wording["steps"], 1))
     pitfalls = "Pitfalls: " + " | ".join(wording["pitfalls"]) if wording["pitfalls"] else ""
-    return " ".join(filter(None, [wording["title"] + ":", wording["when"], steps, pitfalls]))
+    return " ".join(filter(None, [wording["title"] + ":", wording["use_when"], steps, pitfalls]))
