@@ -3,20 +3,43 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from memgraph.errors import EmbedderMismatchError, InputError, MemgraphError, ModelError, StoreError
+from memgraph.errors import (
+    ContentRefusedError,
+    EmbedderMismatchError,
+    InputError,
+    MemgraphError,
+    ModelError,
+    NotFoundError,
+    StoreError,
+)
 
 if TYPE_CHECKING:
     from memgraph.memory import Memory
-    from memgraph.records import Answer, Hit, Path, Profile, Recall, Receipt, Record, Round, Status
+    from memgraph.records import (
+        Answer,
+        Edge,
+        Hit,
+        Path,
+        Profile,
+        Recall,
+        Receipt,
+        Record,
+        Round,
+        Status,
+        Upkeep,
+    )
 
 __all__ = [
     "Answer",
+    "ContentRefusedError",
+    "Edge",
     "EmbedderMismatchError",
     "Hit",
     "InputError",
     "MemgraphError",
     "Memory",
     "ModelError",
+    "NotFoundError",
     "Path",
     "Profile",
     "Recall",
@@ -25,6 +48,7 @@ __all__ = [
     "Round",
     "Status",
     "StoreError",
+    "Upkeep",
 ]
 
 

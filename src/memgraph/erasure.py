@@ -7,13 +7,13 @@ from collections.abc import Collection, Iterator
 from memgraph.errors import StaleWriteError
 from memgraph.graphs.services import Services
 from memgraph.kinds import KINDS
-from memgraph.records import Receipt, Record
+from memgraph.records import ERASED, Receipt, Record
 from memgraph.storage.protocol import Erasure, Owner
 from memgraph.text.passages import CLAUSE_END, PASSAGE, SENTENCE_END, around
 from memgraph.text.similarity import find_quote, substantial, support
 from memgraph.text.terms import fold
 
-MARK = "[…]"
+RETELLINGS = ("case", "skill", "episode", "scene", "summary")  # each may retell those before it
 
 
 def forget(
@@ -58,9 +58,9 @@ class _Plan:
         if record.id in self._removed:
             return
         self._removed.add(record.id)
-        if not named or record.kind == "message":
+        if not named or record.is_source:
             return
-        if record.kind in ("episode", "scene", "case", "skill"):  # all of their sources stated them
+        if record.kind in RETELLINGS:  # all of their sources stated them
             for source in filter(None, map(self.records.get, record.sources)):
                 self.select(source, named=True)
         else:
@@ -83,10 +83,10 @@ class _Plan:
 
         for record in self.records.values():
             labels = record.name, record.subject, record.object, record.metadata
-            if record.kind in ("episode", "scene"):
+            if record.kind in ("episode", "scene", "summary"):
                 if holds(record.text, record.details, *labels):
                     self._copy(record).details["stale"] = True
-            elif record.kind == "message" and not holds(*labels) and holds(record.text):
+            elif record.is_source and not holds(*labels) and holds(record.text):
                 self._cut(record, [s for s in _sentences(record.text) if holds(s)])
                 if holds(self._now(record).text):  # it runs across sentences
                     self._removed.add(record.id)
@@ -95,11 +95,11 @@ class _Plan:
 
     def follow(self) -> None:
         """Whatever was made from erased words goes too, or is rebuilt from what remains."""
-        live = [record for record in self.records.values() if record.kind != "message"]
+        live = [record for record in self.records.values() if not record.is_source]
         for record in live:
             if KINDS[record.kind].merge != "never":
                 self._recite(record)
-        for kind in ("case", "skill", "episode", "scene"):
+        for kind in RETELLINGS:
             for record in (r for r in live if r.kind == kind and r.id not in self._removed):
                 if self._now(record).details.get("stale") or any(
                     map(self._lost_words, record.sources)
@@ -125,6 +125,9 @@ class _Plan:
             updated=[record for record in kept if not self._lost_words(record.id)],
             everything=everything,
             based_on=based_on,
+            follow_up="learn"
+            if any(self.records[id].kind == "skill" for id in self._removed)
+            else None,
         )
 
     def receipt(self, dry_run: bool) -> Receipt:
@@ -144,7 +147,7 @@ class _Plan:
         sessions = {self.records[id].session_id for id in memory.quotes if id in self.records}
         claim = re.sub(r"(?i)^(the user|o usuário|a usuária)(['’]s)? ", "", memory.text)
         for message in self.records.values():
-            if message.kind != "message" or message.session_id not in sessions:
+            if not message.is_source or message.session_id not in sessions:
                 continue
             if quote := find_quote(memory.quotes.get(message.id, ""), self._now(message).text):
                 self._cut(message, [around(quote, self._now(message).text, CLAUSE_END)])
@@ -154,7 +157,7 @@ class _Plan:
     def _cut(self, message: Record, pieces: list[str]) -> None:
         for piece in pieces:
             copy = self._copy(message)
-            copy.text = copy.text.replace(piece, MARK)
+            copy.text = copy.text.replace(piece, ERASED)
             if not substantial(copy.text):
                 self._removed.add(message.id)
 
@@ -166,7 +169,7 @@ class _Plan:
         copy = self._copy(memory)
         for id in touched:
             rest = "" if id in self._removed else self._now(self.records[id]).text
-            if copy.quotes.get(id, MARK + "\0") in rest:
+            if copy.quotes.get(id, ERASED + "\0") in rest:
                 continue
             copy.quotes.pop(id, None)
             # Its quote was wide enough to take in the erased words, but it needs none of them.
@@ -197,7 +200,9 @@ class _Plan:
             self._removed.add(record.id)
             return
         copy = self._copy(record)
-        copy.text = " ".join(dict.fromkeys(part.text for part in parts))[: 2 * PASSAGE] + f" {MARK}"
+        copy.text = (
+            " ".join(dict.fromkeys(part.text for part in parts))[: 2 * PASSAGE] + f" {ERASED}"
+        )
         copy.sources, copy.metadata = sources, {}
         copy.quotes = {
             id: quote for part in parts for id, quote in part.quotes.items() if id in sources

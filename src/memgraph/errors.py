@@ -9,6 +9,14 @@ class InputError(MemgraphError, ValueError):
     """An argument, message or file was refused. Nothing was written."""
 
 
+class ContentRefusedError(InputError):
+    """The `content_filter` refused a text."""
+
+
+class NotFoundError(InputError):
+    """The user has no record with that id."""
+
+
 class StoreError(MemgraphError):
     """The store could not be opened, read or written."""
 

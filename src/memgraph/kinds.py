@@ -26,8 +26,18 @@ KINDS = {
     "event": Kind(half_life=90, explicit=True, merge="occurrence"),
     "foresight": Kind(explicit=True, merge="claim", lasts=timedelta(days=90)),
     "scene": Kind(half_life=180),
+    "summary": Kind(half_life=365),
     "fact": Kind(explicit=True, merge="claim"),
     "state": Kind(half_life=7, explicit=True, merge="claim", lasts=timedelta(days=14)),
     "case": Kind(half_life=180),
     "skill": Kind(),
+}
+
+# A category overrides the kind: a taste or a past mistake matters as much years later.
+HALF_LIVES: dict[Category, float] = {
+    "knowledge": math.inf,
+    "preference": math.inf,
+    "error": math.inf,
+    "timeline": 180,
+    "tool": 365,
 }

@@ -15,6 +15,7 @@ Reason = Literal[
     "replaced", "contradicted", "corrected", "duplicate", "rejected", "revised", "retired"
 ]
 OVERTURNED = ("replaced", "contradicted", "corrected")
+ERASED = "[…]"  # stands where a text has lost words
 Role = Literal["user", "assistant", "system", "tool"]
 
 
@@ -58,6 +59,7 @@ class Record(BaseModel):
     """When it stopped being true."""
     closed_at: datetime | None = None
     """When memory learned that it had."""
+    archived_at: datetime | None = None
     superseded_by: str | None = None
     reason: Reason | None = None
     """Why it was closed."""
@@ -71,6 +73,11 @@ class Record(BaseModel):
     @property
     def speaker(self) -> str | None:
         return self.name or self.role
+
+    @property
+    def is_source(self) -> bool:
+        """Words as they were said or written, from which memories are extracted."""
+        return self.kind == "message" or (self.kind == "note" and "file" in self.details)
 
     @property
     def ends_at(self) -> datetime | None:
@@ -93,6 +100,15 @@ class Hit(Record):
     """No longer true; recalled because the query is about the past."""
     number: int = 0
     """The passage's place in the user's memory, in order of arrival."""
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def location(self) -> str | None:
+        """The file and the line, for what came from a synced folder."""
+        if not (self.kind == "note" and self.is_source):
+            return None
+        line = self.details["line"] + self.text.count("\n", 0, self.offset)
+        return f"{self.details['file']}:{line}"
 
 
 class Usage(BaseModel):
@@ -177,6 +193,8 @@ class Edge(BaseModel):
     predicate: str
     object: str
     fact_id: str
+    since: datetime
+    until: datetime | None = None
     backwards: bool = False
     """The path crosses it from object to subject."""
 
@@ -223,6 +241,14 @@ class Receipt(BaseModel):
     dry_run: bool
 
 
+class Upkeep(BaseModel):
+    """What `maintain` did."""
+
+    summaries: int = 0
+    archived: int = 0
+    dry_run: bool
+
+
 class Filter(BaseModel):
     """Narrows a recall or a list. Every condition that is given must hold."""
 
@@ -233,6 +259,7 @@ class Filter(BaseModel):
     since: datetime | None = None
     until: datetime | None = None
     metadata: dict[str, Any] = Field(default_factory=dict)
+    include_archived: bool = False
 
     def covers(
         self, session_id: str | None, agent_id: str | None, metadata: dict[str, Any]
@@ -246,4 +273,7 @@ class Filter(BaseModel):
     def accepts(self, record: Record) -> bool:
         moment = record.timestamp
         in_range = (self.since or moment) <= moment <= (self.until or moment)
-        return in_range and self.covers(record.session_id, record.agent_id, record.metadata)
+        shown = self.include_archived or not record.archived_at
+        return (
+            shown and in_range and self.covers(record.session_id, record.agent_id, record.metadata)
+        )

@@ -1,8 +1,11 @@
 """Looking at what memory believes, and putting it right."""
 
+from datetime import timedelta
+
 import networkx as nx
 
-from memgraph.errors import InputError
+from memgraph import intake
+from memgraph.errors import InputError, NotFoundError
 from memgraph.graphs.consolidation.ledger import close
 from memgraph.graphs.services import Services
 from memgraph.records import Profile, Record, new_id, now
@@ -55,6 +58,8 @@ def correct(services: Services, owner: Owner, id: str, text: str) -> Record:
     version, wrong = _for_change(services, owner, id)
     if wrong.kind == "message":
         raise InputError("A message is kept as it was said. Correct a memory made from it instead.")
+    if wrong.is_source:
+        raise InputError(f"That comes from {wrong.details['file']}. Edit the file, and sync.")
     if wrong.kind in ("case", "skill"):
         raise InputError("Cases and skills follow from outcomes. Use `revise_case` instead.")
     if wrong.reason == "corrected":
@@ -103,10 +108,17 @@ def undo(services: Services, owner: Owner, id: str) -> Record:
     return record
 
 
+def expire(services: Services, owner: Owner, id: str, ttl: timedelta | float | None) -> Record:
+    version, record = _for_change(services, owner, id)
+    record.expires_at = intake.expiry(now(), ttl)
+    services.storage.records.commit(owner, Changes(updated=[record], based_on=version))
+    return record
+
+
 def _for_change(services: Services, owner: Owner, id: str) -> tuple[int, Record]:
     version = services.storage.records.version(owner).memories
     if not (found := services.storage.records.get(owner, [id])):
-        raise InputError(f"This user has no memory with the id {id!r}. `list` shows the ids.")
+        raise NotFoundError(f"This user has no memory with the id {id!r}. `list` shows the ids.")
     return version, found[0]
 
 

@@ -1,6 +1,7 @@
 """The keyword options of `Memory`, and the limits on input."""
 
 from collections.abc import Callable
+from typing import Literal
 from zoneinfo import ZoneInfo
 
 from pydantic import BaseModel, ConfigDict, DirectoryPath, Field, FiniteFloat
@@ -35,4 +36,6 @@ class Settings(BaseModel):
     max_rounds: int = Field(3, ge=1, le=20)
     max_calls: int = Field(6, ge=1)
     max_seconds: float = Field(60, gt=0)
+    redact: frozenset[Literal["secrets", "email", "phone", "cpf"]] = frozenset({"secrets"})
+    content_filter: Callable[[str, str], str | None] | None = None
     cache_mb: float = Field(400, ge=0)

@@ -45,9 +45,11 @@ class Shelf:
             timestamp=moment,
             expires_at=intake.expiry(moment, ttl),
             sources=[f"call:{new_id()}"],
-            metadata=intake.metadata(metadata),
-            details=intake.json_object({**details, "key": key}, "The item", 1_000_000),
+            details=intake.json_object(details, "The item", 1_000_000),
         )
+        note = self.services.screen.record(note)
+        note.metadata = intake.metadata(metadata)  # these find the item again, so they stay exact
+        note.details["key"] = key
         self._replace(key, note)
 
     def drop(self, key: str) -> None:

@@ -17,10 +17,11 @@ def write_skills(skills: Iterable[Record], folder: Path) -> list[Path]:
         name = re.sub(r"[^a-z0-9]+", "-", fold(details["title"]))[:56].strip("-") or "skill"
         if (path := folder / name / "SKILL.md") in written:
             path = folder / f"{name}-{len(written)}" / "SKILL.md"
+        description = details["use_when"] or details["title"]
         lines = [
             "---",
             f"name: {json.dumps(path.parent.name)}",
-            f"description: {json.dumps(details['use_when'] or details['title'], ensure_ascii=False)}",
+            f"description: {json.dumps(description, ensure_ascii=False)}",
             "metadata:",
             *(f'  {field}: "{details[field]}"' for field in ("version", "maturity")),
             "---",

@@ -14,6 +14,7 @@ from pydantic.json_schema import SkipJsonSchema
 from typing_extensions import TypedDict
 
 from memgraph.errors import MemgraphError, ModelError
+from memgraph.intake import Screen
 from memgraph.models.chat import Chat
 from memgraph.models.embedder import Embedder
 from memgraph.models.reranker import CrossEncoder, Reranker
@@ -39,6 +40,7 @@ class Services:
     ) -> None:
         self.tenant = tenant
         self.settings = settings
+        self.screen = Screen(settings)
         self.chat = None if model is None else Chat(model, settings)
         self.reranker: Reranker | Literal["model"] | None = None
         if reranker == "model":

@@ -7,6 +7,7 @@ from contextlib import ExitStack, contextmanager
 
 import numpy as np
 
+from memgraph.kinds import HALF_LIVES
 from memgraph.records import OVERTURNED, Record
 from memgraph.search.entities import EntityGraph
 from memgraph.search.timeline import Mask, Timeline
@@ -38,6 +39,8 @@ class UserIndex:
         spans = self.timeline.spans
         self.memories[spans[record.id].start] = record
         self.entities.add(record)
+        if record.category:
+            self.timeline["half_life"][spans[record.id]] = HALF_LIVES[record.category]
         if key := record.details.get("key"):
             if not record.valid_until and (record.is_current() or key not in self.keyed):
                 self.keyed[key] = record

@@ -84,6 +84,16 @@ class EntityGraph:
         )
         return [key for key in dict.fromkeys(map(self.resolve, spans)) if key in self._graph]
 
+    def edges(self, usable: Callable[[Record], bool]) -> list[Edge]:
+        """Oldest first. An entity goes by the first of its names throughout."""
+        triples = (record for _, _, record in self._graph.edges(data="record") if usable(record))
+        edges = sorted((_edge(r) for r in triples if r.predicate != ALIAS), key=lambda e: e.since)
+        names: dict[str, str] = {}
+        for edge in edges:
+            edge.subject = names.setdefault(self.resolve(edge.subject), edge.subject)
+            edge.object = names.setdefault(self.resolve(edge.object), edge.object)
+        return edges
+
     def degree(self, key: str) -> int:
         return len(self._graph[key])
 
@@ -100,15 +110,15 @@ class EntityGraph:
                     if record.id in crossed or not usable(record):
                         continue
                     crossed.add(record.id)
-                    edge = Edge(
-                        subject=record.subject,
-                        predicate=record.predicate,
-                        object=record.object,
-                        fact_id=record.id,
-                        backwards=self.resolve(record.subject) != here,
-                    )
+                    edge = _edge(record)
+                    edge.backwards = self.resolve(edge.subject) != here
                     yield (step := ([*passed, there], [*path, edge]))
                     if there not in reached:
                         reached.add(there)
                         following[there] = step
             frontier, depth = following, depth - 1
+
+
+def _edge(fact: Record) -> Edge:
+    triple = fact.model_dump(include={"subject", "predicate", "object"})
+    return Edge(**triple, fact_id=fact.id, since=fact.timestamp, until=fact.ends_at)

@@ -73,6 +73,8 @@ def render_with_ids(hits: Iterable[Hit]) -> str:
 
 
 def _label(hit: Hit) -> str:
+    if hit.location:
+        return f"({one_line(hit.location)})"
     if hit.kind != "message":
         return f"({hit.kind}, {hit.claimed_by}'s claim)" if hit.claimed_by else f"({hit.kind})"
     if hit.name and hit.role in ("tool", "system"):

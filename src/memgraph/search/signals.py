@@ -9,7 +9,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from memgraph.errors import InputError
-from memgraph.kinds import KINDS
 from memgraph.search.layers import Layers, Scores
 from memgraph.search.timeline import MESSAGE, Timeline
 from memgraph.storage.protocol import Numbers
@@ -26,7 +25,6 @@ LAYER_SIGNALS = {
 }
 
 REACH = 5  # passages on each side that count as the same topic
-_HALF_LIVES = np.array([kind.half_life for kind in KINDS.values()])
 
 Signals = dict[str, NDArray[Any]]
 
@@ -57,7 +55,7 @@ def direct(layers: Layers, match: Match, rows: Numbers, now: float) -> Signals:
         "speaker": _speaker(layers, rows),
         "date": in_dates(line, layers.query.dates, rows),
         "outdated": _outdated(layers, rows, now),
-        "recent": 0.5 ** (age / _HALF_LIVES[line["kind"][rows]]),
+        "recent": 0.5 ** (age / line["half_life"][rows]),
     }
 
 

@@ -23,6 +23,8 @@ Speaker = tuple[str | None, str | None]  # role and name
 _COLUMNS = {
     "at": np.float64,
     "ends": np.float64,
+    "archived": np.bool_,
+    "half_life": np.float32,
     "day": np.int32,
     "kind": np.int8,
     "speaker": np.int32,
@@ -48,7 +50,9 @@ class Timeline:
         self.spans: dict[str, range] = {}  # a record's passages, by its id
         self._scopes: dict[tuple[str | None, str | None, str], int] = {(None, None, "{}"): 0}
         self._last: dict[str | None, int] = {}  # the latest passage of each session
-        self._columns = {name: np.zeros(1, dtype) for name, dtype in _COLUMNS.items()}
+        self._columns: dict[str, NDArray[Any]] = {
+            name: np.zeros(1, dtype) for name, dtype in _COLUMNS.items()
+        }
 
     def __getitem__(self, column: str) -> NDArray[Any]:
         return self._columns[column][: self.size]
@@ -68,6 +72,8 @@ class Timeline:
     def visible(self, as_of: datetime | None, where: Filter, ended: bool = False) -> Mask:
         mask: Mask = self["ends"] > (self["at"] if ended else (as_of or now()).timestamp())
         mask &= self["chars"] > 0
+        if not where.include_archived:
+            mask &= ~self["archived"]
         for latest in filter(None, (as_of, where.until)):
             mask &= self["at"] <= latest.timestamp()
         if where.since:
@@ -88,6 +94,8 @@ class Timeline:
         return (
             entry.at,
             np.inf if entry.ends is None else entry.ends,
+            entry.archived,
+            KINDS[entry.kind].half_life,
             entry.day,
             KIND_CODES[entry.kind],
             self.speakers.setdefault((entry.role, entry.name), len(self.speakers)),

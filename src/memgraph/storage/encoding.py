@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from memgraph.records import Record
-from memgraph.storage.protocol import Owner, Vectors
+from memgraph.storage.protocol import Tombstone, Vectors
 from memgraph.text.cues import cues
 from memgraph.text.passages import passages
 from memgraph.text.terms import essence, index_terms
@@ -64,10 +64,14 @@ def resolve_id(record: Record, holder: Record) -> str:
     return f"{record.id}~{suffix.hexdigest()}"
 
 
-def tombstone(owner: Owner, record: Record) -> bytes:
-    return hashlib.blake2b(
-        repr((*owner, record.id.partition("~")[0], record.text)).encode(), digest_size=12
-    ).digest()
+def tombstone(user_id: str, record: Record) -> Tombstone:
+    """A passage of a file is known by its words alone: it gets a new id each time it is read."""
+    id = "" if record.is_source and record.kind == "note" else record.id.partition("~")[0]
+    return Tombstone(fingerprint(user_id), fingerprint(f"{id}\0{record.text}"))
+
+
+def fingerprint(text: str) -> str:
+    return hashlib.blake2b(text.encode(), digest_size=12).hexdigest()
 
 
 def pack(vectors: Vectors) -> bytes:

@@ -1,7 +1,8 @@
 """What the rest of memgraph needs from a store, in its own words."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -53,6 +54,7 @@ class Entry(NamedTuple):
     at: float
     day: int
     ends: float | None
+    archived: bool
     chars: int
     terms: int
     cues: int
@@ -103,15 +105,25 @@ class Changes:
     progress: Progress | None = None  # refused unless the job's lease still holds
     follow_up: str | None = None  # a kind of job to queue for what is added
     tally: Mapping[str, int] = field(default_factory=dict)  # added to the owner's totals
+    queued: Mapping[str, str] | None = None  # by record id, the only jobs to queue but embedding
+    interrupt: Collection[str] = ()  # sessions whose extraction in flight must start again
 
 
 @dataclass(frozen=True)
 class Erasure:
-    removed: Sequence[Record]  # as they were; such a message is ignored if it is added again
+    removed: Sequence[Record]  # as they were; each is ignored if it is added again
     rewritten: Sequence[Record]  # what remains of some of those
     updated: Sequence[Record]
     everything: bool
     based_on: int
+    follow_up: str | None = None  # a kind of job to run again over all that remains
+
+
+class Tombstone(NamedTuple):
+    """Hashes, in hex, that tell an erased record when it comes again."""
+
+    user: str
+    mark: str
 
 
 class Backlog(NamedTuple):
@@ -139,9 +151,16 @@ class Records(Protocol):
     def conversation(
         self, owner: Owner, session_id: str | None, cursor: int, count: int
     ) -> list[Passage]:
-        """A session's next `count` message passages after `cursor`; if negative, those up to it."""
+        """A session's next `count` source passages after `cursor`; if negative, those up to it."""
 
     def owners(self) -> list[Owner]: ...
+
+    def dump(self, owner: Owner) -> Iterator[tuple[Record, str | None]]:
+        """Every record as of one moment, in order, with the kind of job that it awaits."""
+
+    def tombstones(self, tenant: str, user_id: str | None) -> Iterator[Tombstone]: ...
+
+    def add_tombstones(self, tenant: str, tombstones: Iterable[Tombstone]) -> None: ...
 
 
 class Index(Protocol):
@@ -204,6 +223,9 @@ class Storage(Protocol):
     def jobs(self) -> Jobs: ...
     def erase(self, owner: Owner, erasure: Erasure) -> None:
         """Apply it, and leave none of the removed text in the store's bytes."""
+
+    def backup(self, target: Path) -> None:
+        """Copy the whole store, as of one moment, to a new file."""
 
     def check(self) -> None:
         """Raise `StoreError` if the store is damaged."""

@@ -118,7 +118,8 @@ def needs_judge(state: State, runtime: Runtime) -> str:
 
 
 def needs_scene(state: State) -> str:
-    return "scene" if any(record.kind == "episode" for record in state["added"]) else END
+    lasting = (record for record in state["added"] if not record.expires_at)
+    return "scene" if any(record.kind == "episode" for record in lasting) else END
 
 
 builder = StateGraph(State, Context, input_schema=Input)

@@ -104,9 +104,10 @@ class Ledger:
 
     def _merge(self, new: Record, twin: Record, test: str | None) -> Record:
         self._merged[new.id] = twin
-        if new.claimed_by:  # an assistant that repeats a memory is no evidence for it
+        # An assistant that repeats a memory is no evidence for it.
+        if new.claimed_by and not new.claimed_by == twin.claimed_by == "document":
             return twin
-        if twin.claimed_by:
+        if twin.claimed_by and not new.claimed_by:
             twin.claimed_by, twin.role, twin.name = None, new.role, new.name
         twin.sources = _bounded(list(dict.fromkeys(twin.sources + new.sources)))
         twin.quotes = {

@@ -90,7 +90,8 @@ def find_pairs(services: Services, owner: Owner, memories: list[Record]) -> tupl
             pairs += [
                 _pair(index, new, old, near)
                 for old, near in others.values()
-                if old.id != new.id and old.reason not in ("duplicate", "rejected", "corrected")
+                if old.id != new.id
+                and old.reason not in ("duplicate", "rejected", "corrected", "retired")
             ]
         return index.version.memories, pairs
 

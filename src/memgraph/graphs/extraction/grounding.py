@@ -54,11 +54,15 @@ def ground(
             memories.append(source.memory(item, entities))
         except UnsupportedError as error:
             refused.append(str(error))
-    if unit.episode:
+    if unit.episode and not segment[0].document:  # an edit would outdate it
         try:
             memories.append(source.episode(unit.episode, memories, entities))
         except UnsupportedError as error:
             refused.append(str(error))
+    ends = {turn.id: turn.expires_at for turn in segment}
+    for memory in memories:  # none outlives a message behind it
+        limits = (memory.expires_at, *map(ends.get, memory.sources))
+        memory.expires_at = min(filter(None, limits), default=None)
     return memories, refused
 
 
@@ -91,7 +95,7 @@ class _Source:
         )
         claimed_by = self._claimant(item, turn, quote)
         own = turn.name and turn.role == "assistant" and text.startswith(turn.name)
-        if claimed_by and not own and self._about_user(text, item):
+        if claimed_by and not (own or turn.document) and self._about_user(text, item):
             raise UnsupportedError("it is about the user, who did not say it")
         if _YES_NO_QUESTION.fullmatch(around(quote, turn.text, SENTENCE_END)):
             raise UnsupportedError("it rests on a question")
@@ -215,8 +219,8 @@ class _Source:
         return self._talk[position - 1] if position else None
 
     def _claimant(self, item: Item, turn: Turn, quote: str) -> Any:
-        if turn.role != "user":
-            return turn.role
+        if turn.document or turn.role != "user":
+            return "document" if turn.document else turn.role
         own_words = _PASTED.sub("", "```" * turn.quoted + turn.text)
         reported = item.reported and FIRST_PERSON.isdisjoint(words(quote))
         return "document" if reported or quote not in own_words else None

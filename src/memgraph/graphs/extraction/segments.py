@@ -38,6 +38,8 @@ class Turn(BaseModel):
     name: str | None
     text: str
     readable: bool
+    document: bool  # a passage of a synced file
+    expires_at: datetime | None
     quoted: bool  # it starts inside a fenced block
     timestamp: datetime
     recorded_at: datetime
@@ -46,15 +48,18 @@ class Turn(BaseModel):
     metadata: dict[str, object]
 
     def for_prompt(self) -> dict[str, str]:
+        if self.document:
+            return {"from": "the user's notes", "text": self.text}
         return {"from": f"{self.name} ({self.role})" if self.name else self.role, "text": self.text}
 
 
 def turns(passages: Sequence[Passage]) -> list[Turn]:
     return [
         Turn(
-            **vars(record) | {"text": record.text[start:stop]},
+            **vars(record) | {"text": record.text[start:stop], "role": record.role or "user"},
+            document=record.kind == "note",
             number=number,
-            readable=start < _READ[record.role or "user"],
+            readable=start < _READ[record.role or "user"] and not record.valid_until,
             quoted=record.text.count("```", 0, start) % 2 == 1,
         )
         for number, record, start, stop in passages

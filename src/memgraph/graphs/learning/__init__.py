@@ -4,7 +4,8 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
-from memgraph.errors import InputError, ModelError
+from memgraph.errors import InputError as InputError
+from memgraph.errors import ModelError, NotFoundError
 from memgraph.graphs.consolidation.ledger import close
 from memgraph.graphs.consolidation.pairs import nearest
 from memgraph.graphs.learning import cases, skills
@@ -29,7 +30,7 @@ def revise(services: Services, owner: Owner, id: str, outcome: object, feedback:
     known = [record for record in services.searcher.memories(owner) if record.kind == "case"]
     task = next((case.details["task"] for case in known if case.id == id), None)
     if task is None:
-        raise InputError(f"This user has no case with the id {id!r}. `list` shows the ids.")
+        raise NotFoundError(f"This user has no case with the id {id!r}. `list` shows the ids.")
     latest = [case for case in known if case.details["task"] == task][-1]
     changes = _revision(latest, cases.graded(latest, outcome, feedback))
     changes.based_on = version

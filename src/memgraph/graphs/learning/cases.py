@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from datetime import tzinfo
 from typing import Any
 
@@ -14,6 +14,7 @@ from memgraph.text.safety import one_line
 
 QUALITY = {"success": 0.8, "unknown": 0.6, "partial": 0.5, "failure": 0.1}
 MOST_STEPS = 30
+READ = 50_000  # characters at each end of a huge output
 
 _ERROR = re.compile(r"(?i)\W*(error|traceback|\w*(error|exception):)")
 
@@ -25,15 +26,16 @@ def condense(text: str, limit: int) -> str:
 
 
 def build(
-    messages: Iterable[object], zone: tzinfo, outcome: object, feedback: object, **scope: Any
+    messages: Iterable[object], zone: tzinfo, clean: Callable[[str], str], **scope: Any
 ) -> Record:
+    """A case that is not yet graded. Text is cleaned before it is cut, which could halve a key."""
     if isinstance(messages, str | Mapping) or not isinstance(messages, Iterable):
         raise InputError("add_case takes the list of a task's messages.")
     asked: list[Record] = []
     steps: list[dict[str, Any]] = []
     reply, ids = "", []
     for fields in map(intake.message_fields, messages):
-        said = intake.flatten(fields.get("content") or "")
+        said = clean(intake.storable(_ends(intake.flatten(fields.get("content") or ""))))
         record = intake.message(
             {**fields, "content": condense(said, 2000), "tool_calls": None}, zone, **scope
         )
@@ -42,14 +44,14 @@ def build(
             asked.append(record)
         elif record.role == "assistant":
             reply = record.text or reply
-            steps += [
-                _step(*intake.tool_call(call), call.get("id")) for call in intake.tool_calls(fields)
-            ]
+            for call in intake.tool_calls(fields):
+                tool, arguments = intake.tool_call(call)
+                steps.append(_step(tool, clean(intake.storable(_ends(arguments))), call.get("id")))
         elif record.role == "tool":
             _answer(steps, fields, record)
     if not asked:
         raise InputError("A case needs a user message that states the task.")
-    case = Record(
+    return Record(
         kind="case",
         text="",
         timestamp=asked[0].timestamp,
@@ -65,7 +67,10 @@ def build(
         },
         **scope,
     )
-    return graded(case, outcome, feedback)
+
+
+def _ends(text: str) -> str:
+    return text if len(text) <= 2 * READ else f"{text[:READ]} … {text[-READ:]}"
 
 
 def graded(case: Record, outcome: object, feedback: object, quality: float | None = None) -> Record:

@@ -47,7 +47,7 @@ class Request(BaseModel):
     def parse(cls, given: Mapping[str, Any], services: Services) -> Self:
         options, zone = given.get("options") or {}, services.settings.timezone
         checked = {
-            "query": intake.text(given.get("query"), "query"),
+            "query": services.screen.redact(intake.text(given.get("query"), "query")),
             "user_id": intake.identifier(given.get("user_id"), "user_id"),
             "mode": given.get("mode", "hybrid"),
             "kinds": intake.kinds(options.get("kinds")),

@@ -1,5 +1,9 @@
 """The store as one SQLite file."""
 
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
 from memgraph.errors import StoreError
 from memgraph.storage.protocol import Erasure, Owner
 from memgraph.storage.sqlite import erasing
@@ -24,6 +28,11 @@ class SqliteStorage:
 
     def erase(self, owner: Owner, erasure: Erasure) -> None:
         erasing.erase(self._db, owner, erasure)
+
+    def backup(self, target: Path) -> None:
+        # In one step, which reads a single snapshot and holds up no writer.
+        with self._db.connection() as sql, closing(sqlite3.connect(target)) as copy:
+            sql.backup(copy)
 
     def check(self) -> None:
         with self._db.read() as sql:

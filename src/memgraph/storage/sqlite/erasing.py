@@ -6,7 +6,7 @@ from memgraph.errors import StaleWriteError, StoreError
 from memgraph.records import Record
 from memgraph.storage import encoding
 from memgraph.storage.protocol import Erasure, Owner
-from memgraph.storage.sqlite import owners, records
+from memgraph.storage.sqlite import jobs, owners, records
 from memgraph.storage.sqlite.database import Database
 
 
@@ -15,9 +15,8 @@ def erase(db: Database, owner: Owner, erasure: Erasure) -> None:
         key, version = owners.advance(sql, owner)
         if version.memories != erasure.based_on:
             raise StaleWriteError("The memories changed during this erasure. Try it again.")
-        sql.executemany(
-            "INSERT OR IGNORE INTO erased VALUES (?)",
-            [(encoding.tombstone(owner, r),) for r in erasure.removed if r.kind == "message"],
+        records.bury(
+            sql, owner.tenant, (encoding.tombstone(owner.user_id, r) for r in erasure.removed)
         )
         if erasure.everything or version.seq == 1:  # the second: a stranger, who is to stay one
             _remove_owner(sql, key)
@@ -28,6 +27,9 @@ def erase(db: Database, owner: Owner, erasure: Erasure) -> None:
                 records.insert(sql, key, version.seq, record, encoding.index(record), None)
             for record in erasure.updated:
                 records.update(sql, key, version.seq, record)
+            if erasure.follow_up:
+                (last,) = sql.execute("SELECT passages FROM owners WHERE id = ?", (key,)).fetchone()
+                jobs.enqueue(sql, key, erasure.follow_up, None, range(1, last + 1))
             # Caches rebuild, and whatever is in flight can no longer commit.
             sql.execute(
                 "UPDATE owners SET epoch = epoch + 1, memories = memories + 1 WHERE id = ?", (key,)

@@ -31,7 +31,7 @@ class SqliteIndex:
                 """SELECT p.number, r.id, r.kind, json_extract(body, '$.role'),
                     json_extract(body, '$.name'), r.session_id, json_extract(body, '$.agent_id'),
                     coalesce(json_extract(body, '$.metadata'), '{}'), r.at, r.day, r.ends,
-                    p.stop - p.start, p.terms, p.cues, p.digest
+                    r.archived, p.stop - p.start, p.terms, p.cues, p.digest
                 FROM records r INDEXED BY records_by_change
                 CROSS JOIN passages p INDEXED BY passages_by_record
                     ON p.owner = r.owner AND p.record = r.number

@@ -110,9 +110,14 @@ def enqueue(sql: Connection, key: int, kind: str, session_id: str | None, number
         """INSERT INTO jobs (owner, kind, session_id, cursor, last, due) VALUES (?, ?, ?, ?, ?, ?)
         ON CONFLICT (owner, kind, session_id, part) DO UPDATE SET
             revision = revision + 1, last = max(last, excluded.last),
+            cursor = min(cursor, excluded.cursor),
             due = iif(error IS NULL, min(due, excluded.due), coalesce(due, excluded.due))""",
         (key, kind, session_id or "", numbers.start - 1, numbers.stop - 1, time.time()),
     )
+
+
+def interrupt(sql: Connection, key: int, session_id: str) -> None:
+    sql.execute(f"UPDATE jobs SET {_FREE} WHERE owner = ? AND session_id = ?", (key, session_id))
 
 
 def advance(sql: Connection, progress: Progress) -> None:

@@ -44,6 +44,8 @@ def create_tables(db: Tables) -> None:
         at REAL NOT NULL,  -- true from, in epoch seconds
         day INTEGER NOT NULL,  -- the calendar day where it was said, as an ordinal
         ends REAL,  -- true until
+        archived INTEGER NOT NULL,
+        source INTEGER NOT NULL,  -- extraction reads it
         seq INTEGER NOT NULL,
         body TEXT NOT NULL,  -- JSON: sources, every time, triple, details
         text TEXT NOT NULL,
@@ -51,7 +53,7 @@ def create_tables(db: Tables) -> None:
         UNIQUE (owner, id)
     );
     CREATE INDEX records_by_change ON records (owner, seq);
-    CREATE INDEX messages_by_session ON records (owner, session_id, number) WHERE kind = 'message';
+    CREATE INDEX sources_by_session ON records (owner, session_id, number) WHERE source = 1;
 
     CREATE TABLE passages (
         owner INTEGER NOT NULL,
@@ -103,8 +105,13 @@ def create_tables(db: Tables) -> None:
     );
     CREATE INDEX jobs_by_due ON jobs (kind, due);
 
-    -- Hashes of erased messages, so that replaying a thread or a file cannot bring them back.
-    CREATE TABLE erased (mark BLOB PRIMARY KEY) WITHOUT ROWID;
+    -- Hashes of erased records, so that replaying a thread or a file cannot bring them back.
+    CREATE TABLE erased (
+        tenant TEXT NOT NULL,
+        user_hash TEXT NOT NULL,
+        mark TEXT NOT NULL,
+        PRIMARY KEY (tenant, user_hash, mark)
+    ) WITHOUT ROWID;
 
     CREATE TABLE totals (
         owner INTEGER NOT NULL,

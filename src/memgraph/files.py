@@ -1,0 +1,28 @@
+"""Files and folders that appear whole or not at all, readable by their owner alone."""
+
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from memgraph.errors import InputError
+
+
+@contextmanager
+def creating(target: Path, *, folder: bool = False) -> Iterator[Path]:
+    """A draft that takes the target's name if all goes well. Nothing is ever overwritten."""
+    target = target.expanduser().absolute()
+    try:
+        if target.exists() and not (folder and target.is_dir() and not any(target.iterdir())):
+            raise InputError(f"{target} exists already. Choose another name, or remove it first.")
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=target.parent, prefix=".memgraph-") as scratch:
+            draft = Path(scratch) / "draft"
+            if folder:
+                draft.mkdir(mode=0o700)
+            else:
+                draft.touch(mode=0o600)
+            yield draft
+            draft.replace(target)
+    except OSError as error:
+        raise InputError(f"Cannot write {target}: {error.strerror}.") from None

@@ -1,0 +1,55 @@
+"""Checks what callers pass in and turns it into records, before anything is written."""
+
+from memgraph.intake.screen import Screen
+from memgraph.intake.shapes import (
+    ROLES,
+    explicit,
+    flatten,
+    message,
+    message_fields,
+    messages,
+    said,
+    tool_call,
+    tool_calls,
+)
+from memgraph.intake.times import Time, expiry, moment, optional_moment, record_filter
+from memgraph.intake.values import (
+    identifier,
+    json_object,
+    kinds,
+    metadata,
+    optional_identifier,
+    several,
+    statement,
+    storable,
+    text,
+    validating,
+)
+
+__all__ = [
+    "ROLES",
+    "Screen",
+    "Time",
+    "expiry",
+    "explicit",
+    "flatten",
+    "identifier",
+    "json_object",
+    "kinds",
+    "message",
+    "message_fields",
+    "messages",
+    "metadata",
+    "moment",
+    "optional_identifier",
+    "optional_moment",
+    "record_filter",
+    "said",
+    "several",
+    "statement",
+    "storable",
+    "text",
+    "tool_call",
+    "tool_calls",
+    "validating",
+]

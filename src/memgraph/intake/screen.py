@@ -1,0 +1,62 @@
+"""What may enter: redaction, and then the user's own filter."""
+
+from contextlib import suppress
+from typing import Any
+
+from memgraph.errors import ContentRefusedError, InputError, describe
+from memgraph.intake.values import text
+from memgraph.records import Record
+from memgraph.settings import Settings
+from memgraph.text.redaction import redact, redact_field
+
+
+class Screen:
+    def __init__(self, settings: Settings) -> None:
+        self._kinds = settings.redact
+        self._filter = settings.content_filter
+
+    def redact(self, value: Any) -> Any:
+        """Text, or JSON with text in it."""
+        if isinstance(value, str):
+            return redact(value, self._kinds)
+        if isinstance(value, dict):
+            return {
+                key: redact_field(key, item, self._kinds)
+                if isinstance(item, str)
+                else self.redact(item)
+                for key, item in value.items()
+            }
+        return list(map(self.redact, value)) if isinstance(value, list) else value
+
+    def text(self, said: str, user_id: str) -> str:
+        """The text as it may be stored."""
+        said = redact(said, self._kinds)
+        if not (self._filter and said):
+            return said
+        try:
+            verdict = self._filter(said, user_id)
+        except Exception as error:  # a filter that is down must let nothing through
+            raise InputError(
+                f"content_filter failed, so nothing was stored: {describe(error)}"
+            ) from error
+        if verdict is None or not text(verdict, "What content_filter returns").strip():
+            raise ContentRefusedError("content_filter refused this text, so it was not stored.")
+        return text(verdict, "What content_filter returns")
+
+    def record(self, record: Record) -> Record:
+        cleaned = {
+            name: self.text(value, record.user_id)
+            for name in ("text", "subject", "object")
+            if (value := getattr(record, name))
+        }
+        for name in ("name", "quotes", "metadata", "details"):
+            cleaned[name] = self.redact(getattr(record, name))
+        return record.model_copy(update=cleaned)
+
+    def records(self, records: list[Record]) -> list[Record]:
+        """One refused message does not keep out the others."""
+        admitted = []
+        for record in records:
+            with suppress(ContentRefusedError):
+                admitted.append(self.record(record))
+        return admitted

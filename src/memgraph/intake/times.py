@@ -1,0 +1,94 @@
+"""Checks on times, and on the filters that hold them."""
+
+import re
+from collections.abc import Mapping
+from contextlib import suppress
+from datetime import date, datetime, time, timedelta, tzinfo
+from typing import Any
+
+from dateutil import parser
+
+from memgraph.errors import InputError
+from memgraph.intake.values import validating
+from memgraph.records import Filter
+
+Time = datetime | date | str | float
+
+# Nine digits or more, so that a bare year or 20260310 is not taken for seconds since 1970.
+_EPOCH = re.compile(r"\d{9,}(\.\d+)?")
+
+
+def moment(value: object, zone: tzinfo, what: str = "timestamp") -> datetime:
+    """An aware time. One that names no zone is read in `zone`."""
+    parsed = value
+    try:
+        if isinstance(parsed, str):
+            parsed = parsed.strip()
+            parsed = float(parsed) if _EPOCH.fullmatch(parsed) else _written(parsed, what)
+        if isinstance(parsed, int | float) and not isinstance(parsed, bool):
+            parsed = datetime.fromtimestamp(parsed, zone)
+    except InputError:
+        raise
+    except (ValueError, OverflowError, OSError):
+        parsed = None
+    if isinstance(parsed, date) and not isinstance(parsed, datetime):
+        parsed = datetime.combine(parsed, time())
+    if not isinstance(parsed, datetime) or not 1000 <= parsed.year <= 9000:
+        raise InputError(
+            f"Unreadable {what} {value!r:.60}. Use ISO 8601, such as 2026-03-10T09:00, "
+            "or epoch seconds (not milliseconds)."
+        )
+    return parsed if parsed.tzinfo else parsed.replace(tzinfo=zone)
+
+
+def optional_moment(value: object, zone: tzinfo, what: str) -> datetime | None:
+    return None if value is None else moment(value, zone, what)
+
+
+def _written(value: str, what: str) -> datetime | None:
+    """ISO 8601, or any other spelling that gives a whole date and can mean only one."""
+    with suppress(ValueError):
+        return datetime.fromisoformat(value)
+    if len(value) > 64 or not re.search(r"\b\d{4}\b", value):
+        return None
+
+    def read(default: datetime, day_first: bool = False) -> datetime:
+        return parser.parse(value, default=default, dayfirst=day_first, tzinfos=_known_zone)
+
+    if (reading := read(datetime.min)) != read(datetime.min + timedelta(days=400)):  # noqa: DTZ901
+        return None
+    if not value[:4].isdigit() and reading != read(reading, day_first=True):
+        raise InputError(f"Ambiguous {what} {value!r}: day or month first? Write it as YYYY-MM-DD.")
+    return reading
+
+
+def _known_zone(name: str | None, offset: int | None) -> int | None:
+    if name and offset is None:
+        raise ValueError("a zone's abbreviation can stand for several offsets")
+    return offset
+
+
+def expiry(start: datetime, ttl: timedelta | float | None) -> datetime | None:
+    if ttl is None:
+        return None
+    try:
+        end = start + (ttl if isinstance(ttl, timedelta) else timedelta(seconds=ttl))
+    except (TypeError, ValueError, OverflowError):
+        end = start
+    if end <= start:
+        raise InputError(f"ttl must be a positive timedelta or number of seconds, not {ttl!r:.60}.")
+    return end
+
+
+def record_filter(value: Mapping[str, Any] | None, zone: tzinfo) -> Filter:
+    if not isinstance(value, Mapping | None):
+        raise InputError(f"filter must be a dict, not {type(value).__name__}.")
+    given = {key: item for key, item in (value or {}).items() if item is not None}
+    for bound in ("since", "until"):
+        if bound in given:
+            whole_day = bound == "until" and re.fullmatch(r"\d{4}-\d\d-\d\d", str(given[bound]))
+            given[bound] = moment(given[bound], zone, bound)
+            if whole_day:
+                given[bound] += timedelta(days=1, microseconds=-1)
+    with validating(f"filter (it takes {', '.join(Filter.model_fields)})"):
+        return Filter.model_validate(given)

@@ -1,0 +1,88 @@
+"""Checks on single values: text, ids, kinds and JSON."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
+
+from pydantic import ValidationError
+
+from memgraph.errors import InputError
+from memgraph.kinds import KINDS
+from memgraph.settings import MAX_METADATA, MAX_NAME, MAX_TEXT
+
+_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
+
+
+@contextmanager
+def validating(what: str) -> Iterator[None]:
+    """Report Pydantic's complaints as an `InputError`."""
+    try:
+        yield
+    except ValidationError as error:
+        faults = (f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors())
+        raise InputError(f"Invalid {what}. {'; '.join(faults)}.") from None
+
+
+def text(value: object, what: str, limit: int = MAX_TEXT) -> str:
+    if not isinstance(value, str):
+        raise InputError(f"{what} must be a string, not {type(value).__name__}.")
+    if len(value) > limit:
+        raise InputError(
+            f"{what} is too long: {len(value):,} characters, and the limit is {limit:,}. "
+            "Shorten or split it."
+        )
+    return storable(value)
+
+
+def storable(value: str) -> str:
+    return _UNSTORABLE.sub("\ufffd", value)
+
+
+def statement(value: object) -> str:
+    if not (cleaned := text(value, "text").strip()):
+        raise InputError("text is empty. Say what to remember.")
+    return cleaned
+
+
+def identifier(value: object, what: str) -> str:
+    if isinstance(value, int) and not isinstance(value, bool):
+        value = str(value)
+    if value is None or not (cleaned := text(value, what, MAX_NAME)).strip():
+        raise InputError(f"{what} is empty. Pass a non-empty string.")
+    if cleaned != value:  # repairing it could make two ids one
+        raise InputError(f"{what} holds a NUL or a lone surrogate. Pass valid text.")
+    return cleaned
+
+
+def optional_identifier(value: object, what: str) -> str | None:
+    return None if value is None or value == "" else identifier(value, what)
+
+
+def metadata(value: object) -> dict[str, Any]:
+    return {} if value is None else json_object(value, "metadata", MAX_METADATA)
+
+
+def json_object(value: object, what: str, limit: int) -> dict[str, Any]:
+    if not isinstance(value, Mapping):
+        raise InputError(f"{what} must be a dict, not {type(value).__name__}.")
+    try:
+        encoded = json.dumps(dict(value), ensure_ascii=False, allow_nan=False)
+    except (TypeError, ValueError, RecursionError) as error:
+        raise InputError(f"{what} must hold only JSON values: {error}.") from None
+    return dict(json.loads(text(encoded, what, limit)))
+
+
+def several(value: str | Iterable[str]) -> list[str]:
+    """A lone string is one item, not a run of letters."""
+    return list(value) if isinstance(value, Iterable) and not isinstance(value, str) else [value]
+
+
+def kinds(value: str | Iterable[str] | None) -> list[str] | None:
+    if value is None:
+        return None
+    names = several(value)
+    if unknown := [name for name in names if name not in KINDS]:
+        raise InputError(f"Unknown kind {unknown[0]!r:.60}. Choose from: {', '.join(KINDS)}.")
+    return names

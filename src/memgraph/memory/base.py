@@ -1,0 +1,41 @@
+"""What all parts of the facade share."""
+
+import asyncio
+from collections.abc import Callable, Coroutine
+from datetime import datetime
+from functools import wraps
+from typing import Any, ParamSpec, TypeVar
+
+from memgraph import intake
+from memgraph.graphs.services import Services
+from memgraph.intake import Time
+from memgraph.settings import Settings
+from memgraph.storage.protocol import Owner, Storage
+from memgraph.worker import Worker
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+
+def in_thread(method: Callable[P, T]) -> Callable[P, Coroutine[Any, Any, T]]:
+    @wraps(method)
+    async def twin(*args: P.args, **kwargs: P.kwargs) -> T:
+        return await asyncio.to_thread(method, *args, **kwargs)
+
+    return twin
+
+
+class Base:
+    _settings: Settings
+    _services: Services
+    _storage: Storage
+    _worker: Worker
+
+    def _owner(self, user_id: str) -> Owner:
+        return Owner(self._services.tenant, intake.identifier(user_id, "user_id"))
+
+    def _as_of(self, value: Time | None) -> datetime | None:
+        return intake.optional_moment(value, self._settings.timezone, "as_of")
+
+    def _user(self, user_id: str | None) -> str | None:
+        return None if user_id is None else self._owner(user_id).user_id

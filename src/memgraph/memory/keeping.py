@@ -1,0 +1,85 @@
+"""The calls that erase, archive and move memory."""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+
+from memgraph import erasure, files, intake, retention
+from memgraph.errors import InputError
+from memgraph.memory.base import Base, in_thread
+from memgraph.mirror import Mirror
+from memgraph.records import Receipt, Upkeep
+from memgraph.shelf import Shelf
+from memgraph.transfer import Transfer
+
+
+class Keeping(Base):
+    def forget(
+        self,
+        *,
+        user_id: str,
+        ids: Iterable[str] | None = None,
+        session_id: str | None = None,
+        matching: str | None = None,
+        everything: bool = False,
+        dry_run: bool = False,
+    ) -> Receipt:
+        """Erase whatever any selector picks, with the words behind it and all made from it."""
+        chosen = {intake.identifier(id, "id") for id in intake.several(() if ids is None else ids)}
+        session_id = intake.optional_identifier(session_id, "session_id")
+        matching = intake.optional_identifier(matching, "matching")
+        if not (chosen or session_id or matching or everything is True):
+            raise InputError("Say what to forget: ids, session_id, matching or everything=True.")
+        owner = self._owner(user_id)
+        receipt = erasure.forget(
+            self._services, owner, chosen, session_id, matching, everything is True, dry_run
+        )
+        self._worker.notify()
+        return receipt
+
+    def maintain(
+        self,
+        *,
+        user_id: str | None = None,
+        summarise_after: float = 30,
+        archive_after: float = 90,
+        dry_run: bool = False,
+    ) -> Upkeep:
+        """Summarise and then archive routine talk, after so many days. Nothing is deleted."""
+        with intake.validating("retention policy"):
+            policy = retention.Policy(summarise_after=summarise_after, archive_after=archive_after)
+        done, tenant = Upkeep(dry_run=dry_run), self._services.tenant
+        everyone = (owner for owner in self._storage.records.owners() if owner.tenant == tenant)
+        for owner in everyone if user_id is None else [self._owner(user_id)]:
+            retention.maintain(self._services, owner, policy, done)
+        self._worker.notify()
+        return done
+
+    def restore(
+        self, *, user_id: str, ids: Iterable[str] | None = None, session_id: str | None = None
+    ) -> int:
+        """Bring archived records back for good, by default all of them, and count them."""
+        chosen = None if ids is None else set(intake.several(ids))
+        return retention.restore(self._services, self._owner(user_id), chosen, session_id)
+
+    def backup(self, path: str | os.PathLike[str]) -> None:
+        """Copy the whole store, with every tenant, to a new file. Others may go on writing."""
+        with files.creating(Path(path)) as draft:
+            self._storage.backup(draft)
+
+    def shelf(self, *, user_id: str) -> Shelf:
+        """For adapters: the user's notes, by exact key."""
+        return Shelf(self._services, self._owner(user_id))
+
+    def mirror(self, name: str, *, user_id: str) -> Mirror:
+        """For adapters: the user's notes from one folder."""
+        return Mirror(self._services, self._owner(user_id), name, self._worker.notify)
+
+    def transfer(self) -> Transfer:
+        """For adapters: records in and out, exactly as they are stored."""
+        return Transfer(self._services, self._worker.notify)
+
+    aforget = in_thread(forget)
+    amaintain = in_thread(maintain)
+    arestore = in_thread(restore)
+    abackup = in_thread(backup)

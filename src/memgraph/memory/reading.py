@@ -1,0 +1,161 @@
+"""The calls that read memory."""
+
+import asyncio
+import builtins
+from collections.abc import AsyncIterator, Iterable, Iterator, Mapping
+from typing import Any
+
+from memgraph import briefing, intake, review
+from memgraph.errors import InputError
+from memgraph.graphs import answering, retrieval
+from memgraph.intake import Time
+from memgraph.kinds import Mode
+from memgraph.memory.base import Base, in_thread
+from memgraph.records import Answer, Edge, Path, Profile, Recall, Record, Round, now
+
+
+class Reading(Base):
+    def recall(
+        self,
+        query: str,
+        *,
+        user_id: str,
+        mode: Mode = "hybrid",
+        k: int | None = None,
+        max_tokens: int = 1000,
+        kinds: Iterable[str] | None = None,
+        as_of: Time | None = None,
+        filter: Mapping[str, Any] | None = None,
+        also: Iterable[str] = (),
+        exclude: Iterable[str] = (),
+        min_relevance: float | None = None,
+    ) -> Recall:
+        """What memory holds about a question or a statement, ready for a prompt."""
+        options = {
+            "k": k,
+            "max_tokens": max_tokens,
+            "kinds": kinds,
+            "as_of": as_of,
+            "filter": filter,
+            "also": also,
+            "exclude": exclude,
+            "min_relevance": min_relevance,
+        }
+        given = {"query": query, "user_id": user_id, "mode": mode, "options": options}
+        result: Recall = self._services.run(retrieval.graph, given)["result"]
+        return result
+
+    def stream(
+        self, query: str, *, user_id: str, mode: Mode = "hybrid", **options: Any
+    ) -> Iterator[Round | Recall]:
+        """`recall` as it goes: each round when it ends, and then the result."""
+        given = {"query": query, "user_id": user_id, "mode": mode, "options": options}
+        for kind, event in self._services.stream(retrieval.graph, given):
+            if kind == "custom":
+                yield event.model_copy(deep=True)
+            elif "pack" in event:
+                yield event["pack"]["result"]
+
+    def ask(self, question: str, *, user_id: str, **options: Any) -> Answer:
+        """Answer from memory, with verified citations. It takes the options of `recall`."""
+        self._services.require_chat("ask")
+        found = self.recall(question, user_id=user_id, **options)
+        today = self._as_of(options.get("as_of")) or now().astimezone(self._settings.timezone)
+        question = self._services.screen.redact(intake.text(question, "question"))
+        return answering.answer(self._services, question, found, today.date())
+
+    def get(self, id: str, *, user_id: str) -> Record | None:
+        """One of this user's records, current or not."""
+        found = self._storage.records.get(self._owner(user_id), [intake.identifier(id, "id")])
+        return found[0] if found else None
+
+    def list(
+        self,
+        *,
+        user_id: str,
+        kinds: Iterable[str] | None = None,
+        as_of: Time | None = None,
+        filter: Mapping[str, Any] | None = None,
+    ) -> Iterator[Record]:
+        """Every current record, in order of arrival."""
+        owner, wanted, moment = self._owner(user_id), intake.kinds(kinds), self._as_of(as_of)
+        where = intake.record_filter(filter, self._settings.timezone)
+        return (
+            r
+            for r in self._services.records(owner, wanted)
+            if r.is_current(moment) and where.accepts(r)
+        )
+
+    def history(self, id: str, *, user_id: str) -> builtins.list[Record]:
+        """A memory with all that it replaced, was replaced by or disputes, oldest first."""
+        return review.history(self._services, self._owner(user_id), intake.identifier(id, "id"))
+
+    def profile(self, *, user_id: str) -> Profile:
+        return review.profile(self._services, self._owner(user_id))
+
+    def upcoming(self, *, user_id: str) -> builtins.list[Record]:
+        """Plans and expectations that are still live, soonest first."""
+        return review.upcoming(self._services, self._owner(user_id))
+
+    def briefing(
+        self,
+        *,
+        user_id: str,
+        task: str | None = None,
+        max_tokens: int = 500,
+        also: Iterable[str] = (),
+        exclude: Iterable[str] = (),
+    ) -> str:
+        """The profile, what is due, recent episodes, and skills for `task` from `also` too."""
+        owners = [self._owner(user) for user in dict.fromkeys([user_id, *intake.several(also)])]
+        return briefing.briefing(
+            self._services,
+            owners,
+            task and self._services.screen.redact(intake.text(task, "task")),
+            max_tokens,
+            intake.several(exclude),
+        )
+
+    def related(
+        self, entity: str, *, user_id: str, depth: int = 2, as_of: Time | None = None
+    ) -> builtins.list[Path]:
+        """Paths from an entity through the knowledge graph, shortest first, in both directions."""
+        if not isinstance(depth, int) or depth < 1:
+            raise InputError(f"depth must be a whole number from 1 up, not {depth!r:.60}.")
+        name = intake.identifier(entity, "entity")
+        return self._services.searcher.related(
+            self._owner(user_id), name, depth, self._as_of(as_of)
+        )
+
+    def graph(self, *, user_id: str, as_of: Time | None = None) -> builtins.list[Edge]:
+        """Every edge of the knowledge graph that holds now, or held then."""
+        moment = self._as_of(as_of)
+        with self._services.searcher.index(self._owner(user_id)) as index:
+            return index.entities.edges(lambda record: record.is_current(moment))
+
+    def users(self) -> builtins.list[str]:
+        """The ids of this tenant's users, in order."""
+        owners = self._storage.records.owners()
+        return [user_id for tenant, user_id in owners if tenant == self._services.tenant]
+
+    def count_tokens(self, text: str) -> int:
+        return self._settings.token_counter(text)
+
+    arecall = in_thread(recall)
+    aask = in_thread(ask)
+    aget = in_thread(get)
+    ahistory = in_thread(history)
+    aprofile = in_thread(profile)
+    aupcoming = in_thread(upcoming)
+    abriefing = in_thread(briefing)
+    arelated = in_thread(related)
+    agraph = in_thread(graph)
+    ausers = in_thread(users)
+
+    async def alist(self, **options: Any) -> builtins.list[Record]:
+        return await asyncio.to_thread(builtins.list, self.list(**options))
+
+    async def astream(self, query: str, **options: Any) -> AsyncIterator[Round | Recall]:
+        events = self.stream(query, **options)
+        while event := await asyncio.to_thread(lambda: next(events, None)):
+            yield event

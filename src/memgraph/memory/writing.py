@@ -1,0 +1,155 @@
+"""The calls that add to memory, or put it right."""
+
+from collections.abc import Iterable, Mapping
+from datetime import timedelta
+from functools import partial
+from typing import Any, TypeVar, get_args
+
+from memgraph import intake, review
+from memgraph.errors import InputError
+from memgraph.graphs import learning, pipeline
+from memgraph.graphs.learning import cases
+from memgraph.intake import Time
+from memgraph.kinds import Category, OnConflict
+from memgraph.memory.base import Base, in_thread
+from memgraph.records import Record
+from memgraph.storage.protocol import Changes, Owner
+
+T = TypeVar("T")
+
+
+class Writing(Base):
+    def add(
+        self,
+        messages: Any,
+        *,
+        user_id: str,
+        session_id: str | None = None,
+        agent_id: str | None = None,
+        metadata: Mapping[str, Any] | None = None,
+        ttl: timedelta | float | None = None,
+    ) -> list[Record]:
+        """Store a string, LangChain messages or OpenAI-style dicts, without waiting for a model."""
+        owner = self._owner(user_id)
+        records = intake.messages(
+            messages,
+            self._settings.timezone,
+            user_id=owner.user_id,
+            session_id=session_id,
+            agent_id=agent_id,
+            metadata=metadata,
+        )
+        for record in records:
+            record.expires_at = intake.expiry(record.timestamp, ttl)
+        records = self._services.screen.records(records)
+        stored = self._storage.records.commit(owner, Changes(added=records)) if records else []
+        self._worker.notify()
+        return stored
+
+    def remember(
+        self,
+        text: str,
+        *,
+        user_id: str,
+        kind: str = "fact",
+        category: Category | None = None,
+        subject: str | None = None,
+        predicate: str | None = None,
+        object: str | None = None,
+        timestamp: Time | None = None,
+        ttl: timedelta | float | None = None,
+        on_conflict: OnConflict | None = None,
+        metadata: Mapping[str, Any] | None = None,
+    ) -> Record:
+        """Store one memory now, and return the record that stands for it.
+
+        A repeat adds evidence to the record that it repeats. `ttl` counts from `timestamp`.
+        """
+        if on_conflict not in (None, *get_args(OnConflict)):
+            raise InputError(f"on_conflict must be one of: {', '.join(get_args(OnConflict))}.")
+        owner = self._owner(user_id)
+        record = intake.explicit(
+            text,
+            self._settings.timezone,
+            triple=(subject, predicate, object),
+            timestamp=timestamp,
+            ttl=ttl,
+            user_id=owner.user_id,
+            kind=kind,
+            category=category,
+            metadata=intake.metadata(metadata),
+        )
+        record = self._services.screen.record(record)
+        policy = on_conflict or self._settings.on_conflict
+        (stored,) = pipeline.consolidate(self._services, owner, [record], policy, Changes())
+        self._worker.notify()
+        return stored
+
+    def add_case(
+        self,
+        messages: Iterable[Any],
+        *,
+        user_id: str,
+        agent_id: str | None = None,
+        session_id: str | None = None,
+        outcome: str | bool | None = None,
+        feedback: str | None = None,
+    ) -> Record:
+        """Record a finished task. `outcome` is "success", "partial", "failure" or free text."""
+        owner = self._owner(user_id)
+        case = cases.build(
+            messages,
+            self._settings.timezone,
+            partial(self._services.screen.text, user_id=owner.user_id),
+            user_id=owner.user_id,
+            agent_id=intake.optional_identifier(agent_id, "agent_id"),
+            session_id=intake.optional_identifier(session_id, "session_id"),
+        )
+        case = cases.graded(case, self._screened(outcome, owner), self._screened(feedback, owner))
+        self._storage.records.commit(owner, Changes([case], follow_up="learn"))
+        self._worker.notify()
+        return case
+
+    def revise_case(
+        self,
+        id: str,
+        *,
+        user_id: str,
+        outcome: str | bool | None = None,
+        feedback: str | None = None,
+    ) -> Record:
+        """Add later feedback to a case. Its skill follows."""
+        owner = self._owner(user_id)
+        remarks = self._screened(outcome, owner), self._screened(feedback, owner)
+        case = learning.revise(self._services, owner, id, *remarks)
+        self._worker.notify()
+        return case
+
+    def correct(self, id: str, text: str, *, user_id: str) -> Record:
+        """Replace a memory's wording. The old one stays in its history."""
+        id, owner = intake.identifier(id, "id"), self._owner(user_id)
+        text = self._screened(intake.statement(text), owner)
+        corrected = review.correct(self._services, owner, id, text)
+        self._worker.notify()
+        return corrected
+
+    def undo(self, id: str, *, user_id: str) -> Record:
+        """Undo the decision that closed or disputed this memory, and make it current again."""
+        return review.undo(self._services, self._owner(user_id), intake.identifier(id, "id"))
+
+    def expire(self, id: str, ttl: timedelta | float | None, *, user_id: str) -> Record:
+        """Let any record expire `ttl` from now, or with `None` never."""
+        return review.expire(self._services, self._owner(user_id), intake.identifier(id, "id"), ttl)
+
+    def _screened(self, remark: T, owner: Owner) -> T | str:
+        if not isinstance(remark, str):
+            return remark
+        return self._services.screen.text(intake.text(remark, "text"), owner.user_id)
+
+    aadd = in_thread(add)
+    aremember = in_thread(remember)
+    aadd_case = in_thread(add_case)
+    arevise_case = in_thread(revise_case)
+    acorrect = in_thread(correct)
+    aundo = in_thread(undo)
+    aexpire = in_thread(expire)

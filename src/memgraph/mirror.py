@@ -1,0 +1,100 @@
+"""Keeps a user's notes in step with the files of one folder."""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from datetime import date
+from typing import NamedTuple
+
+from memgraph import intake
+from memgraph.errors import StaleWriteError
+from memgraph.graphs.services import Services
+from memgraph.records import Record, now
+from memgraph.storage.encoding import fingerprint
+from memgraph.storage.protocol import Changes, Owner
+
+
+class File(NamedTuple):
+    """A file that is gone has no passages."""
+
+    path: str
+    version: str = ""
+    written: date | float = 0
+    passages: Sequence[tuple[int, str]] = ()  # each with its line
+
+
+@dataclass(frozen=True)
+class Mirror:
+    services: Services
+    owner: Owner
+    folder: str
+    notify: Callable[[], None]
+
+    def versions(self) -> dict[str, str]:
+        """The version of each file, as last read."""
+        notes = self._notes(self.services.searcher.memories(self.owner))
+        return {path: own[0].details["version"] for path, own in notes.items()}
+
+    def update(self, files: Sequence[File]) -> tuple[int, int]:
+        """Store the files' new passages and retire their old ones. Count both."""
+        while True:
+            changes = Changes(based_on=self.services.storage.records.version(self.owner).memories)
+            memories = self.services.searcher.memories(self.owner)
+            notes, gone = self._notes(memories), list[Record]()
+            for file in files:
+                gone += self._compare(file, notes[file.path], changes)
+            changes.updated += [*map(_retired, gone), *_unsupported(memories, gone)]
+            changes.interrupt = {note.session_id or "" for note in gone}
+            try:
+                stored = self.services.storage.records.commit(self.owner, changes)
+            except StaleWriteError:
+                continue
+            self.notify()
+            return len(stored), len(gone)
+
+    def _notes(self, memories: list[Record]) -> defaultdict[str, list[Record]]:
+        notes = defaultdict(list)
+        for note in memories:
+            if note.is_source and note.details["folder"] == self.folder and not note.valid_until:
+                notes[note.details["file"]].append(note)
+        return notes
+
+    def _compare(self, file: File, notes: list[Record], changes: Changes) -> list[Record]:
+        """A passage that has only moved keeps its record, vectors and memories. Return the rest."""
+        known = defaultdict(list)
+        for note in notes:
+            known[note.details["digest"]].append(note)
+        for line, text in file.passages:
+            text = self.services.screen.redact(intake.storable(text))
+            place = {"line": line, "version": file.version, "digest": fingerprint(text)}
+            if same := known[place["digest"]]:
+                note = same.pop(0)
+                changes.updated.append(note.model_copy(update={"details": note.details | place}))
+                continue
+            note = Record(
+                kind="note",
+                text=text,
+                user_id=self.owner.user_id,
+                timestamp=intake.moment(file.written, self.services.settings.timezone),
+                session_id=f"file:{file.path}",
+                details={"folder": self.folder, "file": file.path} | place,
+            )
+            for admitted in self.services.screen.records([note]):
+                changes.added.append(admitted.model_copy(update={"details": note.details}))
+        return [note for left in known.values() for note in left]
+
+
+def _unsupported(memories: list[Record], gone: list[Record]) -> list[Record]:
+    """What was made from those notes rests on its other sources, or is retired with them."""
+    ids, changed = {note.id for note in gone}, []
+    for memory in memories:
+        if not memory.valid_until and not ids.isdisjoint(memory.sources):
+            rest = [id for id in memory.sources if id not in ids]
+            quotes = {id: quote for id, quote in memory.quotes.items() if id not in ids}
+            kept = memory.model_copy(update={"sources": rest, "quotes": quotes})
+            changed.append(kept if rest else _retired(memory))
+    return changed
+
+
+def _retired(record: Record) -> Record:
+    return record.model_copy(update={"valid_until": now(), "closed_at": now(), "reason": "retired"})

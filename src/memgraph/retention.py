@@ -1,0 +1,139 @@
+"""Forgetting on purpose: old talk is summarised, and then leaves default recall."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import suppress
+from datetime import datetime, timedelta
+from typing import Literal, Self
+
+from pydantic import BaseModel, Field, model_validator
+
+from memgraph.errors import StaleWriteError
+from memgraph.graphs import summarising
+from memgraph.graphs.services import Services
+from memgraph.kinds import KINDS
+from memgraph.records import Record, Upkeep, Usage, now
+from memgraph.storage.protocol import Changes, Owner
+
+Period = Literal["day", "month", "year"]
+
+BATCH = 500
+_LABELS = {"day": "%Y-%m-%d", "month": "%Y-%m", "year": "%Y"}
+
+
+class Policy(BaseModel):
+    """In days."""
+
+    summarise_after: float = Field(ge=0, le=36_500)
+    archive_after: float = Field(ge=0, le=36_500)
+
+    @model_validator(mode="after")
+    def _in_order(self) -> Self:
+        if self.archive_after < self.summarise_after:
+            raise ValueError("archive_after must not be less than summarise_after")
+        return self
+
+    def due(self) -> dict[Period, datetime]:
+        """A period is summarised once it has ended before this time."""
+        ages = self.summarise_after, self.archive_after, self.archive_after + 365
+        day, month, year = (now() - timedelta(days=age) for age in ages)
+        return {"day": day, "month": month, "year": year}
+
+
+def maintain(services: Services, owner: Owner, policy: Policy, done: Upkeep) -> None:
+    records = list(services.records(owner))
+    for period, due in policy.due().items():
+        told = _retold(records)
+        waiting = [r for r in records if _next_period(r) == period and r.id not in told]
+        for label, group in _groups(waiting, period, due):
+            summary = summarising.blank(group, {"period": period, "when": label})
+            if done.dry_run or _store(services, owner, summary, group):
+                records.append(summary)
+                done.summaries += 1
+
+    # The words behind a lasting memory are not routine.
+    lasting = (r for r in records if KINDS[r.kind].merge == "claim" and r.is_current())
+    kept, told = {id for record in lasting for id in record.sources}, _retold(records)
+    routine = [
+        record.id
+        for record in records
+        if record.id in told
+        and record.id not in kept
+        and _next_period(record)
+        and record.timestamp < policy.due()["month"]
+        and not (record.archived_at or record.details.get("restored"))
+    ]
+    done.archived += len(routine)
+    if not done.dry_run:
+        _mark(services, owner, routine, archived=True)
+
+
+def restore(
+    services: Services, owner: Owner, ids: Collection[str] | None, session_id: str | None
+) -> int:
+    chosen = [
+        record.id
+        for record in services.records(owner)
+        if record.archived_at
+        and (ids is None or record.id in ids)
+        and session_id in (None, record.session_id)
+    ]
+    _mark(services, owner, chosen, archived=False)
+    return len(chosen)
+
+
+def _next_period(record: Record) -> Period | None:
+    """What it rolls up into. What expires by itself must not live on in a summary."""
+    if record.ends_at or record.category or record.role == "system":
+        return None
+    rolls: dict[str, Period] = {
+        "message": "day",
+        "episode": "month",
+        "day": "month",
+        "month": "year",
+    }
+    return rolls.get(record.details["period"] if record.kind == "summary" else record.kind)
+
+
+def _retold(records: Iterable[Record]) -> set[str]:
+    """An episode is its messages' summary already."""
+    retellings = (r for r in records if r.kind in ("episode", "summary") and not r.ends_at)
+    return {id for record in retellings for id in record.sources}
+
+
+def _groups(
+    records: list[Record], period: Period, due: datetime
+) -> Iterator[tuple[str, list[Record]]]:
+    groups = defaultdict(list)
+    for record in sorted(records, key=lambda record: record.timestamp):
+        if (label := record.timestamp.strftime(_LABELS[period])) < due.strftime(_LABELS[period]):
+            session = record.session_id if period == "day" else None
+            groups[label, record.agent_id, session].append(record)
+    for (label, _, _), group in groups.items():
+        yield from ((label, part) for part in summarising.portions(group))
+
+
+def _store(services: Services, owner: Owner, summary: Record, group: list[Record]) -> bool:
+    """Unless some of its words were erased meanwhile."""
+    summarising.write(services, summary, group, usage := Usage())
+    store, texts = services.storage.records, {record.id: record.text for record in group}
+    while True:
+        version = store.version(owner).memories
+        if {record.id: record.text for record in store.get(owner, texts)} != texts:
+            return False
+        with suppress(StaleWriteError):
+            return bool(
+                store.commit(owner, Changes([summary], based_on=version, tally=dict(usage)))
+            )
+
+
+def _mark(services: Services, owner: Owner, ids: list[str], archived: bool) -> None:
+    store = services.storage.records
+    while ids:
+        version, records = store.version(owner).memories, store.get(owner, ids[:BATCH])
+        for record in records:
+            record.archived_at = now() if archived else None
+            record.details |= {} if archived else {"restored": True}
+        with suppress(StaleWriteError):
+            store.commit(owner, Changes(updated=records, based_on=version))
+            ids = ids[BATCH:]

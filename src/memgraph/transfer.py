@@ -1,0 +1,72 @@
+"""Records in and out exactly as they are stored, with their ids, links and history."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass
+
+from memgraph import intake
+from memgraph.errors import StaleWriteError
+from memgraph.graphs.services import Services
+from memgraph.records import ERASED, Record
+from memgraph.storage.encoding import fingerprint
+from memgraph.storage.protocol import Changes, Owner, Tombstone
+
+_CLOSING = {"valid_until", "closed_at", "superseded_by", "reason"}
+
+
+@dataclass(frozen=True)
+class Transfer:
+    services: Services
+    notify: Callable[[], None]
+
+    def dump(self, user_id: str) -> Iterator[tuple[Record, str | None]]:
+        """Every record, current or not, with the kind of job that it still awaits."""
+        return self.services.storage.records.dump(self._owner(user_id))
+
+    def tombstones(self, user_id: str | None) -> Iterator[tuple[str, str]]:
+        return self.services.storage.records.tombstones(self.services.tenant, user_id)
+
+    def bury(self, tombstones: Iterable[tuple[str, str]], user_id: str | None) -> None:
+        """Take over another store's tombstones, as those of `user_id` if it is given."""
+        own = [
+            Tombstone(fingerprint(user_id) if user_id else user, mark) for user, mark in tombstones
+        ]
+        self.services.storage.records.add_tombstones(self.services.tenant, own)
+
+    def clashes(self, user_id: str, records: list[Record]) -> list[Record]:
+        """Those whose ids the user has given to other words."""
+        held = self._held(self._owner(user_id), records)
+        return [
+            record
+            for record in self.services.screen.records([r for r in records if r.id in held])
+            if held[record.id].text != record.text and ERASED not in held[record.id].text
+        ]
+
+    def load(self, user_id: str, records: list[Record], queued: Mapping[str, str]) -> int:
+        """Add what is new, and count it. A record that is here already takes only a closing."""
+        owner, store = self._owner(user_id), self.services.storage.records
+        records = self.services.screen.records(records)
+        while True:
+            version, held = store.version(owner).memories, self._held(owner, records)
+            new = {record.id: record for record in records if record.id not in held}
+            closed = [
+                ours.model_copy(update=record.model_dump(include=_CLOSING))
+                for record in records
+                if record.valid_until
+                and (ours := held.get(record.id))
+                and not (ours.valid_until or "undone" in ours.details)
+            ]
+            try:
+                stored = store.commit(
+                    owner, Changes(list(new.values()), closed, version, queued=queued)
+                )
+            except StaleWriteError:
+                continue
+            self.notify()
+            return len(stored)
+
+    def _held(self, owner: Owner, records: list[Record]) -> dict[str, Record]:
+        found = self.services.storage.records.get(owner, [record.id for record in records])
+        return {record.id: record for record in found}
+
+    def _owner(self, user_id: str) -> Owner:
+        return Owner(self.services.tenant, intake.identifier(user_id, "user_id"))
