@@ -43,7 +43,7 @@ def test_remember_related_doctor_and_reindex(cli):
     assert "memgraph reindex" in broken.stdout and "embedder: FAILED" in broken.stdout
 
 
-def test_a_broken_file_is_one_line_of_error_and_no_store(cli, tmp_path, store):
+def test_a_broken_file_is_one_line_of_error_and_stores_nothing(cli, tmp_path, store):
     (path := tmp_path / "chat.jsonl").write_text(
         '{"role": "user", "content": "hi"}\n{"role": oops}\n'
     )
@@ -52,7 +52,8 @@ def test_a_broken_file_is_one_line_of_error_and_no_store(cli, tmp_path, store):
         1,
         f"error: {path}, line 2: broken JSON (Expecting value).\n",
     )
-    assert "There is no store" in cli("list").stderr
+    assert cli("list").stdout == ""
+    assert "There is no store" in cli("list", "--store", tmp_path / "none.db").stderr
     assert not store.exists()
 
 

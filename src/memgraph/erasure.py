@@ -184,6 +184,9 @@ class _Plan:
     def _rebuild(self, record: Record) -> None:
         """A summary may say it in other words, so it is made again from its parts."""
         sources = [id for id in record.sources if id in self.records and id not in self._removed]
+        for source in map(self.records.__getitem__, sources):
+            if source.archived_at:  # it was archived because this record stood for it
+                self._copy(source).archived_at = None
         if record.kind == "episode":
             parts = [
                 self._now(other)

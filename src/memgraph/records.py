@@ -249,6 +249,22 @@ class Upkeep(BaseModel):
     dry_run: bool
 
 
+class Counts(BaseModel):
+    """What a file held, and how much of it was stored: the rest was there, erased or refused."""
+
+    read: int = 0
+    added: int = 0
+
+
+class Synced(BaseModel):
+    """How many files a folder has, and how many passages changed."""
+
+    files: int = 0
+    added: int = 0
+    retired: int = 0
+    problems: list[str] = Field(default_factory=list)
+
+
 class Filter(BaseModel):
     """Narrows a recall or a list. Every condition that is given must hold."""
 

@@ -4,7 +4,7 @@ import io
 import logging
 import sys
 
-from memgraph.cli import chat, operate, read, write
+from memgraph.cli import chat, files, operate, read, write
 from memgraph.cli.common import App, complain
 from memgraph.errors import MemgraphError
 
@@ -15,11 +15,15 @@ app = App(
     pretty_exceptions_enable=False,
 )
 for command in (
-    write.ingest,
+    files.ingest,
+    files.sync,
     write.remember,
     write.correct,
     write.undo,
+    write.expire,
     write.forget,
+    write.maintain,
+    write.restore,
     read.recall,
     read.ask,
     read.list_,
@@ -29,6 +33,9 @@ for command in (
     read.upcoming,
     read.skills,
     chat.chat,
+    files.export,
+    files.import_,
+    files.backup,
     operate.status,
     operate.flush,
     operate.worker,

@@ -3,7 +3,8 @@
 import inspect
 import json
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import wraps
 from pathlib import Path
@@ -17,13 +18,14 @@ from memgraph.errors import InputError, StoreError
 from memgraph.text.safety import one_line, printable
 
 if TYPE_CHECKING:
-    from rich.progress import Progress
-
     from memgraph import Memory, Record
 
 User = Annotated[str, Option("--user", "-u", envvar="MEMGRAPH_USER", help="Whose memory.")]
 AnyUser = Annotated[str | None, Option("--user", "-u", help="Only this user; all by default.")]
 Id = Annotated[str, typer.Argument(help="A memory's id, as `list` shows it.")]
+Ids = Annotated[list[str] | None, Option(help="A record's id; may be repeated.")]
+DryRun = Annotated[bool, Option("--dry-run", help="Only show what it would do.")]
+Archived = Annotated[bool, Option("--archived", help="Include archived records.")]
 Kinds = Annotated[list[str] | None, Option("--kind", help="Only this kind; may be repeated.")]
 Session = Annotated[str | None, Option(help="The session's id.")]
 Agent = Annotated[str | None, Option(help="The agent's id.")]
@@ -49,6 +51,9 @@ class Setup:
     reranker: Annotated[str | None, _shared("reranker", "local or huggingface:NAME.")] = None
     tenant: Annotated[str, _shared("tenant", "The tenant.")] = "default"
     timezone: Annotated[str, _shared("timezone", "For times that name no zone.")] = "UTC"
+    redact: Annotated[str, _shared("redact", "Any of secrets,email,phone,cpf; or none.")] = (
+        "secrets"
+    )
     json: Annotated[bool, _shared("json", "Print JSON.")] = False
 
     def existing_store(self) -> str:
@@ -70,12 +75,13 @@ class Setup:
             tenant=self.tenant,
             timezone=self.timezone,
             background=background,
+            redact=set(self.redact.replace(",", " ").split()) - {"none"},
         )
 
     def show(self, data: object, lines: Iterable[str]) -> None:
         """Print `data` as JSON, or else the lines, as plain text that cannot steer a terminal."""
         if self.json:
-            print(json.dumps(data, default=lambda model: model.model_dump(mode="json")))
+            print(json.dumps(data, default=lambda model: model.model_dump(mode="json")), flush=True)
         else:
             for line in lines:
                 print(printable(line))
@@ -119,12 +125,15 @@ def complain(message: str) -> None:
     print(printable(message), file=sys.stderr)
 
 
-def progress_bar() -> "Progress":
+@contextmanager
+def progress_bar(description: str) -> Iterator[Callable[[int, int], None]]:
     from rich.console import Console
     from rich.progress import Progress
 
     console = Console(stderr=True)
-    return Progress(console=console, transient=True, disable=not console.is_terminal)
+    with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
+        task = bar.add_task(description, total=None)
+        yield lambda done, total: bar.update(task, completed=done, total=total)
 
 
 def summary(record: "Record") -> str:

@@ -45,13 +45,8 @@ def reindex(setup: Setup) -> None:
     """Move the store to the model in --embeddings. It is safe to interrupt, and resumes."""
     from memgraph import Memory
 
-    with progress_bar() as bar:
-        task = bar.add_task("Embedding", total=None)
-        count = Memory.reindex(
-            setup.existing_store(),
-            setup.embeddings,
-            progress=lambda done, total: bar.update(task, completed=done, total=total),
-        )
+    with progress_bar("Embedding") as progress:
+        count = Memory.reindex(setup.existing_store(), setup.embeddings, progress=progress)
     summary = f"Embedded {count:,} passages. Open the store with --embeddings {setup.embeddings}."
     setup.show({"embeddings": setup.embeddings, "passages": count}, [summary])
 

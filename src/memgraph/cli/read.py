@@ -8,6 +8,7 @@ from typer import Argument, Option
 
 from memgraph.cli.common import (
     Agent,
+    Archived,
     AsOf,
     Id,
     Kinds,
@@ -41,6 +42,7 @@ def recall(
     since: Since = None,
     until: Until = None,
     meta: Meta = None,
+    archived: Archived = False,
     also: Annotated[list[str] | None, Option(help="Read this owner too; may be repeated.")] = None,
     min_relevance: Annotated[float | None, Option(help="From 0 (always recall) to 1.")] = None,
     explain: Annotated[bool, Option("--explain", help="Show why each hit ranked.")] = False,
@@ -55,7 +57,7 @@ def recall(
             max_tokens=max_tokens,
             kinds=kind,
             as_of=as_of,
-            filter=_filter(session, agent, since, until, meta),
+            filter=_filter(session, agent, since, until, meta) | {"include_archived": archived},
             also=also or (),
             min_relevance=min_relevance,
         )
@@ -89,9 +91,10 @@ def list_(
     since: Since = None,
     until: Until = None,
     meta: Meta = None,
+    archived: Archived = False,
 ) -> None:
     """List a user's current records."""
-    where = _filter(session, agent, since, until, meta)
+    where = _filter(session, agent, since, until, meta) | {"include_archived": archived}
     with setup.open() as memory:
         records = list(memory.list(user_id=user, kinds=kind, as_of=as_of, filter=where))
     setup.show(records, map(summary, records))

@@ -1,55 +1,26 @@
-"""Commands that add to memory."""
+"""Commands that change memory."""
 
 from functools import partial
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option, confirm
 
 from memgraph.cli.common import (
-    Agent,
+    AnyUser,
+    DryRun,
     Id,
+    Ids,
     Meta,
     Session,
     Setup,
     User,
     metadata,
-    progress_bar,
     summary,
 )
-from memgraph.cli.operate import report
 from memgraph.kinds import Category, OnConflict
 
 if TYPE_CHECKING:
     from memgraph import Receipt
-
-
-def ingest(
-    setup: Setup,
-    files: Annotated[list[Path], Argument(help="Transcripts in JSON or JSON Lines.")],
-    user: User,
-    session: Session = None,
-    agent: Agent = None,
-    meta: Meta = None,
-) -> None:
-    """Store the messages of transcripts. Running it again adds nothing."""
-    from memgraph.formats.transcripts import read_transcript
-    from memgraph.records import now
-
-    messages = [message for path in files for message in read_transcript(path)]
-    started = now()
-    with setup.open(create=True) as memory, progress_bar() as bar:
-        task = bar.add_task("Storing", total=None)
-        stored = memory.add(
-            messages, user_id=user, session_id=session, agent_id=agent, metadata=metadata(meta)
-        )
-        bar.update(task, description="Indexing")
-        status = memory.flush(
-            user_id=user, progress=lambda done, total: bar.update(task, completed=done, total=total)
-        )
-    added = len({record.id for record in stored if record.recorded_at >= started})
-    counts = {"read": len(messages), "added": added}
-    report(setup, status, counts, f"Read {len(messages):,} messages and added {added:,}.")
 
 
 def remember(
@@ -102,14 +73,26 @@ def undo(setup: Setup, id: Id, user: User) -> None:
     setup.show(record, [summary(record)])
 
 
+def expire(
+    setup: Setup,
+    id: Id,
+    user: User,
+    ttl: Annotated[float | None, Option(help="Seconds from now; without it, never.")] = None,
+) -> None:
+    """Set when a record expires."""
+    with setup.open() as memory:
+        record = memory.expire(id, ttl, user_id=user)
+    setup.show(record, [summary(record)])
+
+
 def forget(
     setup: Setup,
     user: User,
-    id: Annotated[list[str] | None, Option(help="A record's id; may be repeated.")] = None,
+    id: Ids = None,
     session: Session = None,
     matching: Annotated[str | None, Option(help="Whatever holds these words.")] = None,
     everything: Annotated[bool, Option("--everything", help="The whole user.")] = False,
-    dry_run: Annotated[bool, Option("--dry-run", help="Only show what would go.")] = False,
+    dry_run: DryRun = False,
     yes: Annotated[bool, Option("--yes", "-y", help="Do not ask first.")] = False,
 ) -> None:
     """Erase for good, with everything that was made from it."""
@@ -136,3 +119,31 @@ def forget(
             confirm(f"{told(run(dry_run=True))} Go on?", abort=True, err=True)
         receipt = run(dry_run=dry_run)
     setup.show(receipt, [told(receipt)])
+
+
+def maintain(
+    setup: Setup,
+    user: AnyUser = None,
+    summarise_after: Annotated[float, Option(help="Days until talk is summarised.")] = 30,
+    archive_after: Annotated[float, Option(help="Days until it leaves default recall.")] = 90,
+    dry_run: DryRun = False,
+) -> None:
+    """Summarise and archive old routine talk. Nothing is deleted."""
+    with setup.open() as memory:
+        done = memory.maintain(
+            user_id=user,
+            summarise_after=summarise_after,
+            archive_after=archive_after,
+            dry_run=dry_run,
+        )
+    wrote, archived = ("Would write", "archive") if dry_run else ("Wrote", "archived")
+    setup.show(
+        done, [f"{wrote} {done.summaries:,} summaries, and {archived} {done.archived:,} records."]
+    )
+
+
+def restore(setup: Setup, user: User, id: Ids = None, session: Session = None) -> None:
+    """Bring archived records back, by default all of them."""
+    with setup.open() as memory:
+        count = memory.restore(user_id=user, ids=id, session_id=session)
+    setup.show({"restored": count}, [f"Restored {count:,} records."])

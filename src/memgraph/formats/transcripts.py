@@ -1,121 +1,159 @@
-"""Transcripts in JSON or JSON Lines, as people really save them."""
+"""Reads transcripts and other systems' exports into memory, in any known format and of any size."""
 
-import hashlib
-import json
+import os
 import re
-from collections import Counter
-from collections.abc import Iterator
-from datetime import UTC
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from datetime import tzinfo
+from functools import partial
+from itertools import groupby
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple, TypeVar
+
+from cachetools import LRUCache
 
 from memgraph import intake
 from memgraph.errors import InputError
+from memgraph.formats import dialects, opening, stamps, tables
+from memgraph.formats.dialects import Item
+from memgraph.formats.json_stream import JsonStream
+from memgraph.memory import Memory
+from memgraph.records import Counts, Record, Report, now
+from memgraph.storage.encoding import fingerprint
 
-MAX_BYTES = 1 << 30
+BATCH = 500
+BATCH_CHARS = 2_000_000
+REMEMBERED = 20_000  # messages without ids among which copies are told apart
 
-Message = dict[str, Any]
+Files = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
+T = TypeVar("T")
 
-_BLANK = re.compile(r"[\s\ufeff\x1a]*")
-_TIME_KEYS = ("created_at", "time", "date")
-_INHERITED = ("session_id", "agent_id", "timestamp", "metadata")
-
-
-def read_transcript(path: Path) -> list[Message]:
-    """Every message of the file, checked, so that a fault is found before anything is stored."""
-    text = _decode(path)
-    messages: list[Message] = []
-    copies: Counter[str] = Counter()
-    for start, value in _values(text, path):
-        for route, message in _messages(value, {}, ()):
-            try:
-                record = intake.message(message, UTC, user_id="any")
-            except InputError as error:
-                raise InputError(f"{path}, line {_line(text, start, route)}: {error}") from None
-            if message.get("id") in (None, ""):  # so that reading the file again adds nothing
-                said = repr(
-                    (record.session_id, record.speaker, message.get("timestamp"), record.text)
-                )
-                copies[said] += 1
-                message["id"] = hashlib.blake2b(
-                    f"{said}{copies[said]}".encode(), digest_size=8
-                ).hexdigest()
-            messages.append(message)
-    if not messages:
-        raise InputError(f"{path} holds no messages.")
-    return messages
+_JSON = re.compile(r'[\s\ufeff]*(\{|\[\s*([\[\]{"]|$))')
 
 
-def _decode(path: Path) -> str:
+class Found(NamedTuple):
+    name: str
+    line: Callable[[], int]
+    item: Item
+
+
+def ingest(
+    memory: Memory,
+    files: Files,
+    *,
+    user_id: str,
+    session_id: str | None = None,
+    agent_id: str | None = None,
+    metadata: Mapping[str, Any] | None = None,
+    day_first: bool | None = None,
+    progress: Report | None = None,
+) -> Counts:
+    """Check every file, and then store what is new. After an interruption, run it again."""
+    paths = [Path(f) for f in ([files] if isinstance(files, str | os.PathLike) else files)]
+    shared = {"user_id": user_id, "session_id": session_id, "agent_id": agent_id}
+    read = partial(_records, memory.timezone, shared | {"metadata": metadata})
+    orders = {
+        path: stamps.proves_day_first(found.item.get("timestamp") for found in _found(path))
+        if day_first is None
+        else day_first
+        for path in paths
+    }
+    total = sum(1 for path in paths for _ in read(path, orders[path]))
+
+    counts, started = Counts(), now()
+    for path in paths:
+        for batch in batches(read(path, orders[path]), lambda record: len(record.text)):
+            for said, group in groupby(batch, lambda record: record.kind == "message"):
+                if said:
+                    stored = memory.add(map(_as_message, group), user_id=user_id)
+                    counts.added += len({r.id for r in stored if r.recorded_at >= started})
+                else:
+                    counts.added += memory.transfer().load(user_id, list(group), {})
+            counts.read += len(batch)
+            started = now()
+            if progress:
+                progress(counts.read, total)
+    return counts
+
+
+def batches(items: Iterable[T], size: Callable[[T], int]) -> Iterator[list[T]]:
+    batch, chars = list[T](), 0
+    for item in items:
+        batch.append(item)
+        if len(batch) >= BATCH or (chars := chars + size(item)) > BATCH_CHARS:
+            yield batch
+            batch, chars = [], 0
+    if batch:
+        yield batch
+
+
+@contextmanager
+def locating(name: str, line: Callable[[], int]) -> Iterator[None]:
+    """Name the place of any fault in a value."""
     try:
-        if path.stat().st_size > MAX_BYTES:
-            raise InputError(f"{path} is larger than the limit of 1 GiB. Split it.")
-        raw = path.read_bytes()
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
-    try:
-        return raw.decode(json.detect_encoding(raw))
-    except UnicodeDecodeError as error:
-        line = raw.count(b"\n", 0, error.start) + 1
+        yield
+    except InputError as error:
+        raise InputError(f"{name}, line {line()}: {error}") from None
+    except (AttributeError, LookupError, TypeError, ValueError, RecursionError) as error:
         raise InputError(
-            f"{path}, line {line}: this is not UTF-8 text. Save the file as UTF-8."
+            f"{name}, line {line()}: a field is missing, or has the wrong type ({error!s:.100})."
         ) from None
 
 
-def _values(text: str, path: Path) -> Iterator[tuple[int, Any]]:
-    """Each top-level value and where it starts: one in a JSON file, many in JSON Lines."""
-    decoder, end = json.JSONDecoder(), 0
-    while (start := _skip(_BLANK, text, end)) < len(text):
-        try:
-            value, end = decoder.raw_decode(text, start)
-        except json.JSONDecodeError as error:
-            # A record cut short is only noticed on the next line; name the line that is at fault.
-            cut_short = (
-                text.startswith('{"', start) and not text[: error.pos].rpartition("\n")[2].strip()
+def _found(path: Path) -> Iterator[Found]:
+    for name, file in opening.texts(path):
+        with opening.reading(name):
+            start = file.read(4096)
+            if not _JSON.match(start) and start.strip():
+                for line, item in tables.rows(file, name, start):
+                    yield Found(name, partial(int, line), item)
+                continue
+            for value in JsonStream(file, name, start):
+                with locating(name, value.line):
+                    items = list(dialects.items(value.data, {}))
+                yield from (Found(name, partial(value.line, route), item) for route, item in items)
+
+
+def _records(zone: tzinfo, shared: Item, path: Path, day_first: bool | None) -> Iterator[Record]:
+    copies, users, count = LRUCache[str, int](REMEMBERED), set[str](), 0
+    for name, line, item in _found(path):
+        with locating(name, line):
+            if item.get("user_id"):
+                users.add(str(item["user_id"]))
+            if len(users) > 1:
+                raise InputError(f"The file mixes the users {sorted(users)}. Split it by user.")
+            item = item | {"timestamp": stamps.unambiguous(item.get("timestamp"), day_first)}
+            record = (_fact if "memory" in item and "content" not in item else intake.message)(
+                item, zone, **shared
             )
-            line = _line(text, len(text[: error.pos].rstrip()) if cut_short else error.pos, ())
-            raise InputError(f"{path}, line {line}: broken JSON ({error.msg}).") from None
-        except (RecursionError, ValueError):
-            raise InputError(
-                f"{path}, line {_line(text, start, ())}: a value is too deep or too long."
-            ) from None
-        yield start, value
+        if not record.text.strip():
+            continue
+        if item.get("id") in (None, ""):  # so that reading the file again adds nothing
+            when = record.timestamp.timestamp() if item["timestamp"] else count // REMEMBERED
+            said = fingerprint(repr((record.session_id, record.speaker, when, record.text)))
+            copies[said] = copies.get(said, 0) + 1
+            record.id = fingerprint(f"{said}{copies[said]}")[:16]
+        count += 1
+        yield record
+    if not count:
+        raise InputError(f"{path} holds no messages.")
 
 
-def _messages(
-    value: Any, shared: Message, route: tuple[int, ...]
-) -> Iterator[tuple[tuple[int, ...], Message]]:
-    """Messages in a list, or under the "messages" of a conversation, with the way to each."""
-    if isinstance(value, list):
-        for position, item in enumerate(value):
-            yield from _messages(item, shared, (*route, position))
-    elif isinstance(value, dict):
-        fields = {key.strip().lower(): item for key, item in value.items() if item is not None}
-        if "content" in value:  # null stands for a turn without text
-            fields.setdefault("content", "")
-        if isinstance(fields.get("timestamp"), str) and not fields["timestamp"].strip():
-            del fields["timestamp"]
-        if other := next((key for key in _TIME_KEYS if key in fields), None):
-            fields.setdefault("timestamp", fields[other])
-        if "messages" in fields:
-            shared = shared | {key: fields[key] for key in _INHERITED if key in fields}
-            position = [key.strip().lower() for key in value].index("messages")
-            yield from _messages(fields["messages"], shared, (*route, 2 * position + 1))
-        else:
-            yield route, shared | fields
-    else:
-        yield route, {}
+def _fact(item: Item, zone: tzinfo, **shared: Any) -> Record:
+    record = intake.message(item | {"role": "user", "content": item["memory"]}, zone, **shared)
+    triple = map(intake.identifier, item.get("triple", ()), ("source", "relationship", "target"))
+    return record.model_copy(
+        update=dict(zip(("subject", "predicate", "object"), triple, strict=False))
+        | {
+            "kind": "fact",
+            "role": None,
+            "claimed_by": "assistant" if item.get("role") == "assistant" else None,
+            "sources": [f"call:{fingerprint(record.text)[:16]}"],
+            "expires_at": intake.optional_moment(item.get("expiration_date"), zone, "expiry"),
+        }
+    )
 
 
-def _line(text: str, at: int, route: tuple[int, ...]) -> int:
-    """Follow a route into a JSON value. In an object, keys and values both count as steps."""
-    for position in route:
-        at = _skip(_BLANK, text, at + 1)
-        for _ in range(position):
-            at = _skip(re.compile(r"[\s,:]*"), text, json.JSONDecoder().raw_decode(text, at)[1])
-    return len(re.findall(r"\r\n?|\n", text[:at])) + 1
-
-
-def _skip(pattern: re.Pattern[str], text: str, at: int) -> int:
-    match = pattern.match(text, at)
-    return match.end() if match else at
+def _as_message(record: Record) -> Item:
+    undated = record.timestamp == record.recorded_at
+    return vars(record) | {"content": record.text} | ({"timestamp": None} if undated else {})

@@ -9,6 +9,7 @@ from memgraph.intake.shapes import (
     message_fields,
     messages,
     said,
+    stored,
     tool_call,
     tool_calls,
 )
@@ -48,6 +49,7 @@ __all__ = [
     "several",
     "statement",
     "storable",
+    "stored",
     "text",
     "tool_call",
     "tool_calls",

@@ -2,12 +2,21 @@
 
 import json
 from collections.abc import Iterable, Mapping
-from datetime import timedelta, tzinfo
+from datetime import datetime, timedelta, tzinfo
 from typing import Any
 
 from memgraph.errors import InputError
 from memgraph.intake.times import Time, expiry, moment
-from memgraph.intake.values import metadata, optional_identifier, statement, text, validating
+from memgraph.intake.values import (
+    identifier,
+    json_object,
+    kinds,
+    metadata,
+    optional_identifier,
+    statement,
+    text,
+    validating,
+)
 from memgraph.kinds import KINDS
 from memgraph.records import Record, Role, new_id, now
 from memgraph.settings import MAX_NAME
@@ -22,6 +31,15 @@ ROLES: dict[str, Role] = {
     "developer": "system",
     "tool": "tool",
     "function": "tool",
+}
+
+
+# What the code that reads a kind relies on finding in its details.
+_DETAILS = {
+    "case": {"task", "intent", "steps", "outcome", "quality"},
+    "skill": {"title", "use_when", "steps", "pitfalls", "version", "maturity"},
+    "summary": {"period"},
+    "file": {"folder", "line", "version", "digest"},
 }
 
 
@@ -146,3 +164,19 @@ def explicit(
             object=value,
             **fields,
         )
+
+
+def stored(fields: object) -> Record:
+    """A record as an export has it."""
+    with validating("record"):
+        record = Record.model_validate(json_object(fields, "A record", 10_000_000))
+    kinds(record.kind)
+    text(record.text, "text")
+    identifier(record.user_id, "user_id")
+    metadata(record.metadata)
+    if not record.id or any(isinstance(v, datetime) and not v.tzinfo for _, v in record):
+        raise InputError("A record needs an id, and a zone for each of its times.")
+    shape = "file" if record.is_source and record.kind == "note" else record.kind
+    if missing := _DETAILS.get(shape, set()) - record.details.keys():
+        raise InputError(f"This {record.kind} lacks the detail {min(missing)!r}.")
+    return record

@@ -3,6 +3,7 @@
 import asyncio
 import builtins
 from collections.abc import AsyncIterator, Iterable, Iterator, Mapping
+from datetime import tzinfo
 from typing import Any
 
 from memgraph import briefing, intake, review
@@ -137,6 +138,10 @@ class Reading(Base):
         """The ids of this tenant's users, in order."""
         owners = self._storage.records.owners()
         return [user_id for tenant, user_id in owners if tenant == self._services.tenant]
+
+    @property
+    def timezone(self) -> tzinfo:
+        return self._settings.timezone
 
     def count_tokens(self, text: str) -> int:
         return self._settings.token_counter(text)

@@ -1,5 +1,6 @@
 """Removes records, and then every trace of them from the file."""
 
+import time
 from sqlite3 import Connection
 
 from memgraph.errors import StaleWriteError, StoreError
@@ -7,7 +8,7 @@ from memgraph.records import Record
 from memgraph.storage import encoding
 from memgraph.storage.protocol import Erasure, Owner
 from memgraph.storage.sqlite import jobs, owners, records
-from memgraph.storage.sqlite.database import Database
+from memgraph.storage.sqlite.database import BUSY_SECONDS, Database
 
 
 def erase(db: Database, owner: Owner, erasure: Erasure) -> None:
@@ -73,7 +74,12 @@ def _scrub(db: Database) -> None:
     """Old copies of a row linger in the slack of pages and in the log until both are rewritten."""
     with db.connection() as sql:
         sql.execute("VACUUM")
-        (busy, _, _) = sql.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
+        # Another process's checkpoint makes this one give up at once, whatever the busy timeout.
+        deadline = time.monotonic() + BUSY_SECONDS
+        while busy := sql.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
+            if time.monotonic() > deadline:
+                break
+            time.sleep(0.01)
     if busy:
         raise StoreError(
             "The records are erased, but another program is holding a read open, so their bytes "

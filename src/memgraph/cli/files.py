@@ -1,0 +1,149 @@
+"""Commands that move memory in and out."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+from typer import Argument, Option
+
+from memgraph.cli.common import (
+    Agent,
+    AnyUser,
+    Meta,
+    Session,
+    Setup,
+    User,
+    complain,
+    metadata,
+    progress_bar,
+)
+from memgraph.cli.operate import report
+
+if TYPE_CHECKING:
+    from memgraph import Memory
+    from memgraph.records import Counts, Synced
+
+
+def ingest(
+    setup: Setup,
+    files: Annotated[list[Path], Argument(help="JSON, JSON Lines, CSV, or an export's zip.")],
+    user: User,
+    session: Session = None,
+    agent: Agent = None,
+    meta: Meta = None,
+    day_first: Annotated[
+        bool | None, Option("--day-first/--month-first", help="How to read 03/04/2026.")
+    ] = None,
+) -> None:
+    """Store transcripts, or exports of ChatGPT, Claude and mem0. Running it again adds nothing."""
+    from memgraph import formats
+
+    with setup.open(create=True) as memory:
+        with progress_bar("Storing") as progress:
+            counts = formats.ingest(
+                memory,
+                files,
+                user_id=user,
+                session_id=session,
+                agent_id=agent,
+                metadata=metadata(meta),
+                day_first=day_first,
+                progress=progress,
+            )
+        _finish(setup, memory, user, counts, "messages")
+
+
+def sync(
+    setup: Setup,
+    folder: Annotated[Path, Argument(help="A folder of Markdown and text files.")],
+    user: User,
+    name: Annotated[
+        str | None, Option(help="Know the folder by this, so that it can move.")
+    ] = None,
+    watch: Annotated[bool, Option("--watch", help="Keep following it.")] = False,
+) -> None:
+    """Keep memory in step with a folder of notes."""
+    from memgraph import formats
+
+    with setup.open(create=True, background=watch) as memory:
+
+        def once() -> "Synced":
+            done = formats.sync(memory, folder, user_id=user, name=name)
+            for problem in done.problems:
+                complain(f"warning: {problem}")
+            setup.show(
+                done,
+                [f"{done.files:,} files: {done.added:,} passages added, {done.retired:,} retired."],
+            )
+            return done
+
+        done = once()
+        if watch:
+            _watch(folder, once)
+        else:
+            with progress_bar("Indexing") as progress:
+                memory.flush(user_id=user, progress=progress)
+            raise typer.Exit(bool(done.problems))
+
+
+def export(
+    setup: Setup,
+    target: Annotated[Path, Argument(help="A new file; for Markdown, a new folder.")],
+    user: AnyUser = None,
+    format: Annotated[
+        Literal["jsonl", "markdown", "graphml"], Option(help="Only jsonl is lossless.")
+    ] = "jsonl",
+) -> None:
+    """Write memory out, for `import`, for people, or for graph tools."""
+    from memgraph import formats
+
+    with setup.open() as memory:
+        count = formats.export(memory, target, user_id=user, format=format)
+    what = "edges" if format == "graphml" else "records"
+    setup.show({what: count}, [f"Wrote {count:,} {what} to {target}."])
+
+
+def import_(
+    setup: Setup,
+    file: Annotated[Path, Argument(help="What `export` wrote.")],
+    user: Annotated[str | None, Option("--user", "-u", help="A new id for its one user.")] = None,
+) -> None:
+    """Read an export back. Running it again adds nothing."""
+    from memgraph import formats
+
+    with setup.open(create=True) as memory:
+        _finish(setup, memory, user, formats.import_(memory, file, user_id=user), "records")
+
+
+def backup(setup: Setup, target: Annotated[Path, Argument(help="A new file.")]) -> None:
+    """Copy the whole store, while others go on writing."""
+    with setup.open() as memory:
+        memory.backup(target)
+    setup.show({"backup": str(target)}, [f"Copied the store to {target}."])
+
+
+def _finish(setup: Setup, memory: "Memory", user: str | None, counts: "Counts", what: str) -> None:
+    with progress_bar("Indexing") as progress:
+        status = memory.flush(user_id=user, progress=progress)
+    report(setup, status, dict(counts), f"Read {counts.read:,} {what} and added {counts.added:,}.")
+
+
+def _watch(folder: Path, once: Callable[[], "Synced"]) -> None:
+    import watchfiles
+
+    from memgraph.formats.folders import SUFFIXES
+
+    def matters(_: object, path: str) -> bool:
+        """Not the store's own files, which may lie in the folder."""
+        return path.lower().endswith(SUFFIXES) or not Path(path).suffix
+
+    complain("Watching. Press Ctrl+C to stop.")
+    changes = watchfiles.watch(
+        folder, watch_filter=matters, yield_on_timeout=True, rust_timeout=1000
+    )
+    with suppress(KeyboardInterrupt):
+        for turn, changed in enumerate(changes):
+            if changed or not turn:  # the first catches edits made before the watch began
+                once()

@@ -1,0 +1,117 @@
+"""JSON and JSON Lines of any length, a value at a time, with line numbers."""
+
+import json
+import re
+from collections.abc import Iterator
+from typing import Any, NamedTuple, TextIO
+
+from memgraph.errors import InputError
+
+CHUNK = 1 << 20
+LONGEST_VALUE = 1 << 27  # characters of one conversation
+DEEPEST_LIST = 8
+
+Route = tuple[int, ...]  # positions within nested values; in an object, keys and values both count
+
+_BLANK = re.compile(r"[\s\ufeff\x1a]*")
+_SEPARATOR = re.compile(r"[\s,:]*")
+_WRAPPER = re.compile(r'\{\s*"(?:results|memories|conversations)"\s*:\s*(?=\[)')
+_decode = json.JSONDecoder().raw_decode
+
+
+class Value(NamedTuple):
+    data: Any
+    text: str
+    first_line: int
+
+    def line(self, route: Route = ()) -> int:
+        at = 0
+        for position in route:
+            at = _skip(_BLANK, self.text, at + 1)
+            for _ in range(position):
+                at = _skip(_SEPARATOR, self.text, _decode(self.text, at)[1])
+        return self.first_line + self.text.count("\n", 0, at)
+
+
+class JsonStream:
+    """Lists, at the top or as an object's "results" or "conversations", are read item by item."""
+
+    def __init__(self, file: TextIO, name: str, start: str = "") -> None:
+        self._file, self._name = file, name
+        self._text, self._at, self._line = start, 0, 1
+
+    def __iter__(self) -> Iterator[Value]:
+        while self._peek():
+            yield from self._item(0)
+
+    def _item(self, depth: int) -> Iterator[Value]:
+        if self._peek() == "[":
+            yield from self._list(depth + 1)
+        elif wrapper := not depth and _WRAPPER.match(self._text, self._at):
+            self._advance(wrapper.end())
+            yield from self._list(1)
+            if self._expect(",}") == ",":  # the other keys, as an object of their own
+                self._text, self._at = '{"results":[],' + self._text[self._at :], 0
+                yield self._value()
+        else:
+            yield self._value()
+
+    def _list(self, depth: int) -> Iterator[Value]:
+        if depth > DEEPEST_LIST:
+            raise self._fault("a value is too deep")
+        self._expect("[")
+        while self._peek() != "]":
+            yield from self._item(depth)
+            if self._expect(",]") == "]":
+                return
+        self._expect("]")
+
+    def _value(self) -> Value:
+        while True:
+            try:
+                data, end = _decode(self._text, self._at)
+            except json.JSONDecodeError as error:
+                cut = error.pos > len(self._text) - 16 or error.msg.startswith("Unterminated")
+                if cut and self._read():
+                    continue
+                # A record cut short is only noticed on the next line; name the one at fault.
+                read = self._text[self._at : error.pos]
+                self._line += (read.rstrip() if read.startswith('{"') else read).count("\n")
+                raise self._fault(f"broken JSON ({error.msg})") from None
+            except (RecursionError, ValueError):
+                raise self._fault("a value is too deep or too long") from None
+            value = Value(data, self._text[self._at : end], self._line)
+            self._advance(end)
+            return value
+
+    def _expect(self, signs: str) -> str:
+        if not (sign := self._peek()) or sign not in signs:
+            raise self._fault(f"broken JSON (expecting {' or '.join(map(repr, signs))})")
+        self._at += 1
+        return sign
+
+    def _peek(self) -> str:
+        while True:
+            self._advance(_skip(_BLANK, self._text, self._at))
+            if len(self._text) - self._at > 100 or not self._read():
+                return self._text[self._at : self._at + 1]
+
+    def _advance(self, to: int) -> None:
+        self._line += self._text.count("\n", self._at, to)
+        self._at = to
+
+    def _read(self) -> bool:
+        """Doubling what is held keeps the retries on a long value linear in all."""
+        if (held := len(self._text) - self._at) > LONGEST_VALUE:
+            raise self._fault(f"one value is longer than the limit of {LONGEST_VALUE:,} characters")
+        if more := self._file.read(max(CHUNK, held)):
+            self._text, self._at = self._text[self._at :] + more, 0
+        return bool(more)
+
+    def _fault(self, message: str) -> InputError:
+        return InputError(f"{self._name}, line {self._line}: {message}.")
+
+
+def _skip(pattern: re.Pattern[str], text: str, at: int) -> int:
+    match = pattern.match(text, at)
+    return match.end() if match else at

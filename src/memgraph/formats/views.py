@@ -1,0 +1,68 @@
+"""One user's current memory for people and other tools: Markdown, and GraphML."""
+
+import html
+import re
+from collections import defaultdict
+from pathlib import Path
+
+import networkx as nx
+
+from memgraph.memory import Memory
+from memgraph.records import Record
+from memgraph.text.safety import one_line, printable
+
+_LASTING = {
+    "fact": "Facts",
+    "state": "For now",
+    "foresight": "Coming up",
+    "scene": "Themes",
+    "skill": "Skills",
+}
+_DAILY = {
+    "summary": "Summaries",
+    "episode": "Episodes",
+    "event": "Events",
+    "case": "Tasks",
+    "note": "Notes",
+    "message": "Conversation",
+}
+
+
+def markdown(memory: Memory, folder: Path, user_id: str) -> int:
+    """OpenClaw's layout: MEMORY.md for what lasts, and a log for each day in memory/."""
+    records = sorted(memory.list(user_id=user_id), key=lambda record: record.timestamp)
+    days = defaultdict(list)
+    for record in records:
+        if record.kind in _DAILY:
+            days[str(record.timestamp.date())].append(record)
+    _page(folder / "MEMORY.md", "Memory", _LASTING, records)
+    (folder / "memory").mkdir()
+    for day, own in days.items():
+        _page(folder / "memory" / f"{day}.md", day, _DAILY, own)
+    return len(records)
+
+
+def graphml(memory: Memory, path: Path, user_id: str) -> int:
+    graph = nx.MultiDiGraph()
+    for edge in memory.graph(user_id=user_id):
+        fields = edge.model_dump(mode="json", exclude_none=True, exclude={"backwards"})
+        fields = {key: re.sub("[\ufffe\uffff]", " ", printable(v)) for key, v in fields.items()}
+        ends = fields.pop("subject"), fields.pop("object")
+        graph.add_edge(*ends, key=fields.pop("fact_id"), **fields)
+    nx.write_graphml_xml(graph, path)
+    return int(graph.number_of_edges())
+
+
+def _page(path: Path, title: str, headings: dict[str, str], records: list[Record]) -> None:
+    lines = [f"# {title}"]
+    for kind, heading in headings.items():
+        if own := [record for record in records if record.kind == kind]:
+            lines += [f"\n## {heading}\n", *map(_bullet, own)]
+    path.write_text("\n".join(lines) + "\n", encoding="utf-8")
+
+
+def _bullet(record: Record) -> str:
+    """A viewer must neither run stored HTML nor fetch a stored image."""
+    who = f"{record.timestamp:%H:%M} {record.speaker}: " if record.kind == "message" else ""
+    text = html.escape(one_line(printable(who + record.text)), quote=False)
+    return "- " + re.sub(r"[\\\[]|^[#`~]", r"\\\g<0>", text)
