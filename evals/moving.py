@@ -3,7 +3,6 @@
 import argparse
 import json
 import multiprocessing
-import resource
 import tempfile
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
@@ -12,7 +11,7 @@ from pathlib import Path
 
 from evals.corpus import SESSION, Corpus, Precomputed
 from evals.report import table
-from evals.speed import seconds
+from evals.speed import peak_megabytes, seconds
 from memgraph import Memory, formats
 
 
@@ -39,7 +38,7 @@ def _read(reader: Callable[..., object], path: Path, store: Path) -> tuple[float
     with Memory(store, background=False) as memory:
         spent = seconds(partial(reader, memory, path, user_id="ana"))
         formats.export(memory, store.with_suffix(".jsonl"))
-    return spent, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+    return spent, peak_megabytes()
 
 
 def reading(corpus: Corpus, folder: Path, small: int) -> str:

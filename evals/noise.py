@@ -16,7 +16,7 @@ from evals.locomo import data, metric
 from evals.locomo.subject import Memgraph
 from evals.report import table
 from memgraph import Memory
-from memgraph.formats.transcripts import read_transcript
+from memgraph.formats import ingest
 
 MESSAGES = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
 CHAT = Path(__file__).parent.parent / "examples" / "chat.jsonl"
@@ -66,7 +66,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         store = args.store or f"{folder}/noise.db"
         with Memory(store, background=False) as memory:
-            memory.add(read_transcript(CHAT), user_id="ana")
+            ingest(memory, CHAT, user_id="ana")
             for talk in conversations:
                 Memgraph(memory).ingest(talk)
             rows = [

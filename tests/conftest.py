@@ -4,9 +4,11 @@ import subprocess
 import sys
 from pathlib import Path
 
+import psycopg
 import pytest
 from hypothesis import HealthCheck, settings
 
+from evals.postgres import Server, find_programs
 from memgraph import Memory
 
 ROOT = Path(__file__).parent.parent
@@ -23,9 +25,49 @@ settings.register_profile(
 settings.load_profile("quick")
 
 
+def pytest_generate_tests(metafunc):
+    """Tests marked `conformance` run on both backends, unless they look at the file."""
+    marks = {mark.name for mark in metafunc.definition.iter_markers()}
+    if "conformance" in marks and "file" not in marks and "backend" in metafunc.fixturenames:
+        metafunc.parametrize("backend", ["sqlite", "postgres"])
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    if not (programs := find_programs()):
+        pytest.skip(
+            "No PostgreSQL with pgvector: put initdb on PATH, or name its folder in POSTGRES_BIN"
+        )
+    with Server(programs) as server:
+        yield server
+
+
 @pytest.fixture
-def store(tmp_path):
+def backend():
+    return "sqlite"
+
+
+@pytest.fixture
+def store(backend, tmp_path, request):
+    if backend == "postgres":
+        return request.getfixturevalue("postgres").empty_store()
     return tmp_path / "memory.db"
+
+
+@pytest.fixture
+def traces(store, backend):
+    """Where a word is: in any byte of a file, or in any row of PostgreSQL."""
+
+    def in_files(word):
+        return [p.name for p in store.parent.iterdir() if word.encode() in p.read_bytes().lower()]
+
+    def in_rows(word):
+        with psycopg.connect(store) as sql:
+            tables = sql.execute("SELECT tablename FROM pg_tables WHERE schemaname = 'memgraph'")
+            query = "SELECT FROM memgraph.{} t WHERE t::text ~* %s"
+            return [t for (t,) in tables if sql.execute(query.format(t), [word]).rowcount]
+
+    return in_files if backend == "sqlite" else in_rows
 
 
 @pytest.fixture

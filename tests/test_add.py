@@ -9,6 +9,8 @@ from langchain_core.messages import AIMessage, HumanMessage, ToolMessage
 from memgraph import InputError, Memory
 from tests.helpers import said, texts
 
+pytestmark = pytest.mark.conformance
+
 
 def test_takes_strings_dicts_tuples_and_langchain_messages(memory):
     memory.add("one", user_id="ana")

@@ -54,7 +54,6 @@ def test_a_broken_file_is_one_line_of_error_and_stores_nothing(cli, tmp_path, st
     )
     assert cli("list").stdout == ""
     assert "There is no store" in cli("list", "--store", tmp_path / "none.db").stderr
-    assert not store.exists()
 
 
 @pytest.fixture

@@ -9,6 +9,8 @@ from memgraph import InputError
 from tests.helpers import held, said, texts
 from tests.scripted import Scripted, always, item, knows
 
+pytestmark = pytest.mark.conformance
+
 USERS = count()
 
 

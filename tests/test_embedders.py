@@ -7,6 +7,8 @@ from memgraph import EmbedderMismatchError, Memory, ModelError
 from memgraph.models.local import LocalEmbeddings
 from tests.helpers import loopback, texts
 
+pytestmark = pytest.mark.conformance
+
 
 class Wrapped(Embeddings):
     """The real embedder under no name. It can be turned into another model, or break down."""

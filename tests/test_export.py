@@ -12,6 +12,8 @@ from memgraph.formats import export, import_
 from tests.helpers import held, said, texts
 from tests.scripted import Scripted, item, knows
 
+pytestmark = pytest.mark.conformance
+
 CITIES = st.sampled_from(["Olinda", "Porto", "Chengdu"])
 STEPS = st.tuples(
     st.sampled_from(["say", "tell", "state", "correct", "forget", "case", "maintain"]),
@@ -127,6 +129,7 @@ def test_markdown_and_graphml(exported, cli, tmp_path):
     assert list(edges) == [("user", "Olinda", "lives_in")]
 
 
+@pytest.mark.file
 def test_a_backup_made_while_others_write_is_whole(exported, open_memory, tmp_path):
     memory, stop = exported[0], threading.Event()
 

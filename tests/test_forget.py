@@ -4,12 +4,7 @@ from memgraph import InputError
 from tests.helpers import held, said, texts
 from tests.scripted import Scripted, item, knows
 
-
-@pytest.fixture
-def traces(store):
-    return lambda word: [
-        path.name for path in store.parent.iterdir() if word.encode() in path.read_bytes().lower()
-    ]
+pytestmark = pytest.mark.conformance
 
 
 @pytest.mark.parametrize(

@@ -2,6 +2,8 @@ import pytest
 
 from tests.helpers import texts
 
+pytestmark = pytest.mark.conformance
+
 
 @pytest.fixture
 def company(memory):

@@ -5,6 +5,8 @@ from hypothesis import strategies as st
 from memgraph import InputError
 from tests.helpers import said, texts
 
+pytestmark = pytest.mark.conformance
+
 MODES = ["keyword", "vector", "graph", "hybrid"]
 
 

@@ -7,6 +7,8 @@ from memgraph import InputError
 from tests.helpers import said, texts
 from tests.scripted import Scripted, item, knows
 
+pytestmark = pytest.mark.conformance
+
 
 def ago(days):
     return datetime.now(UTC) - timedelta(days=days)
@@ -53,12 +55,12 @@ def test_old_talk_is_summarised_then_archived_and_can_be_restored(memory, cli):
     assert texts(memory.list(user_id="ana", kinds=["message"])) == list(talk)
 
 
-def test_summaries_roll_up_and_erasure_reaches_them_all(memory, store):
+def test_summaries_roll_up_and_erasure_reaches_them_all(memory, traces):
     memory.add([said("I saw a plover", ago(900)), said("I built a kiln", ago(901))], user_id="ana")
     memory.maintain()
     assert {r.details["period"] for r in memory.list(user_id="ana")} == {"year"}
     memory.forget(user_id="ana", matching="plover")
-    assert not any(b"plover" in path.read_bytes() for path in store.parent.iterdir())
+    assert traces("plover") == []
     assert "kiln" in memory.recall("kiln", user_id="ana").context
 
 

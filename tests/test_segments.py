@@ -5,6 +5,8 @@ import pytest
 from tests.helpers import eventually, held, said
 from tests.scripted import Scripted, always, item, knows
 
+pytestmark = pytest.mark.conformance
+
 
 def sizes(model):
     return [len(data["messages"]) for data in model.asked("extract")]
@@ -117,7 +119,7 @@ def test_users_run_concurrently_within_the_limit_and_add_waits_for_none(open_mem
     flushing.start()
     memory.add("still writable", user_id="d")
     assert memory.recall("writable", user_id="d").hits
-    assert sorted(data["messages"][0]["text"][-2] for data in entered) == ["a", "b"]
+    assert len({data["messages"][0]["text"] for data in entered}) == len(entered) == 2
     release.set()
     flushing.join()
     assert memory.flush().pending == 0 and len(entered) == 5

@@ -4,6 +4,8 @@ import yaml
 from memgraph import InputError
 from tests.scripted import Scripted
 
+pytestmark = pytest.mark.conformance
+
 WORDING = {
     "title": "Send an e-mail",
     "use_when": "Asked to: mail someone.",

@@ -10,7 +10,10 @@ import pytest
 from memgraph import InputError, Memory, StoreError
 from tests.helpers import eventually, said, texts
 
+pytestmark = pytest.mark.conformance
 
+
+@pytest.mark.file
 def test_the_files_are_for_their_owner_alone(memory, store):
     memory.add("hello", user_id="ana")
     modes = {path.name: stat.S_IMODE(path.stat().st_mode) for path in store.parent.iterdir()}
@@ -18,6 +21,7 @@ def test_the_files_are_for_their_owner_alone(memory, store):
 
 
 @pytest.mark.parametrize("content", [b"x", b"Dear diary,\n" * 200])
+@pytest.mark.file
 def test_a_file_that_is_no_store_is_refused_untouched(store, content):
     store.write_bytes(content)
     with pytest.raises(StoreError, match="not a memgraph store"):
@@ -25,6 +29,7 @@ def test_a_file_that_is_no_store_is_refused_untouched(store, content):
     assert store.read_bytes() == content
 
 
+@pytest.mark.file
 def test_another_programs_database_is_refused_untouched(store):
     with closing(sqlite3.connect(store)) as sql:
         sql.execute("CREATE TABLE invoices (total)")
@@ -34,6 +39,7 @@ def test_another_programs_database_is_refused_untouched(store):
     assert store.read_bytes() == before
 
 
+@pytest.mark.file
 def test_a_store_from_a_newer_version_is_refused(store):
     Memory(store).close()
     with closing(sqlite3.connect(store)) as sql:

@@ -9,6 +9,8 @@ from memgraph.formats import sync
 from tests.helpers import eventually, held, texts
 from tests.scripted import Scripted, item, knows
 
+pytestmark = pytest.mark.conformance
+
 NOTES = "---\ntags: x\n---\n# Memory\n\n## Family\n\n- Bia lives in Olinda\n- Tom plays oboe\n"
 
 

@@ -22,7 +22,7 @@ class Transfer:
         """Every record, current or not, with the kind of job that it still awaits."""
         return self.services.storage.records.dump(self._owner(user_id))
 
-    def tombstones(self, user_id: str | None) -> Iterator[tuple[str, str]]:
+    def tombstones(self, user_id: str | None) -> Iterable[tuple[str, str]]:
         return self.services.storage.records.tombstones(self.services.tenant, user_id)
 
     def bury(self, tombstones: Iterable[tuple[str, str]], user_id: str | None) -> None:

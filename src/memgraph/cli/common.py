@@ -43,7 +43,9 @@ def _shared(name: str, help: str) -> Any:
 
 @dataclass
 class Setup:
-    store: Annotated[str, _shared("store", "The store's file.")] = "memory.db"
+    store: Annotated[str, _shared("store", "The store's file, or a postgresql:// URL.")] = (
+        "memory.db"
+    )
     model: Annotated[str | None, _shared("model", "The chat model, as provider:name.")] = None
     embeddings: Annotated[str, _shared("embeddings", "local, multilingual or provider:name.")] = (
         "local"
@@ -57,7 +59,7 @@ class Setup:
     json: Annotated[bool, _shared("json", "Print JSON.")] = False
 
     def existing_store(self) -> str:
-        if not Path(self.store).expanduser().exists():
+        if "://" not in self.store and not Path(self.store).expanduser().exists():
             raise StoreError(
                 f"There is no store at {self.store}. Name one with --store, or create it with "
                 "`memgraph ingest` or `memgraph remember`."

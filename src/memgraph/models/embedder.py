@@ -111,6 +111,7 @@ class Embedder:
 
 
 def unit(vectors: Vectors) -> Vectors:
+    vectors = vectors.astype(np.float32, copy=False)
     scaled: Vectors = vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(1e-12)
     return scaled
 

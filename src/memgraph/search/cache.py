@@ -10,21 +10,24 @@ import numpy as np
 from memgraph.kinds import HALF_LIVES
 from memgraph.records import OVERTURNED, Record
 from memgraph.search.entities import EntityGraph
+from memgraph.search.recent import Posting, Recent
 from memgraph.search.timeline import Mask, Timeline
 from memgraph.search.vectors import VectorIndex
 from memgraph.storage.encoding import digest
-from memgraph.storage.protocol import Index, Owner, Version
+from memgraph.storage.protocol import Owner, Storage, Version
 from memgraph.text.passages import PASSAGE
 
 
 class UserIndex:
-    def __init__(self, owner: Owner) -> None:
+    def __init__(self, storage: Storage, owner: Owner) -> None:
         self.owner = owner
+        self._storage = storage
         self.lock = threading.RLock()
         self._reset("")
 
     def _reset(self, model: str) -> None:
-        self._model = model
+        self.model = model
+        self.recent = Recent(self._storage, self.owner)
         self.version = Version()
         self.timeline = Timeline()
         self.vectors = VectorIndex()
@@ -56,7 +59,15 @@ class UserIndex:
     @property
     def nbytes(self) -> int:
         """An estimate, with Python's overhead."""
-        return 20_000 + 300 * self.timeline.size + 3000 * len(self.memories) + self.vectors.nbytes
+        own = 20_000 + 400 * self.timeline.size + 3000 * len(self.memories)
+        return own + self.vectors.nbytes + self.recent.nbytes
+
+    @property
+    def fully_embedded(self) -> bool:
+        return self.vectors.last == self.timeline.size - 1
+
+    def postings(self, terms: Collection[str]) -> dict[str, Posting]:
+        return self.recent.postings(terms, self.timeline.size - 1)
 
     def once_true(self) -> Mask:
         """What ended by being overturned or by expiring, and was no mere draft or mistake."""
@@ -78,15 +89,19 @@ class UserIndex:
                 mask[number] |= known.issuperset(self.memories[number].sources)
         return mask
 
-    def catch_up(self, source: Index, model: str) -> None:
-        if model != self._model:
+    def catch_up(self) -> None:
+        version, model = self._storage.index.state(self.owner)
+        if model != self.model:
             self._reset(model)
-        delta = source.changes(self.owner, self.version, model)
+        if version == self.version:
+            return
+        delta = self._storage.index.changes(self.owner, self.version, model)
         if delta.version.epoch != self.version.epoch:
             self._reset(model)
         try:
             if delta.entries:
                 self.timeline.extend(delta.entries)
+                self.recent.changed(entry.number for entry in delta.entries)
             if delta.vectors:
                 self.vectors.extend(delta.vectors)
             for record in delta.memories:
@@ -101,38 +116,43 @@ class UserIndex:
 class IndexCache:
     """Keeps the most recently used indexes, within a budget of bytes."""
 
-    def __init__(self, source: Index, budget: float) -> None:
-        self._source = source
+    def __init__(self, storage: Storage, budget: float) -> None:
+        self._storage = storage
         self._budget = budget
         self._indexes: OrderedDict[Owner, UserIndex] = OrderedDict()
         self._sizes: dict[Owner, int] = {}
+        self._total = 0
         self._lock = threading.Lock()
 
+    def fetch(self, owners: Iterable[Owner]) -> list[UserIndex]:
+        with self._lock:
+            indexes = [self._indexes.get(o) or UserIndex(self._storage, o) for o in owners]
+            for index in indexes:
+                self._indexes[index.owner] = index
+                self._indexes.move_to_end(index.owner)
+        return indexes
+
     @contextmanager
-    def open(self, owners: Iterable[Owner], model: str) -> Iterator[list[UserIndex]]:
-        """The owners' indexes, up to date, and locked for as long as the block runs."""
-        indexes = [self._fetch(owner) for owner in owners]
+    def using(self, indexes: list[UserIndex], catch_up: bool = True) -> Iterator[None]:
+        """They are locked for as long as the block runs."""
         with ExitStack() as locks:
             for index in sorted(indexes, key=lambda index: index.owner):  # one order: no deadlock
                 locks.enter_context(index.lock)
-                index.catch_up(self._source, model)
+                if catch_up:
+                    index.catch_up()
+            yield
             self._evict(indexes)
-            yield indexes
 
     def drop(self, owner: Owner) -> None:
         with self._lock:
             self._indexes.pop(owner, None)
-            self._sizes.pop(owner, None)
-
-    def _fetch(self, owner: Owner) -> UserIndex:
-        with self._lock:
-            if owner not in self._indexes:
-                self._indexes[owner] = UserIndex(owner)
-            self._indexes.move_to_end(owner)
-            return self._indexes[owner]
+            self._total -= self._sizes.pop(owner, 0)
 
     def _evict(self, in_use: list[UserIndex]) -> None:
         with self._lock:
-            self._sizes |= {i.owner: i.nbytes for i in in_use if i.owner in self._indexes}
-            while len(self._indexes) > len(in_use) and sum(self._sizes.values()) > self._budget:
-                self._sizes.pop(self._indexes.popitem(last=False)[0], None)
+            for index in in_use:
+                if self._indexes.get(index.owner) is index:
+                    self._total += index.nbytes - self._sizes.get(index.owner, 0)
+                    self._sizes[index.owner] = index.nbytes
+            while len(self._indexes) > len(in_use) and self._total > self._budget:
+                self._total -= self._sizes.pop(self._indexes.popitem(last=False)[0], 0)

@@ -10,7 +10,7 @@ from memgraph.search.cache import UserIndex
 from memgraph.search.entities import USER
 from memgraph.search.query import Query
 from memgraph.search.timeline import Mask
-from memgraph.storage.protocol import Index, Numbers, Vectors
+from memgraph.storage.protocol import Numbers, Vectors
 from memgraph.text.terms import query_terms
 
 Scores = NDArray[np.float32]
@@ -27,45 +27,52 @@ MOST_EDGES = 200
 class Layers:
     """One query against one user's index."""
 
-    def __init__(self, index: UserIndex, source: Index, query: Query, visible: Mask) -> None:
+    def __init__(self, index: UserIndex, query: Query, visible: Mask) -> None:
         self.index = index
         self.query = query
         self.visible = visible
-        self._source = source
         self._count = int(np.count_nonzero(visible))
-        self.bm25, self.exact, self.cosine, self.graph, self.cited = np.zeros(
-            (5, len(visible)), np.float32
-        )
+        scores = np.zeros((6, len(visible)), np.float32)
+        self.bm25, self.exact, self.cosine, self.graph, self.cited, self._shares = scores
         self.typical_cosine = (0.0, 1.0)  # mean and spread
         self.names_an_entity = False
         self.coverage: list[tuple[float, Mask]] = []  # each term's share, and where it occurs
 
-    def search_keywords(self) -> None:
+    def search(self, use: set[str], vector: Vectors | None) -> None:
+        if "keyword" in use:
+            self._search_keywords()
+        if vector is not None:
+            self._search_vectors(vector)
+        if "graph" in use:
+            self._search_graph(alone=use == {"graph"})
+
+    def _search_keywords(self) -> None:
         """BM25 with this user's own statistics, so that nobody else's data moves the ranking."""
         counts = self._counts(self.query.terms) * self.visible
-        found = [(np.flatnonzero(row), row) for row in counts if row.any()]
+        found = [(numbers, row) for row in counts if len(numbers := np.flatnonzero(row > 0))]
         found = sorted(found, key=lambda pair: len(pair[0]))[:MOST_TERMS]
         if not found:
             return
         lengths = self.index.timeline["terms"]
-        average = max(1, lengths.sum(where=self.visible) / self._count)
+        average = max(1, (lengths * self.visible).sum() / self._count)
         weights = [self._idf(len(numbers)) for numbers, _ in found]
         for weight, (numbers, row) in zip(weights, found, strict=True):
             damping = K1 * (1 - B + B * lengths[numbers] / average)
             self.bm25[numbers] += weight * row[numbers] * (K1 + 1) / (row[numbers] + damping)
             self.coverage.append((weight / sum(weights), row > 0))
+            self._shares[numbers] += weight / sum(weights)
         if self.query.identifiers:
             self.exact += (self._counts([(name,) for name in self.query.identifiers]) > 0).mean(
                 axis=0
             )
 
-    def search_vectors(self, vector: Vectors) -> None:
+    def _search_vectors(self, vector: Vectors) -> None:
         """A passage is as close as its closest sentence."""
         numbers, cosines = self.index.vectors.nearest(vector, self.visible, VECTOR_DEPTH)
         np.maximum.at(self.cosine, numbers, cosines.clip(1e-6))
         self.typical_cosine = self.index.vectors.typical(vector)
 
-    def search_graph(self, alone: bool) -> None:
+    def _search_graph(self, alone: bool) -> None:
         """Walk out from the query's entities, to facts and to whatever mentions their ends."""
         entities, spans = self.index.entities, self.index.timeline.spans
         # "My" starts from the user, under whatever name the facts have for them.
@@ -121,8 +128,9 @@ class Layers:
         """The largest share of the query's words that one passage holds. Unknown words count."""
         if not self.coverage:
             return 0.0
-        shares = np.sum([share * holds for share, holds in self.coverage], axis=0)
-        return float(shares.max()) * len(self.coverage) / min(len(self.query.terms), MOST_TERMS)
+        return (
+            float(self._shares.max()) * len(self.coverage) / min(len(self.query.terms), MOST_TERMS)
+        )
 
     def mentions(self, name: str) -> Mask:
         """The passages that hold every word of a name."""
@@ -134,12 +142,10 @@ class Layers:
 
     def _counts(self, groups: list[tuple[str, ...]]) -> NDArray[np.int16]:
         """For each word a row: how often each passage holds it."""
-        size = len(self.visible)  # the store may already hold newer passages than the index
-        counts = np.zeros((len(groups), size), np.int16)
-        terms = {term for group in groups for term in group}
-        postings = self._source.postings(self.index.owner, terms) if terms else {}
+        counts = np.zeros((len(groups), len(self.visible)), np.int16)
+        postings = self.index.postings({term for group in groups for term in group})
         for row, group in zip(counts, groups, strict=True):
             # A text of unclear language is filed under both stems; count the word once.
-            for term in postings.keys() & group:
-                np.maximum(row, np.bincount(postings[term], minlength=size)[:size], out=row)
+            for numbers, times in (postings[term] for term in group if term in postings):
+                row[numbers] = np.maximum(row[numbers], times)
         return counts

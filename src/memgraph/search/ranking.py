@@ -79,7 +79,7 @@ class Ranker(NamedTuple):
         if self.hybrid:
             pools["neighbours"] = np.unique(signals.window(line, _top(both, size // 2), 2))
             if layers.query.dates:
-                fit = signals.in_dates(line, layers.query.dates, np.arange(line.size))
+                fit = signals.in_dates(line, layers.query.dates, slice(None))
                 pools["date"] = best((fit > 0.2) * (fit + both))
         return {name: pool[wanted[pool]] for name, pool in pools.items()}
 

@@ -1,7 +1,7 @@
 """Runs one query through the layers, for one or more owners."""
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -13,13 +13,14 @@ from memgraph.search import rendering
 from memgraph.search.cache import IndexCache, UserIndex
 from memgraph.search.entities import entity_key
 from memgraph.search.layers import LAYERS, Layers
-from memgraph.search.query import read_query
+from memgraph.search.query import Query, read_query
 from memgraph.search.ranking import Depth, Ranked, Ranker
 from memgraph.search.relevance import FLOOR, relevance
 from memgraph.search.signals import LAYER_SIGNALS, weights_with
+from memgraph.search.timeline import Mask
 from memgraph.search.vectorizer import Vectorizer
 from memgraph.settings import Settings
-from memgraph.storage.protocol import Owner, Storage
+from memgraph.storage.protocol import Owner, Storage, Vectors
 from memgraph.text.similarity import statement
 
 MOST_PATHS = 1000
@@ -40,10 +41,9 @@ class Scope:
 class Searcher:
     def __init__(self, storage: Storage, vectorizer: Vectorizer, settings: Settings) -> None:
         self.weights = weights_with(settings.weights)
-        self._storage = storage
         self._vectorizer = vectorizer
         self._zone = settings.timezone
-        self._cache = IndexCache(storage.index, settings.cache_mb * 2**20)
+        self._cache = IndexCache(storage, settings.cache_mb * 2**20)
 
     def search(
         self, text: str, scope: Scope, mode: str, depth: Depth, trace: Trace
@@ -52,47 +52,30 @@ class Searcher:
         started = time.perf_counter()
         moment = scope.as_of or now().astimezone(self._zone)
         use = {mode} if mode in LAYERS else self._weighted_layers()
-        model = self._vectorizer.stored_model()
-        vector = closeness = None
-        with self._cache.open(scope.owners, model) as indexes:
+        floor = FLOOR * (mode not in LAYERS) if scope.min_relevance is None else scope.min_relevance
+        with self._cache.using(indexes := self._cache.fetch(scope.owners)):
             speakers = dict.fromkeys(s for index in indexes for s in index.timeline.speakers)
-            empty = all(index.timeline.size == 1 for index in indexes)
+            held = {index: index.fully_embedded for index in indexes if index.timeline.size > 1}
         query = read_query(text, moment.date(), speakers, scope.owners[0].user_id)
-        if "vector" in use and query.topic and not empty:
+
+        vector = closeness = None
+        if "vector" in use and query.topic and held:
             try:
-                if [owner for owner in scope.owners if not self._vectorizer.catch_up(owner)]:
-                    trace.warn("The newest memories have no vectors yet. `flush()` embeds them.")
-                vector = self._vectorizer.embedder.query(query.topic)
-                closeness = self._vectorizer.embedder.scale()
+                vector, closeness = self._embed(query.topic, held, trace)
             except ModelError as error:
                 trace.warn(f"Searching by keyword instead of meaning. {error}")
                 use.add("keyword")
 
-        with self._cache.open(scope.owners, model) as indexes:
-            searched = []
-            for index in indexes:
-                visible = index.timeline.visible(scope.as_of, scope.where)
-                if query.about_past:
-                    visible |= (
-                        index.timeline.visible(scope.as_of, scope.where, ended=True)
-                        & index.once_true()
-                    )
-                if scope.exclude:
-                    visible &= ~index.already_in(scope.exclude)
-                searched.append(layers := Layers(index, self._storage.index, query, visible))
-                if "keyword" in use:
-                    layers.search_keywords()
-                if vector is not None:
-                    layers.search_vectors(vector)
-                if "graph" in use:
-                    layers.search_graph(alone=use == {"graph"})
+        with self._cache.using(indexes, catch_up=not all(held.values())):
+            searched = [Layers(index, query, _visible(index, scope, query)) for index in indexes]
+            for layers in searched:
+                layers.search(use, vector)
             ranker = Ranker(
                 self.weights, scope.kinds, mode not in LAYERS, depth, moment.timestamp()
             )
             ranked, counts = ranker.rank(searched)
             relevant = relevance(searched, closeness)
-        floor = FLOOR * (mode not in LAYERS) if scope.min_relevance is None else scope.min_relevance
-        hits = self._fetch(ranked, scope.as_of) if relevant >= floor else []
+            hits = _hits(indexes, ranked, scope.as_of) if relevant >= floor else []
         present = "\n".join(scope.exclude)
         hits = [hit for hit in hits if hit.kind in ("message", "note") or hit.text not in present]
         return hits, Search(
@@ -111,8 +94,8 @@ class Searcher:
 
     @contextmanager
     def index(self, owner: Owner) -> Iterator[UserIndex]:
-        with self._cache.open([owner], self._vectorizer.stored_model()) as (index,):
-            yield index
+        with self._cache.using(indexes := self._cache.fetch([owner])):
+            yield indexes[0]
 
     def memories(self, owner: Owner) -> list[Record]:
         """Everything but messages, current or not. Callers must copy what they change."""
@@ -129,24 +112,41 @@ class Searcher:
     def _weighted_layers(self) -> set[str]:
         return {layer for layer in LAYERS if any(self.weights[s] for s in LAYER_SIGNALS[layer])}
 
-    def _fetch(self, ranked: list[Ranked], as_of: datetime | None) -> list[Hit]:
-        passages = {
-            (owner, passage.number): passage
-            for owner in {item.owner for item in ranked}
-            for passage in self._storage.records.passages(
-                owner, [item.number for item in ranked if item.owner == owner]
-            )
-        }
-        return [
-            Hit(
-                **vars(found.record),
-                score=score,
-                why=why,
-                passage=found.text,
-                offset=found.start,
-                number=number,
-                ended=not found.record.is_current(as_of),
-            )
-            for score, owner, number, why in ranked
-            if (found := passages.get((owner, number)))
-        ]
+    def _embed(
+        self, topic: str, held: dict[UserIndex, bool], trace: Trace
+    ) -> tuple[Vectors, Callable[[float], float]]:
+        """The query, after any passages that are waiting. No index is locked meanwhile."""
+        for index, embedded in held.items():
+            self._vectorizer.require(index.model)
+            if not (embedded or self._vectorizer.catch_up(index.owner)):
+                trace.warn("The newest memories have no vectors yet. `flush()` embeds them.")
+        return self._vectorizer.embedder.query(topic), self._vectorizer.embedder.scale()
+
+
+def _visible(index: UserIndex, scope: Scope, query: Query) -> Mask:
+    visible = index.timeline.visible(scope.as_of, scope.where)
+    if query.about_past and index.memories:
+        visible |= index.timeline.visible(scope.as_of, scope.where, ended=True) & index.once_true()
+    if scope.exclude:
+        visible &= ~index.already_in(scope.exclude)
+    return visible
+
+
+def _hits(indexes: list[UserIndex], ranked: list[Ranked], as_of: datetime | None) -> list[Hit]:
+    passages = {
+        index.owner: index.recent.passages([r.number for r in ranked if r.owner == index.owner])
+        for index in indexes
+    }
+    return [
+        Hit(
+            **vars(found.record),
+            score=score,
+            why=why,
+            passage=found.text,
+            offset=found.start,
+            number=number,
+            ended=not found.record.is_current(as_of),
+        )
+        for score, owner, number, why in ranked
+        if (found := passages[owner].get(number))
+    ]

@@ -85,7 +85,8 @@ def conversational(layers: Layers, match: Match, rows: Numbers) -> Signals:
 def priors(layers: Layers, rows: Numbers) -> Signals:
     """Is it the sort of passage that holds news, and the sort that the query asks for?"""
     line, query = layers.index.timeline, layers.query
-    has = {cue: line["cues"][rows] & cue > 0 for cue in Cue}
+    cues = line["cues"][rows]
+    has = {cue: cues & cue.value > 0 for cue in Cue}
     said = line["kind"][rows] == MESSAGE
     return {
         "asked_for": has[Cue.DATED] * query.asks_when | has[Cue.NAMED] * query.asks_name,
@@ -113,15 +114,19 @@ def window(line: Timeline, rows: Numbers, reach: int) -> Numbers:
     return np.stack(steps)
 
 
-def in_dates(line: Timeline, dates: list[Mention], rows: Numbers) -> NDArray[np.float64]:
+def in_dates(line: Timeline, dates: list[Mention], rows: Numbers | slice) -> NDArray[np.float64]:
     """1 within a named date. News is told afterwards, so it fades more slowly after than before."""
-    fit, days = np.zeros(len(rows)), line["day"][rows]
+    days = line["day"][rows]
+    fit = np.zeros(len(days))
     # A fact or a state that has ended fits every day on which it held.
-    held = np.nan_to_num((line["ends"][rows] - line["at"][rows]) / 86400, posinf=0)
+    held = (line["ends"][rows] - line["at"][rows]) / 86400
+    held[held == np.inf] = 0
     for mention in dates:
         first, last = _latest_with_memories(line, mention)
         distance = np.maximum((days - last) / 7, (first - days - held) / 2)
-        fit = np.maximum(fit, np.where(distance <= 0, 1, 0.6 * np.exp(-distance.clip(0))))
+        near = np.flatnonzero(distance < 10)
+        fading = np.where(distance[near] <= 0, 1, 0.6 * np.exp(-distance[near].clip(0)))
+        fit[near] = np.maximum(fit[near], fading)
     return fit
 
 

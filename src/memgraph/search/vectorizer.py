@@ -22,6 +22,7 @@ class Vectorizer:
         self._storage = storage
         self._identity: tuple[str, Vectors | None] | None = None
         self._locks: WeakValueDictionary[Owner, threading.Lock] = WeakValueDictionary()
+        self._matched: str | None = None
         self._guard = threading.Lock()
 
     def attach(self) -> None:
@@ -47,8 +48,10 @@ class Vectorizer:
             "`memgraph reindex --embeddings NAME` (in Python, `Memory.reindex`)."
         )
 
-    def stored_model(self) -> str:
-        return (self._storage.index.embedder() or ("", None))[0]
+    def require(self, stored: str) -> None:
+        """Check the store's model again only if it is not the one that last matched."""
+        if stored != self._matched:
+            self._matched = self.model()
 
     def catch_up(self, owner: Owner) -> bool:
         """Embed what a reader is about to need, and say whether that was everything."""

@@ -1,10 +1,13 @@
-"""One user's sentence vectors in FAISS. The search is exact, so filters never starve it."""
+"""One user's sentence vectors in FAISS. Filters apply first, so they never starve a search."""
 
+from array import array
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from typing import Any
 
 import faiss
 import numpy as np
+from numpy.typing import NDArray
 
 from memgraph.errors import EmbedderMismatchError
 from memgraph.models.embedder import unit
@@ -12,6 +15,8 @@ from memgraph.search.timeline import Mask
 from memgraph.storage.protocol import Numbers, Vectors
 
 SAMPLE = 256
+EXACT_UP_TO = 12_000  # sentences; of more, a comparison of signs shortlists the closest
+SHORTLIST = 4000
 
 
 @contextmanager
@@ -27,52 +32,56 @@ def _one_thread() -> Iterator[None]:
 
 class VectorIndex:
     def __init__(self) -> None:
+        self.last = 0  # the highest passage that has vectors
         self._index: faiss.Index | None = None
-        self._passages: Numbers = np.zeros(0, np.int64)  # whose sentence each row is
+        self._signs: faiss.IndexBinary = None
+        self._passages = array("q")  # whose sentence each row is
+        self._sample: Vectors | None = None
 
     @property
     def nbytes(self) -> int:
-        return len(self._passages) * (self._index.d + 8) if self._index else 0
+        if self._index is None:
+            return 0
+        count, size = len(self._passages), self._index.d
+        return int(count * (size * 9 // 8 + 8) + 4 * size * min(count, SAMPLE))
 
     def extend(self, vectors: Sequence[tuple[int, Vectors]]) -> None:
-        numbers, matrices = zip(*vectors, strict=True)
-        rows = unit(np.concatenate(matrices))
-        if self._index is None:
-            size = rows.shape[1]
-            self._index = faiss.IndexScalarQuantizer(
-                size, faiss.ScalarQuantizer.QT_8bit, faiss.METRIC_INNER_PRODUCT
-            )
-            # Unit vectors lie within these bounds, so the index never needs training again.
-            self._index.train(np.array([[-1] * size, [1] * size], np.float32))
-        with _one_thread():
-            self._index.add(self._checked(rows))
-        self._passages = np.append(self._passages, np.repeat(numbers, list(map(len, matrices))))
+        for start in range(0, len(vectors), 4096):  # as floats, they take four times the room
+            numbers, matrices = zip(*vectors[start : start + 4096], strict=True)
+            rows = unit(np.concatenate(matrices))
+            if self._index is None:
+                self._index = _quantized(rows.shape[1])
+                self._signs = faiss.IndexBinaryFlat(8 * _signs(rows[:1]).size)
+            with _one_thread():
+                self._index.add(self._checked(rows))
+                self._signs.add(_signs(rows))
+            self._passages.extend(np.repeat(numbers, list(map(len, matrices))).tolist())
+            self.last, self._sample = max(self.last, *numbers), None
 
     def nearest(self, query: Vectors, visible: Mask, depth: int) -> tuple[Numbers, Vectors]:
         """The passage and cosine of each of the closest sentences, closest first."""
-        allowed = visible[self._passages]
+        passages = np.array(self._passages, np.int64)
+        allowed = visible[passages]
         if self._index is None or not (count := int(np.count_nonzero(allowed))):
-            return self._passages[:0], np.zeros(0, np.float32)
-        bitmap = np.packbits(allowed, bitorder="little")
-        only = faiss.SearchParameters(sel=faiss.IDSelectorBitmap(bitmap))
-        with _one_thread():
-            cosines, rows = self._index.search(
-                self._checked(query),
-                min(depth, count),
-                params=only if count < len(allowed) else None,
-            )
-        return self._passages[rows[0]], cosines[0]
+            return passages[:0], np.zeros(0, np.float32)
+        self._checked(query)
+        if count > EXACT_UP_TO:
+            _, shortlist = _search(self._signs, _signs(query), allowed, SHORTLIST)
+            allowed = np.zeros(len(allowed), bool)
+            allowed[shortlist], count = True, SHORTLIST
+        cosines, rows = _search(self._index, query, allowed, min(depth, count))
+        return passages[rows], cosines
 
     def typical(self, query: Vectors) -> tuple[float, float]:
         """The mean and spread of the query's cosine with this user's sentences, from a sample."""
         if self._index is None:
             return 0.0, 1.0
         count = min(SAMPLE, len(self._passages))
-        with _one_thread():
-            sample = self._index.reconstruct_batch(
-                np.linspace(0, len(self._passages) - 1, count, dtype=np.int64)
-            )
-        cosines = sample @ query[0]
+        if self._sample is None:
+            rows = np.linspace(0, len(self._passages) - 1, count, dtype=np.int64)
+            with _one_thread():
+                self._sample = self._index.reconstruct_batch(rows)
+        cosines = np.einsum("ij,j", self._sample, query[0])  # `@` would wake BLAS's threads
         mean = float(cosines.mean()) if count > 1 else 0.0
         # A few memories say little about the spread, so start from what is usual.
         usual = 0.1 * max(1 - mean, 0.01)
@@ -85,3 +94,26 @@ class VectorIndex:
                 f"{self._index.d}. Use the original model, or run `memgraph reindex` with another."
             )
         return vectors
+
+
+def _quantized(size: int) -> faiss.Index:
+    index = faiss.IndexScalarQuantizer(
+        size, faiss.ScalarQuantizer.QT_8bit, faiss.METRIC_INNER_PRODUCT
+    )
+    # Unit vectors lie within these bounds, so the index never needs training again.
+    index.train(np.array([[-1] * size, [1] * size], np.float32))
+    return index
+
+
+def _signs(vectors: Vectors) -> NDArray[np.uint8]:
+    return np.packbits(vectors > 0, axis=1)
+
+
+def _search(
+    index: faiss.Index, query: NDArray[Any], allowed: Mask, count: int
+) -> tuple[Vectors, Numbers]:
+    bitmap = np.packbits(allowed, bitorder="little")
+    only = None if allowed.all() else faiss.SearchParameters(sel=faiss.IDSelectorBitmap(bitmap))
+    with _one_thread():
+        scores, rows = index.search(query, count, params=only)
+    return scores[0], rows[0]

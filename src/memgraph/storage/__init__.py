@@ -2,14 +2,21 @@
 
 import os
 
-from memgraph.errors import InputError
+from memgraph.errors import InputError, StoreError
 from memgraph.storage.protocol import Storage
-from memgraph.storage.sqlite import SqliteStorage
+from memgraph.storage.sql import SqlStorage
+from memgraph.storage.sqlite import Sqlite
 
 
 def open_storage(store: str | os.PathLike[str]) -> Storage:
-    if not isinstance(store, str | os.PathLike) or not os.fspath(store).strip():
+    if not isinstance(store, str | os.PathLike) or not (name := os.fspath(store)).strip():
         raise InputError("store must be the path of a file, such as 'memory.db'.")
-    if "://" in os.fspath(store):
-        raise InputError("store must be the path of a file, not a URL.")
-    return SqliteStorage(os.fspath(store))
+    if name.startswith(("postgresql://", "postgres://")):
+        try:
+            from memgraph.storage.postgres import Postgres
+        except ImportError as error:
+            raise StoreError(f"PostgreSQL needs the `postgres` extra: {error}.") from None
+        return SqlStorage(Postgres(name))
+    if "://" in name:
+        raise InputError("store must be the path of a file, or a postgresql:// URL.")
+    return SqlStorage(Sqlite(name))

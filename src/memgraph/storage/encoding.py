@@ -4,6 +4,7 @@ import hashlib
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from memgraph.records import Record
 from memgraph.storage.protocol import Tombstone, Vectors
@@ -74,12 +75,12 @@ def fingerprint(text: str) -> str:
     return hashlib.blake2b(text.encode(), digest_size=12).hexdigest()
 
 
-def pack(vectors: Vectors) -> bytes:
+def pack(vectors: Vectors) -> NDArray[np.int8]:
     """A byte a dimension. Only direction matters, so each row is stretched to the full range."""
     scale = 127 / np.abs(vectors).max(axis=1, keepdims=True).clip(1e-12)
-    return bytes(np.rint(vectors * scale).astype(np.int8).tobytes())
+    return np.asarray(np.rint(vectors * scale), np.int8)
 
 
 def unpack(blob: bytes, rows: int) -> Vectors:
-    """The directions that `pack` kept, not yet of unit length."""
-    return np.frombuffer(blob, np.int8).reshape(rows, -1).astype(np.float32)
+    """The directions that `pack` kept, still as bytes and not yet of unit length."""
+    return np.frombuffer(blob, np.int8).reshape(rows, -1)

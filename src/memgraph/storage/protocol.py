@@ -3,14 +3,14 @@
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
 from memgraph.records import Record
 
-Vectors = NDArray[np.float32]
+Vectors = NDArray[Any]  # float32, or as read from a store int8
 Numbers = NDArray[np.int64]
 
 
@@ -126,6 +126,16 @@ class Tombstone(NamedTuple):
     mark: str
 
 
+class StoredKey(NamedTuple):
+    tenant: str
+    id: str
+    hash: str
+    user_id: str | None
+    name: str
+    created: float
+    revoked: float | None = None
+
+
 class Backlog(NamedTuple):
     kind: str
     error: str | None
@@ -142,9 +152,9 @@ class Records(Protocol):
     def get(self, owner: Owner, ids: Collection[str]) -> list[Record]: ...
 
     def scan(
-        self, owner: Owner, kinds: Collection[str] | None, after: int, limit: int
+        self, owner: Owner, kinds: Collection[str] | None, after: int | None, limit: int
     ) -> list[tuple[int, Record]]:
-        """Records in order of arrival, each with the number of its first passage."""
+        """Records by arrival, backwards if `limit` is negative, each with its first passage."""
 
     def passages(self, owner: Owner, numbers: Collection[int]) -> list[Passage]: ...
 
@@ -158,17 +168,20 @@ class Records(Protocol):
     def dump(self, owner: Owner) -> Iterator[tuple[Record, str | None]]:
         """Every record as of one moment, in order, with the kind of job that it awaits."""
 
-    def tombstones(self, tenant: str, user_id: str | None) -> Iterator[Tombstone]: ...
+    def tombstones(self, tenant: str, user_id: str | None) -> list[Tombstone]: ...
 
     def add_tombstones(self, tenant: str, tombstones: Iterable[Tombstone]) -> None: ...
 
 
 class Index(Protocol):
+    def state(self, owner: Owner) -> tuple[Version, str]:
+        """The owner's version, and the id of the store's embedding model."""
+
     def changes(self, owner: Owner, since: Version, model: str) -> Delta:
         """What changed; everything, if the epoch has moved on."""
 
-    def postings(self, owner: Owner, terms: Iterable[str]) -> dict[str, Numbers]:
-        """For each term that occurs, a passage number for every occurrence."""
+    def postings(self, owner: Owner, terms: Collection[str], after: int) -> dict[str, Numbers]:
+        """For each term that occurs, a passage number above `after` for every occurrence."""
 
     def embedder(self) -> tuple[str, Vectors | None] | None:
         """The id of the store's embedding model, and the vector by which to recognise it."""
@@ -214,7 +227,23 @@ class Jobs(Protocol):
     def totals(self, tenant: str, user_id: str | None) -> dict[str, int]: ...
 
 
+class Keys(Protocol):
+    def add(self, key: StoredKey) -> None: ...
+
+    def find(self, hash: str) -> StoredKey | None: ...
+
+    def of(self, tenant: str) -> list[StoredKey]: ...
+
+    def revoke(self, tenant: str, id: str, when: float) -> bool: ...
+
+    def any(self) -> bool:
+        """Whether any tenant has ever had a key."""
+
+
 class Storage(Protocol):
+    @property
+    def keys(self) -> Keys: ...
+
     @property
     def records(self) -> Records: ...
     @property
@@ -222,7 +251,7 @@ class Storage(Protocol):
     @property
     def jobs(self) -> Jobs: ...
     def erase(self, owner: Owner, erasure: Erasure) -> None:
-        """Apply it, and leave none of the removed text in the store's bytes."""
+        """Apply it. In a file, none of the removed text is left in the bytes."""
 
     def backup(self, target: Path) -> None:
         """Copy the whole store, as of one moment, to a new file."""

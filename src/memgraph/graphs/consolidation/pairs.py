@@ -75,7 +75,7 @@ def find_pairs(services: Services, owner: Owner, memories: list[Record]) -> tupl
     pairs = []
     with services.searcher.index(owner) as index:
         for position, new in enumerate(merging):
-            others = {old.id: (old, _overlap(new, old)) for old in _by_words(services, index, new)}
+            others = {old.id: (old, _overlap(new, old)) for old in _by_words(index, new)}
             others |= {old.id: (old, _overlap(new, old)) for old in merging[:position]}
             if vectors is not None:
                 close = nearest(index, vectors[position], MERGING, NEIGHBOURS)
@@ -96,13 +96,13 @@ def find_pairs(services: Services, owner: Owner, memories: list[Record]) -> tupl
         return index.version.memories, pairs
 
 
-def _by_words(services: Services, index: UserIndex, new: Record) -> Iterator[Record]:
+def _by_words(index: UserIndex, new: Record) -> Iterator[Record]:
     """The same text, the same subject and predicate, and the most words in common."""
     line = index.timeline
     mask = line.of_kinds(MERGING)
     shared = np.where(line["digest"] == digest(new.text), np.inf, 0)
-    for numbers in services.storage.index.postings(index.owner, statement(new.text).topic).values():
-        shared[numbers[numbers < line.size]] += 1 / np.sqrt(len(numbers))
+    for numbers, _ in index.postings(statement(new.text).topic).values():
+        shared[numbers] += 1 / np.sqrt(len(numbers))
     numbers = np.flatnonzero(mask & (shared > 0))[::-1]
     best = numbers[np.argsort(-shared[numbers], kind="stable")[:NEIGHBOURS]]
     yield from (index.memories[number] for number in best if number in index.memories)

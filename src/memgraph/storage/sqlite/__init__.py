@@ -1,44 +1,69 @@
 """The store as one SQLite file."""
 
 import sqlite3
-from contextlib import closing
+import time
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 from memgraph.errors import StoreError
-from memgraph.storage.protocol import Erasure, Owner
-from memgraph.storage.sqlite import erasing
-from memgraph.storage.sqlite.database import Database
-from memgraph.storage.sqlite.index import SqliteIndex
-from memgraph.storage.sqlite.jobs import SqliteJobs
-from memgraph.storage.sqlite.records import SqliteRecords
+from memgraph.storage.sqlite.dialect import Connection
+from memgraph.storage.sqlite.file import BUSY_SECONDS, File
 from memgraph.storage.sqlite.schema import prepare
 
 
-class SqliteStorage:
+class Sqlite:
     def __init__(self, path: str) -> None:
-        self._db = Database(path)
+        self._file = File(path)
         try:
-            prepare(self._db)
+            prepare(self._file)
         except BaseException:
-            self._db.close()
+            self._file.close()
             raise
-        self.records = SqliteRecords(self._db)
-        self.index = SqliteIndex(self._db)
-        self.jobs = SqliteJobs(self._db)
 
-    def erase(self, owner: Owner, erasure: Erasure) -> None:
-        erasing.erase(self._db, owner, erasure)
+    @contextmanager
+    def connection(self) -> Iterator[Connection]:
+        with self._file.connection() as raw:
+            yield Connection(raw)
+
+    @contextmanager
+    def read(self) -> Iterator[Connection]:
+        with self._file.read() as raw:
+            yield Connection(raw)
+
+    @contextmanager
+    def write(self) -> Iterator[Connection]:
+        with self._file.write() as raw:
+            yield Connection(raw)
+
+    def scrub(self) -> None:
+        """Deleted terms and old copies of rows linger until index, pages and log are rewritten."""
+        try:
+            with self._file.write() as raw:
+                raw.execute("INSERT INTO keywords (keywords) VALUES ('optimize')")
+            with self._file.connection() as raw:
+                raw.execute("VACUUM")
+                # Another checkpoint makes this one give up at once, whatever the busy timeout.
+                deadline = time.monotonic() + BUSY_SECONDS
+                while raw.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
+                    if time.monotonic() > deadline:
+                        raise StoreError("Another program is holding a read open. Close it.")
+                    time.sleep(0.01)
+        except StoreError as error:
+            raise StoreError(
+                f"The records are erased, but their bytes remain until forget runs again. {error}"
+            ) from error
 
     def backup(self, target: Path) -> None:
         # In one step, which reads a single snapshot and holds up no writer.
-        with self._db.connection() as sql, closing(sqlite3.connect(target)) as copy:
-            sql.backup(copy)
+        with self._file.connection() as raw, closing(sqlite3.connect(target)) as copy:
+            raw.backup(copy)
 
     def check(self) -> None:
-        with self._db.read() as sql:
-            (verdict,) = sql.execute("PRAGMA quick_check(1)").fetchone()
+        with self._file.read() as raw:
+            (verdict,) = raw.execute("PRAGMA quick_check(1)").fetchone()
         if verdict != "ok":
-            raise StoreError(f"{self._db.path} is damaged ({verdict}). Restore it from a backup.")
+            raise StoreError(f"{self._file.path} is damaged ({verdict}). Restore it from a backup.")
 
     def close(self) -> None:
-        self._db.close()
+        self._file.close()

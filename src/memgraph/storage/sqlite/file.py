@@ -23,7 +23,7 @@ _ADVICE = {
 }
 
 
-class Database:
+class File:
     def __init__(self, path: str) -> None:
         # Every connection to SQLite's own ":memory:" would get a separate database.
         self._scratch = tempfile.TemporaryDirectory() if path == ":memory:" else None

@@ -1,0 +1,121 @@
+"""The store as a schema in a PostgreSQL database, which many machines can share."""
+
+import os
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import psycopg
+from pgvector.psycopg import register_vector
+from psycopg.conninfo import conninfo_to_dict
+from psycopg_pool import ConnectionPool
+
+from memgraph.errors import InputError, StoreError, describe
+from memgraph.storage.postgres.dialect import Connection
+from memgraph.storage.postgres.schema import prepare, use_schema
+
+POOL_SIZE = 10
+WAIT_SECONDS = 15  # for a connection: enough to ride out a restart
+
+
+class Postgres:
+    def __init__(self, url: str) -> None:
+        try:
+            given = conninfo_to_dict(url)
+        except psycopg.Error:  # its message may repeat the password
+            raise InputError(
+                "The store's URL is malformed. Write postgresql://USER:PASSWORD@HOST/DATABASE, "
+                "with special characters percent-encoded."
+            ) from None
+        self._options: dict[str, Any] = {
+            "connect_timeout": 10,
+            "client_encoding": "UTF8",
+            **given,
+            "autocommit": True,
+        }
+        self._pools: dict[int, ConnectionPool[Any]] = {}  # a connection must not cross a fork
+        self._opening = threading.Lock()
+        self._closed = False
+        with _explained(), psycopg.connect(**self._options) as raw:
+            prepare(raw)
+
+    @contextmanager
+    def connection(self) -> Iterator[Connection]:
+        with _explained(), self._pool().connection() as raw:
+            yield Connection(raw)
+
+    @contextmanager
+    def read(self) -> Iterator[Connection]:
+        with self._transaction(psycopg.IsolationLevel.REPEATABLE_READ) as sql:
+            yield sql
+
+    @contextmanager
+    def write(self) -> Iterator[Connection]:
+        with self._transaction(psycopg.IsolationLevel.READ_COMMITTED) as sql:
+            yield sql
+
+    def scrub(self) -> None:
+        """Dead rows and the log are the server's to recycle; docs/postgresql.md says how."""
+
+    def backup(self, target: Path) -> None:
+        raise InputError("Back up a PostgreSQL store with `pg_dump`, or with `memgraph export`.")
+
+    def check(self) -> None:
+        with self.connection() as sql:
+            sql.one("SELECT version FROM format")
+
+    def close(self) -> None:
+        with self._opening:
+            self._closed = True
+        if pool := self._pools.get(os.getpid()):
+            pool.close()
+
+    @contextmanager
+    def _transaction(self, level: psycopg.IsolationLevel) -> Iterator[Connection]:
+        with _explained(), self._pool().connection() as raw:
+            raw.isolation_level = level
+            with raw.transaction():
+                yield Connection(raw)
+
+    def _pool(self) -> ConnectionPool[Any]:
+        with self._opening:
+            if self._closed:
+                raise StoreError("This Memory is closed. Open a new one.")
+            if os.getpid() not in self._pools:
+                self._pools[os.getpid()] = ConnectionPool(
+                    kwargs=self._options,
+                    min_size=1,
+                    max_size=POOL_SIZE,
+                    timeout=WAIT_SECONDS,
+                    reconnect_timeout=WAIT_SECONDS,  # or its pauses would grow past any wait
+                    configure=_configure,
+                    check=self._check,
+                    open=True,
+                )
+            return self._pools[os.getpid()]
+
+    def _check(self, raw: psycopg.Connection[Any]) -> None:
+        """After a restart all are dead, and the pool would pause after each that it tries."""
+        try:
+            ConnectionPool.check_connection(raw)
+        except psycopg.Error:
+            self._pool().check()
+            raise
+
+
+def _configure(raw: psycopg.Connection[Any]) -> None:
+    use_schema(raw)
+    register_vector(raw)
+
+
+@contextmanager
+def _explained() -> Iterator[None]:
+    try:
+        yield
+    except psycopg.Error as error:
+        # Only the first line: the details of an error can quote a row.
+        reason = error.diag.message_primary or describe(error)
+        advice = "Check the server and the URL, and that pgvector 0.7 or later is installed."
+        raise StoreError(f"Cannot use the PostgreSQL store: {reason}. {advice}") from error

@@ -1,0 +1,34 @@
+"""The storage protocol in SQL, written once for every `Database`."""
+
+from pathlib import Path
+
+from memgraph.storage.protocol import Erasure, Owner
+from memgraph.storage.sql import erasing
+from memgraph.storage.sql.database import Database
+from memgraph.storage.sql.index import SqlIndex
+from memgraph.storage.sql.jobs import SqlJobs
+from memgraph.storage.sql.keys import SqlKeys
+from memgraph.storage.sql.records import SqlRecords
+
+
+class SqlStorage:
+    def __init__(self, db: Database) -> None:
+        self._db = db
+        self.records = SqlRecords(db)
+        self.index = SqlIndex(db)
+        self.jobs = SqlJobs(db)
+        self.keys = SqlKeys(db)
+
+    def erase(self, owner: Owner, erasure: Erasure) -> None:
+        with self._db.write() as sql:
+            erasing.erase(sql, owner, erasure)
+        self._db.scrub()
+
+    def backup(self, target: Path) -> None:
+        self._db.backup(target)
+
+    def check(self) -> None:
+        self._db.check()
+
+    def close(self) -> None:
+        self._db.close()

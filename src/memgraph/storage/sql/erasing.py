@@ -1,0 +1,56 @@
+"""Removes records, with all that is filed under them."""
+
+from memgraph.errors import StaleWriteError
+from memgraph.storage import encoding
+from memgraph.storage.protocol import Erasure, Owner
+from memgraph.storage.sql import jobs, owners, rows
+from memgraph.storage.sql.database import Key, Sql
+
+
+def erase(sql: Sql, owner: Owner, erasure: Erasure) -> None:
+    key, version = owners.advance(sql, owner)
+    if version.memories != erasure.based_on:
+        raise StaleWriteError("The memories changed during this erasure. Try it again.")
+    rows.bury(sql, owner.tenant, (encoding.tombstone(owner.user_id, r) for r in erasure.removed))
+    if erasure.everything or version.seq == 1:  # the second: a stranger, who is to stay one
+        _remove_owner(sql, key)
+        return
+    _remove(sql, key, [record.id for record in erasure.removed])
+    rewritten = [(record, encoding.index(record)) for record in erasure.rewritten]
+    rows.insert(sql, key, version.seq, rewritten, lambda _: None)
+    rows.update(sql, key, version.seq, erasure.updated)
+    if erasure.follow_up:
+        jobs.enqueue(sql, key, erasure.follow_up, None, range(1, owners.last_passage(sql, key) + 1))
+    # Caches rebuild, and whatever is in flight can no longer commit.
+    sql.run("UPDATE owners SET epoch = epoch + 1, memories = memories + 1 WHERE id = :key", key=key)
+    sql.run(
+        "UPDATE jobs SET lease = NULL, leased_until = 0, "
+        "error = CASE WHEN error IS NOT NULL THEN 'its reason was erased' END WHERE owner = :key",
+        key=key,
+    )
+
+
+def _remove(sql: Sql, key: Key, ids: list[str]) -> None:
+    records = "FROM records WHERE owner = :key AND id = ANY(:ids)"
+    found = sql.all(
+        "SELECT number FROM passages INDEXED BY passages_by_record "
+        f"WHERE owner = :key AND record IN (SELECT number {records})",
+        key=key,
+        ids=ids,
+    )
+    numbers = [number for (number,) in found]
+    sql.remove_terms(key, numbers)
+    for table, column in (("passages", "number"), ("vectors", "passage")):
+        sql.run(
+            f"DELETE FROM {table} WHERE owner = :key AND {column} = ANY(:numbers)",
+            key=key,
+            numbers=numbers,
+        )
+    sql.run(f"DELETE {records}", key=key, ids=ids)
+
+
+def _remove_owner(sql: Sql, key: Key) -> None:
+    sql.remove_terms(key, None)
+    for table in ("records", "passages", "vectors", "jobs", "totals"):
+        sql.run(f"DELETE FROM {table} WHERE owner = :key", key=key)
+    sql.run("DELETE FROM owners WHERE id = :key", key=key)

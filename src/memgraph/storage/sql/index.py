@@ -1,0 +1,129 @@
+"""What search reads: the change feed, keyword postings and vectors."""
+
+from collections.abc import Collection, Sequence
+
+from memgraph.storage import encoding
+from memgraph.storage.protocol import Delta, Entry, Numbers, Owner, Passage, Vectors, Version
+from memgraph.storage.sql import jobs, owners, rows
+from memgraph.storage.sql.database import Database
+
+# Passages are embedded in order, so the highest one with a vector is a watermark.
+_UNEMBEDDED = """passages WHERE owner = :key AND number > (
+    SELECT coalesce(max(passage), 0) FROM vectors WHERE owner = :key AND model = :model
+)"""
+
+
+class SqlIndex:
+    def __init__(self, db: Database) -> None:
+        self._db = db
+
+    def state(self, owner: Owner) -> tuple[Version, str]:
+        with self._db.connection() as sql:
+            row = sql.one(
+                "SELECT seq, memories, epoch, (SELECT model FROM embedder) FROM owners "
+                "WHERE tenant = :tenant AND user_id = :user_id",
+                **owner._asdict(),
+            )
+        return (Version(*row[:3]), row[3] or "") if row else (Version(), "")
+
+    def changes(self, owner: Owner, since: Version, model: str) -> Delta:
+        with self._db.read() as sql:
+            key, version = owners.find(sql, owner)
+            scope = {"key": key, "seq": since.seq if version.epoch == since.epoch else 0}
+            entries = sql.all(
+                """SELECT p.number, r.id, r.kind, r.role, r.name, nullif(r.session_id, ''),
+                    r.agent_id, r.metadata, r.at, r.day, r.ends, r.archived,
+                    p.stop - p.start, p.terms, p.cues, p.digest
+                FROM records r INDEXED BY records_by_change
+                CROSS JOIN passages p INDEXED BY passages_by_record
+                WHERE p.owner = r.owner AND p.record = r.number AND r.owner = :key AND r.seq > :seq
+                ORDER BY p.number""",
+                **scope,
+            )
+            memories = sql.all(
+                "SELECT text, body FROM records INDEXED BY records_by_change "
+                "WHERE owner = :key AND seq > :seq AND kind != 'message' ORDER BY number",
+                **scope,
+            )
+            vectors = sql.all(
+                "SELECT passage, data, sentences FROM vectors INDEXED BY vectors_by_change "
+                "WHERE owner = :key AND seq > :seq AND model = :model",
+                model=model,
+                **scope,
+            )
+            vectors.sort(key=lambda row: row[0])
+            return Delta(
+                version,
+                list(map(Entry._make, entries)),
+                [encoding.from_json(*row) for row in memories],
+                [(number, sql.unpack(data, count)) for number, data, count in vectors],
+            )
+
+    def postings(self, owner: Owner, terms: Collection[str], after: int) -> dict[str, Numbers]:
+        with self._db.connection() as sql:
+            key, _ = owners.find(sql, owner)
+            return sql.postings(key, terms, after) if key else {}
+
+    def embedder(self) -> tuple[str, Vectors | None] | None:
+        with self._db.connection() as sql:
+            row = sql.one("SELECT model, probe FROM embedder")
+        return (row[0], row[1] and encoding.unpack(row[1], 1)) if row else None
+
+    def use_embedder(self, model: str, probe: Vectors | None, *, force: bool = False) -> None:
+        with self._db.write() as sql:
+            sql.exclude_writers()
+            if not force and sql.one("SELECT 1 FROM records LIMIT 1"):
+                return
+            sql.run("DELETE FROM embedder")
+            blob = None if probe is None else encoding.pack(probe).tobytes()
+            sql.run("INSERT INTO embedder VALUES (1, :model, :probe)", model=model, probe=blob)
+            sql.run("DELETE FROM vectors WHERE model != :model", model=model)
+            sql.run("UPDATE owners SET epoch = epoch + 1")
+            # Whatever was written during a reindex still needs its new vectors.
+            for key, last in sql.all("SELECT id, passages FROM owners"):
+                (missing,) = sql.one(f"SELECT min(number) FROM {_UNEMBEDDED}", key=key, model=model)
+                if missing:
+                    jobs.enqueue(sql, key, "embed", None, range(missing, last + 1))
+
+    def vectors(self, owner: Owner, model: str, numbers: Collection[int]) -> dict[int, Vectors]:
+        with self._db.connection() as sql:
+            found = sql.all(
+                "SELECT passage, data, sentences FROM vectors "
+                f"WHERE owner = {owners.OWNER} AND model = :model AND passage = ANY(:numbers)",
+                model=model,
+                numbers=list(numbers),
+                **owner._asdict(),
+            )
+            return {number: sql.unpack(data, count) for number, data, count in found}
+
+    def waiting(self, owner: Owner, model: str) -> int:
+        with self._db.connection() as sql:
+            key, _ = owners.find(sql, owner)
+            return int(sql.one(f"SELECT count(*) FROM {_UNEMBEDDED}", key=key, model=model)[0])
+
+    def unembedded(self, owner: Owner, model: str, limit: int) -> list[Passage]:
+        with self._db.read() as sql:
+            key, _ = owners.find(sql, owner)
+            query = f"SELECT number FROM {_UNEMBEDDED} ORDER BY number LIMIT :limit"
+            found = sql.all(query, key=key, model=model, limit=limit)
+            return rows.passages(sql, key, [number for (number,) in found]) if found else []
+
+    def save_vectors(
+        self, owner: Owner, model: str, vectors: Sequence[tuple[Passage, Vectors]]
+    ) -> None:
+        places = [{"number": p.number, "digest": encoding.digest(p.text)} for p, _ in vectors]
+        with self._db.write() as sql:
+            if not owners.find(sql, owner, lock=True)[0]:
+                return
+            key, version = owners.advance(sql, owner)
+            shared = {"key": key, "model": model, "seq": version.seq}
+            # Only for passages that are still there: some may have been erased meanwhile.
+            sql.many(
+                "INSERT INTO vectors SELECT owner, :model, number, :seq, :sentences, :data "
+                "FROM passages WHERE owner = :key AND number = :number AND digest = :digest "
+                "ON CONFLICT DO NOTHING",
+                (
+                    shared | place | {"sentences": len(matrix), "data": sql.pack(matrix)}
+                    for place, (_, matrix) in zip(places, vectors, strict=True)
+                ),
+            )

@@ -1,0 +1,34 @@
+"""The row that stands for one tenant's user, and holds that user's counters."""
+
+import secrets
+
+from memgraph.storage.protocol import Owner, Version
+from memgraph.storage.sql.database import Key, Sql
+
+_WHERE = "WHERE tenant = :tenant AND user_id = :user_id"
+OWNER = f"(SELECT id FROM owners {_WHERE})"
+
+
+def find(sql: Sql, owner: Owner, lock: bool = False) -> tuple[Key, Version]:
+    """The owner's key and version. A stranger's key is `None`, which no row has."""
+    query = f"SELECT id, seq, memories, epoch FROM owners {_WHERE}" + " FOR UPDATE" * lock
+    row = sql.one(query, **owner._asdict())
+    return (row[0], Version(*row[1:])) if row else (None, Version())
+
+
+def advance(sql: Sql, owner: Owner) -> tuple[Key, Version]:
+    """Lock the owner, and take the next place in their change sequence."""
+    if not sql.run(f"UPDATE owners SET seq = seq + 1 {_WHERE}", **owner._asdict()):
+        # A user who was erased and returns must not look like the old one to any cache.
+        sql.run(
+            "INSERT INTO owners (tenant, user_id, seq, epoch) VALUES "
+            "(:tenant, :user_id, 1, :epoch) "
+            "ON CONFLICT (tenant, user_id) DO UPDATE SET seq = owners.seq + 1",
+            epoch=1 + secrets.randbits(60),
+            **owner._asdict(),
+        )
+    return find(sql, owner)
+
+
+def last_passage(sql: Sql, key: Key) -> int:
+    return int(sql.one("SELECT passages FROM owners WHERE id = :key", key=key)[0])

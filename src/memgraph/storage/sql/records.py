@@ -1,0 +1,147 @@
+"""Reading and writing records."""
+
+from collections.abc import Collection, Iterable, Iterator
+from functools import partial
+
+from memgraph.errors import StaleWriteError
+from memgraph.records import Record
+from memgraph.storage import encoding
+from memgraph.storage.protocol import Changes, Owner, Passage, Tombstone, Version
+from memgraph.storage.sql import jobs, owners, rows
+from memgraph.storage.sql.database import Database, Sql
+from memgraph.storage.sql.owners import OWNER
+
+PAGE = 500
+
+
+class SqlRecords:
+    def __init__(self, db: Database) -> None:
+        self._db = db
+
+    def commit(self, owner: Owner, changes: Changes) -> list[Record]:
+        indexed = [(r, encoding.index(r)) for r in changes.added]  # before taking the lock
+        with self._db.write() as sql:
+            key, version = owners.advance(sql, owner)
+            if changes.based_on not in (None, version.memories):
+                raise StaleWriteError("The memories changed during this write. Try it again.")
+            if changes.progress:
+                jobs.advance(sql, changes.progress)
+            admitted = _never_erased(sql, owner, indexed)
+            stored = rows.insert(sql, key, version.seq, admitted, partial(_job_for, changes))
+            rows.update(sql, key, version.seq, changes.updated)
+            for session_id in changes.interrupt:
+                jobs.interrupt(sql, key, session_id)
+            if changes.updated or any(record.kind != "message" for record in stored):
+                sql.run("UPDATE owners SET memories = memories + 1 WHERE id = :key", key=key)
+            sql.many(
+                "INSERT INTO totals VALUES (:key, :name, :count) "
+                "ON CONFLICT (owner, name) DO UPDATE SET count = totals.count + excluded.count",
+                [{"key": key, "name": name, "count": n} for name, n in changes.tally.items() if n],
+            )
+        return stored
+
+    def version(self, owner: Owner) -> Version:
+        with self._db.connection() as sql:
+            return owners.find(sql, owner)[1]
+
+    def get(self, owner: Owner, ids: Collection[str]) -> list[Record]:
+        with self._db.connection() as sql:
+            return rows.get(sql, owners.find(sql, owner)[0], ids)
+
+    def scan(
+        self, owner: Owner, kinds: Collection[str] | None, after: int | None, limit: int
+    ) -> list[tuple[int, Record]]:
+        side, order = (">", "ASC") if limit > 0 else ("<", "DESC")
+        start = "" if after is None else f"AND number {side} :after"
+        only = "" if kinds is None else "AND kind = ANY(:kinds)"
+        with self._db.connection() as sql:
+            found = sql.all(
+                f"SELECT number, text, body FROM records WHERE owner = {OWNER} {start} {only} "
+                f"ORDER BY number {order} LIMIT :limit",
+                after=after,
+                kinds=list(kinds or ()),
+                limit=abs(limit),
+                **owner._asdict(),
+            )
+        return [(number, encoding.from_json(text, body)) for number, text, body in found]
+
+    def passages(self, owner: Owner, numbers: Collection[int]) -> list[Passage]:
+        with self._db.read() as sql:
+            return rows.passages(sql, owners.find(sql, owner)[0], numbers)
+
+    def conversation(
+        self, owner: Owner, session_id: str | None, cursor: int, count: int
+    ) -> list[Passage]:
+        side, order, back = (">", "ASC", 1) if count > 0 else ("<=", "DESC", 0)
+        with self._db.read() as sql:
+            key, _ = owners.find(sql, owner)
+            # The cursor may rest inside a long message, so start from that message's record.
+            found = sql.all(
+                f"""SELECT p.number FROM records r INDEXED BY sources_by_session
+                CROSS JOIN passages p INDEXED BY passages_by_record
+                WHERE p.owner = r.owner AND p.record = r.number
+                    AND r.owner = :key AND source = 1 AND session_id = :session
+                    AND p.number {side} :cursor AND r.number {side} coalesce((
+                        SELECT record - {back} FROM passages WHERE owner = :key AND number = :cursor
+                    ), :cursor)
+                ORDER BY r.number {order}, p.number {order} LIMIT :count""",
+                key=key,
+                session=session_id or "",
+                cursor=cursor,
+                count=abs(count),
+            )
+            return rows.passages(sql, key, [number for (number,) in found])
+
+    def owners(self) -> list[Owner]:
+        with self._db.connection() as sql:
+            return sorted(map(Owner._make, sql.all("SELECT tenant, user_id FROM owners")))
+
+    def dump(self, owner: Owner) -> Iterator[tuple[Record, str | None]]:
+        query = f"""SELECT number, text, body, (
+            SELECT min(j.kind) FROM jobs j WHERE j.owner = r.owner AND j.last >= r.number
+                AND j.session_id = CASE WHEN r.source = 1 THEN r.session_id ELSE '' END
+                AND j.kind = CASE WHEN r.source = 1 THEN 'extract'
+                    WHEN r.kind = 'case' THEN 'learn' ELSE 'judge' END
+                AND j.cursor < (
+                    SELECT max(number) FROM passages INDEXED BY passages_by_record
+                    WHERE owner = r.owner AND record = r.number
+                )
+        ) FROM records r WHERE owner = {OWNER} AND number > :after ORDER BY number LIMIT {PAGE}"""
+        with self._db.read() as sql:
+            after = 0
+            while page := sql.all(query, after=after, **owner._asdict()):
+                yield from ((encoding.from_json(text, body), job) for _, text, body, job in page)
+                after = page[-1][0]
+
+    def tombstones(self, tenant: str, user_id: str | None) -> list[Tombstone]:
+        with self._db.connection() as sql:
+            found = sql.all(
+                "SELECT user_hash, mark FROM erased "
+                "WHERE tenant = :tenant AND user_hash = coalesce(:user, user_hash)",
+                tenant=tenant,
+                user=user_id and encoding.fingerprint(user_id),
+            )
+        return list(map(Tombstone._make, found))
+
+    def add_tombstones(self, tenant: str, tombstones: Iterable[Tombstone]) -> None:
+        with self._db.write() as sql:
+            rows.bury(sql, tenant, tombstones)
+
+
+def _job_for(changes: Changes, record: Record) -> str | None:
+    if changes.queued is not None:
+        return changes.queued.get(record.id)
+    return "extract" if record.is_source else changes.follow_up
+
+
+def _never_erased(sql: Sql, owner: Owner, new: list[rows.Indexed]) -> list[rows.Indexed]:
+    marks = [encoding.tombstone(owner.user_id, record).mark for record, _ in new]
+    erased = sql.all(
+        "SELECT mark FROM erased WHERE tenant = :tenant AND "
+        "user_hash = :user AND mark = ANY(:marks)",
+        tenant=owner.tenant,
+        user=encoding.fingerprint(owner.user_id),
+        marks=marks,
+    )
+    gone = {mark for (mark,) in erased}
+    return [item for item, mark in zip(new, marks, strict=True) if mark not in gone]

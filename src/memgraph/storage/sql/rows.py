@@ -1,0 +1,115 @@
+"""Records as rows: each with its passages, keywords and jobs."""
+
+from collections.abc import Callable, Collection, Iterable, Sequence
+from typing import Any
+
+import pydantic_core
+
+from memgraph.records import Record
+from memgraph.storage import encoding
+from memgraph.storage.protocol import Passage, Tombstone
+from memgraph.storage.sql import jobs, owners
+from memgraph.storage.sql.database import Key, Sql
+
+Indexed = tuple[Record, list[encoding.Indexed]]
+
+
+def get(sql: Sql, key: Key, ids: Collection[str]) -> list[Record]:
+    query = "SELECT text, body FROM records WHERE owner = :key AND id = ANY(:ids)"
+    return [encoding.from_json(*row) for row in sql.all(query, key=key, ids=list(ids))]
+
+
+def passages(sql: Sql, key: Key, numbers: Collection[int]) -> list[Passage]:
+    spans = sql.all(
+        "SELECT number, record, start, stop FROM passages "
+        "WHERE owner = :key AND number = ANY(:numbers) ORDER BY number",
+        key=key,
+        numbers=list(numbers),
+    )
+    found = sql.all(
+        "SELECT number, text, body FROM records WHERE owner = :key AND number = ANY(:numbers)",
+        key=key,
+        numbers=[span[1] for span in spans],
+    )
+    records = {number: encoding.from_json(text, body) for number, text, body in found}
+    return [Passage(number, records[record], start, stop) for number, record, start, stop in spans]
+
+
+def insert(
+    sql: Sql, key: Key, seq: int, new: Sequence[Indexed], job_for: Callable[[Record], str | None]
+) -> list[Record]:
+    """Return each record as it is stored: perhaps under another id, or as it was already."""
+    if not new:
+        return []
+    held = {record.id: record for record in get(sql, key, [record.id for record, _ in new])}
+    last, stored = owners.last_passage(sql, key), []
+    records, spans, terms = [], [], {}
+    work: dict[tuple[str, str | None], range] = {}
+    for given, parts in new:
+        record = _with_free_id(sql, key, given, held)
+        if record.id not in held:
+            held[record.id], first = record, last + 1
+            records.append(_columns(record) | {"key": key, "seq": seq, "number": first})
+            for part in parts:
+                terms[last := last + 1] = part.terms
+                place = {"key": key, "number": last, "record": first, "terms": len(part.terms)}
+                spans.append(part._asdict() | place)
+            session = record.session_id if record.is_source else None
+            for job in (("embed", None), (job_for(given) or "", session)):
+                work[job] = range(work[job].start if job in work else first, last + 1)
+        stored.append(held[record.id])
+    sql.many(
+        "INSERT INTO records (owner, number, id, kind, source, session_id, agent_id, role, name, "
+        "metadata, at, day, ends, archived, seq, body, text) VALUES (:key, :number, :id, :kind, "
+        ":source, :session_id, :agent_id, :role, :name, :metadata, :at, :day, :ends, :archived, "
+        ":seq, :body, :text)",
+        records,
+    )
+    sql.many(
+        "INSERT INTO passages VALUES (:key, :number, :record, "
+        ":start, :stop, :terms, :cues, :digest)",
+        spans,
+    )
+    sql.add_terms(key, terms)
+    sql.run("UPDATE owners SET passages = :last WHERE id = :key", key=key, last=last)
+    for (kind, session), numbers in work.items():
+        if kind:
+            jobs.enqueue(sql, key, kind, session, numbers)
+    return stored
+
+
+def update(sql: Sql, key: Key, seq: int, records: Iterable[Record]) -> None:
+    sql.many(
+        "UPDATE records SET agent_id = :agent_id, role = :role, name "
+        "= :name, metadata = :metadata, "
+        "at = :at, day = :day, ends = :ends, archived = :archived, body = :body, seq = :seq "
+        "WHERE owner = :key AND id = :id",
+        [_columns(record) | {"key": key, "seq": seq} for record in records],
+    )
+
+
+def bury(sql: Sql, tenant: str, tombstones: Iterable[Tombstone]) -> None:
+    sql.many(
+        "INSERT INTO erased VALUES (:tenant, :user, :mark) ON CONFLICT DO NOTHING",
+        [tombstone._asdict() | {"tenant": tenant} for tombstone in tombstones],
+    )
+
+
+def _with_free_id(sql: Sql, key: Key, record: Record, held: dict[str, Record]) -> Record:
+    while record.id in held and (free := encoding.resolve_id(record, held[record.id])) != record.id:
+        record = record.model_copy(update={"id": free})
+        held |= {holder.id: holder for holder in get(sql, key, [free])}
+    return record
+
+
+def _columns(record: Record) -> dict[str, Any]:
+    return vars(record) | {
+        "source": int(record.is_source),
+        "session_id": record.session_id or "",
+        "metadata": pydantic_core.to_json(record.metadata).decode(),
+        "at": record.timestamp.timestamp(),
+        "day": record.timestamp.toordinal(),
+        "ends": record.ends_at.timestamp() if record.ends_at else None,
+        "archived": int(record.archived_at is not None),
+        "body": encoding.to_json(record),
+    }

@@ -1,0 +1,116 @@
+"""The tables of format 1. Each database fills in its own types, and adds its keyword index."""
+
+FORMAT = 1
+
+TABLES = """
+CREATE TABLE embedder (
+    one BIGINT PRIMARY KEY CHECK (one = 1),
+    model TEXT NOT NULL,
+    probe {bytes}
+);
+
+CREATE TABLE owners (
+    id {owner_id},
+    tenant TEXT NOT NULL,
+    user_id TEXT NOT NULL,
+    passages BIGINT NOT NULL DEFAULT 0,
+    seq BIGINT NOT NULL DEFAULT 0,
+    memories BIGINT NOT NULL DEFAULT 0,
+    epoch BIGINT NOT NULL DEFAULT 0,
+    UNIQUE (tenant, user_id)
+);
+
+CREATE TABLE records (
+    owner {owner} NOT NULL,
+    number BIGINT NOT NULL,  -- of its first passage
+    id TEXT NOT NULL,
+    kind TEXT NOT NULL,
+    session_id TEXT NOT NULL,  -- '' for none
+    agent_id TEXT,
+    role TEXT,
+    name TEXT,
+    metadata TEXT NOT NULL,
+    at DOUBLE PRECISION NOT NULL,  -- true from, in epoch seconds
+    day BIGINT NOT NULL,  -- the calendar day where it was said, as an ordinal
+    ends DOUBLE PRECISION,  -- true until
+    archived BIGINT NOT NULL,
+    source BIGINT NOT NULL,  -- extraction reads it
+    seq BIGINT NOT NULL,
+    body TEXT NOT NULL,  -- JSON: sources, every time, triple, details
+    text TEXT NOT NULL,
+    PRIMARY KEY (owner, number),
+    UNIQUE (owner, id)
+);
+CREATE INDEX records_by_change ON records (owner, seq);
+CREATE INDEX sources_by_session ON records (owner, session_id, number) WHERE source = 1;
+
+CREATE TABLE passages (
+    owner {owner} NOT NULL,
+    number BIGINT NOT NULL,
+    record BIGINT NOT NULL,
+    start BIGINT NOT NULL,
+    stop BIGINT NOT NULL,
+    terms BIGINT NOT NULL,
+    cues BIGINT NOT NULL,
+    digest BIGINT NOT NULL,
+    PRIMARY KEY (owner, number)
+) {clustered};
+CREATE INDEX passages_by_record ON passages (owner, record);
+
+CREATE TABLE vectors (
+    owner {owner} NOT NULL,
+    model TEXT NOT NULL,
+    passage BIGINT NOT NULL,
+    seq BIGINT NOT NULL,
+    sentences BIGINT NOT NULL,
+    data {vectors} NOT NULL,
+    PRIMARY KEY (owner, model, passage)
+);
+CREATE INDEX vectors_by_change ON vectors (owner, seq);
+
+CREATE TABLE jobs (
+    id {job_id},
+    owner {owner} NOT NULL,
+    kind TEXT NOT NULL,
+    session_id TEXT NOT NULL,
+    part BIGINT NOT NULL DEFAULT 0,  -- above 0: a stretch that failed and was set aside
+    cursor BIGINT NOT NULL,  -- the work is the passages after this one, up to the last
+    last BIGINT NOT NULL,
+    flushed BIGINT NOT NULL DEFAULT 0,
+    revision BIGINT NOT NULL DEFAULT 0,
+    due DOUBLE PRECISION,  -- NULL: it waits for a flush
+    attempts BIGINT NOT NULL DEFAULT 0,
+    error TEXT,
+    lease TEXT,
+    leased_until DOUBLE PRECISION NOT NULL DEFAULT 0,
+    UNIQUE (owner, kind, session_id, part)
+);
+CREATE INDEX jobs_by_due ON jobs (kind, due);
+CREATE INDEX jobs_by_owner ON jobs (owner, kind, due);
+CREATE INDEX jobs_by_lease ON jobs (owner, kind, leased_until);
+
+-- Hashes of erased records, so that replaying a thread or a file cannot bring them back.
+CREATE TABLE erased (
+    tenant TEXT NOT NULL,
+    user_hash TEXT NOT NULL,
+    mark TEXT NOT NULL,
+    PRIMARY KEY (tenant, user_hash, mark)
+) {clustered};
+
+CREATE TABLE totals (
+    owner {owner} NOT NULL,
+    name TEXT NOT NULL,
+    count BIGINT NOT NULL,
+    PRIMARY KEY (owner, name)
+) {clustered};
+CREATE TABLE api_keys (
+    tenant TEXT NOT NULL,
+    id TEXT NOT NULL,
+    hash TEXT NOT NULL UNIQUE,
+    user_id TEXT,
+    name TEXT NOT NULL,
+    created DOUBLE PRECISION NOT NULL,
+    revoked DOUBLE PRECISION,
+    PRIMARY KEY (tenant, id)
+);
+"""
