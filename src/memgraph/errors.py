@@ -8,6 +8,10 @@ class MemgraphError(Exception):
 class InputError(MemgraphError, ValueError):
     """An argument, message or file was refused. Nothing was written."""
 
+    def __init__(self, message: str, field: str | None = None) -> None:
+        super().__init__(message)
+        self.field = field
+
 
 class ContentRefusedError(InputError):
     """The `content_filter` refused a text."""
@@ -15,6 +19,10 @@ class ContentRefusedError(InputError):
 
 class NotFoundError(InputError):
     """The user has no record with that id."""
+
+
+class ForbiddenError(MemgraphError):
+    """The caller is bound to another user."""
 
 
 class StoreError(MemgraphError):

@@ -9,11 +9,12 @@ from memgraph.errors import InputError
 
 
 @contextmanager
-def creating(target: Path, *, folder: bool = False) -> Iterator[Path]:
-    """A draft that takes the target's name if all goes well. Nothing is ever overwritten."""
+def creating(target: Path, *, folder: bool = False, replace: bool = False) -> Iterator[Path]:
+    """A draft that takes the target's name if all goes well."""
     target = target.expanduser().absolute()
     try:
-        if target.exists() and not (folder and target.is_dir() and not any(target.iterdir())):
+        vacant = not target.exists() or (folder and target.is_dir() and not any(target.iterdir()))
+        if not (vacant or replace):
             raise InputError(f"{target} exists already. Choose another name, or remove it first.")
         target.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=target.parent, prefix=".memgraph-") as scratch:

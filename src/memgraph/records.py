@@ -249,6 +249,23 @@ class Upkeep(BaseModel):
     dry_run: bool
 
 
+class Page(BaseModel):
+    records: list[Record]
+    next: int | None
+    """The `cursor` of the next page; `None` on the last."""
+
+
+class ApiKey(BaseModel):
+    """A key to the server, without its secret."""
+
+    id: str
+    tenant: str
+    user_id: str | None
+    name: str
+    created: datetime
+    revoked: datetime | None
+
+
 class Counts(BaseModel):
     """What a file held, and how much of it was stored: the rest was there, erased or refused."""
 

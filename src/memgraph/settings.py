@@ -11,6 +11,7 @@ from memgraph.kinds import OnConflict
 MAX_TEXT = 200_000
 MAX_NAME = 256
 MAX_METADATA = 64_000
+MAX_DEPTH = 64
 
 
 def estimate_tokens(text: str) -> int:

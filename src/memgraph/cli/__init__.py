@@ -4,7 +4,7 @@ import io
 import logging
 import sys
 
-from memgraph.cli import chat, files, operate, read, write
+from memgraph.cli import chat, files, operate, read, serving, write
 from memgraph.cli.common import App, complain
 from memgraph.errors import MemgraphError
 
@@ -36,6 +36,9 @@ for command in (
     files.export,
     files.import_,
     files.backup,
+    serving.serve,
+    serving.mcp,
+    serving.claude_code,
     operate.status,
     operate.flush,
     operate.worker,
@@ -43,6 +46,11 @@ for command in (
     operate.doctor,
 ):
     app.add(command)
+
+keys = App(help="Keys to the server.", no_args_is_help=True)
+for command in (serving.create, serving.list_, serving.revoke):
+    keys.add(command)
+app.add_typer(keys, name="key")
 
 
 def main() -> None:

@@ -69,16 +69,16 @@ class Setup:
     def open(self, *, create: bool = False, background: bool = False) -> "Memory":
         from memgraph import Memory
 
-        return Memory(
-            self.store if create else self.existing_store(),
-            model=self.model,
-            embeddings=self.embeddings,
-            reranker=self.reranker,
-            tenant=self.tenant,
-            timezone=self.timezone,
-            background=background,
-            redact=set(self.redact.replace(",", " ").split()) - {"none"},
-        )
+        if not create:
+            self.existing_store()
+        return Memory(**self.options(), background=background)
+
+    def options(self) -> dict[str, Any]:
+        """As `Memory` takes them."""
+        redact = [kind for kind in self.redact.replace(",", " ").split() if kind != "none"]
+        return {name: value for name, value in vars(self).items() if name != "json"} | {
+            "redact": redact
+        }
 
     def show(self, data: object, lines: Iterable[str]) -> None:
         """Print `data` as JSON, or else the lines, as plain text that cannot steer a terminal."""
@@ -120,7 +120,7 @@ class App(typer.Typer):
 
         run.__signature__ = inspect.Signature([*own, *shared.values()])  # type: ignore[attr-defined]
         run.__annotations__ = {p.name: p.annotation for p in (*own, *shared.values())}
-        self.command(command.__name__.rstrip("_"))(run)
+        self.command(command.__name__.rstrip("_").replace("_", "-"))(run)
 
 
 def complain(message: str) -> None:

@@ -52,7 +52,8 @@ def messages(given: object, zone: tzinfo, **shared: Any) -> list[Record]:
         try:
             records.append(message(item, zone, **shared))
         except InputError as error:
-            raise InputError(f"Message {position}: {error}") from None
+            field = ".".join(filter(None, ["messages", str(position - 1), error.field]))
+            raise InputError(f"Message {position}: {error}", field) from None
     return [record for record in records if record.text.strip()]
 
 
@@ -64,7 +65,7 @@ def message(item: object, zone: tzinfo, **shared: Any) -> Record:
     if str(role).strip().lower() not in ROLES:
         fault = "No role" if role is None else f"Unknown role {role!r:.60}"
         raise InputError(
-            f"{fault}. Use user, assistant, system or tool; a person's name goes in 'name'."
+            f"{fault}. Use user, assistant, system or tool; a person's name goes in 'name'.", "role"
         )
     arrival = now()
     return Record(
@@ -147,7 +148,7 @@ def explicit(
     allowed = [name for name, kind in KINDS.items() if kind.explicit]
     if fields["kind"] not in allowed:
         raise InputError(
-            f"Cannot remember a {fields['kind']!r:.60}. Choose from: {', '.join(allowed)}."
+            f"Cannot remember a {fields['kind']!r:.60}. Choose from: {', '.join(allowed)}.", "kind"
         )
     subject, predicate, value = map(optional_identifier, triple, ("subject", "predicate", "object"))
     if (predicate or value) and not (subject and predicate and value):

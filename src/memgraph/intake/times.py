@@ -36,7 +36,8 @@ def moment(value: object, zone: tzinfo, what: str = "timestamp") -> datetime:
     if not isinstance(parsed, datetime) or not 1000 <= parsed.year <= 9000:
         raise InputError(
             f"Unreadable {what} {value!r:.60}. Use ISO 8601, such as 2026-03-10T09:00, "
-            "or epoch seconds (not milliseconds)."
+            "or epoch seconds (not milliseconds).",
+            what,
         )
     return parsed if parsed.tzinfo else parsed.replace(tzinfo=zone)
 
@@ -58,7 +59,9 @@ def _written(value: str, what: str) -> datetime | None:
     if (reading := read(datetime.min)) != read(datetime.min + timedelta(days=400)):  # noqa: DTZ901
         return None
     if not value[:4].isdigit() and reading != read(reading, day_first=True):
-        raise InputError(f"Ambiguous {what} {value!r}: day or month first? Write it as YYYY-MM-DD.")
+        raise InputError(
+            f"Ambiguous {what} {value!r}: day or month first? Write it as YYYY-MM-DD.", what
+        )
     return reading
 
 
@@ -76,7 +79,9 @@ def expiry(start: datetime, ttl: timedelta | float | None) -> datetime | None:
     except (TypeError, ValueError, OverflowError):
         end = start
     if end <= start:
-        raise InputError(f"ttl must be a positive timedelta or number of seconds, not {ttl!r:.60}.")
+        raise InputError(
+            f"ttl must be a positive timedelta or number of seconds, not {ttl!r:.60}.", "ttl"
+        )
     return end
 
 

@@ -10,7 +10,7 @@ from pydantic import ValidationError
 
 from memgraph.errors import InputError
 from memgraph.kinds import KINDS
-from memgraph.settings import MAX_METADATA, MAX_NAME, MAX_TEXT
+from memgraph.settings import MAX_DEPTH, MAX_METADATA, MAX_NAME, MAX_TEXT
 
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 
@@ -21,17 +21,19 @@ def validating(what: str) -> Iterator[None]:
     try:
         yield
     except ValidationError as error:
+        field = ".".join(map(str, error.errors()[0]["loc"]))
         faults = (f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors())
-        raise InputError(f"Invalid {what}. {'; '.join(faults)}.") from None
+        raise InputError(f"Invalid {what}. {'; '.join(faults)}.", field) from None
 
 
 def text(value: object, what: str, limit: int = MAX_TEXT) -> str:
     if not isinstance(value, str):
-        raise InputError(f"{what} must be a string, not {type(value).__name__}.")
+        raise InputError(f"{what} must be a string, not {type(value).__name__}.", what)
     if len(value) > limit:
         raise InputError(
             f"{what} is too long: {len(value):,} characters, and the limit is {limit:,}. "
-            "Shorten or split it."
+            "Shorten or split it.",
+            what,
         )
     return storable(value)
 
@@ -42,7 +44,7 @@ def storable(value: str) -> str:
 
 def statement(value: object) -> str:
     if not (cleaned := text(value, "text").strip()):
-        raise InputError("text is empty. Say what to remember.")
+        raise InputError("text is empty. Say what to remember.", "text")
     return cleaned
 
 
@@ -50,9 +52,9 @@ def identifier(value: object, what: str) -> str:
     if isinstance(value, int) and not isinstance(value, bool):
         value = str(value)
     if value is None or not (cleaned := text(value, what, MAX_NAME)).strip():
-        raise InputError(f"{what} is empty. Pass a non-empty string.")
+        raise InputError(f"{what} is empty. Pass a non-empty string.", what)
     if cleaned != value:  # repairing it could make two ids one
-        raise InputError(f"{what} holds a NUL or a lone surrogate. Pass valid text.")
+        raise InputError(f"{what} holds a NUL or a lone surrogate. Pass valid text.", what)
     return cleaned
 
 
@@ -66,12 +68,18 @@ def metadata(value: object) -> dict[str, Any]:
 
 def json_object(value: object, what: str, limit: int) -> dict[str, Any]:
     if not isinstance(value, Mapping):
-        raise InputError(f"{what} must be a dict, not {type(value).__name__}.")
+        raise InputError(f"{what} must be a dict, not {type(value).__name__}.", what)
     try:
         encoded = json.dumps(dict(value), ensure_ascii=False, allow_nan=False)
     except (TypeError, ValueError, RecursionError) as error:
-        raise InputError(f"{what} must hold only JSON values: {error}.") from None
-    return dict(json.loads(text(encoded, what, limit)))
+        raise InputError(f"{what} must hold only JSON values: {error}.", what) from None
+    cleaned = dict(json.loads(text(encoded, what, limit)))
+    level: list[Any] = [cleaned]
+    for _ in range(MAX_DEPTH):
+        inner = (v.values() if isinstance(v, dict) else v for v in level)
+        if not (level := [v for values in inner for v in values if isinstance(v, dict | list)]):
+            return cleaned
+    raise InputError(f"{what} is nested deeper than the limit of {MAX_DEPTH} levels.", what)
 
 
 def several(value: str | Iterable[str]) -> list[str]:
@@ -84,5 +92,7 @@ def kinds(value: str | Iterable[str] | None) -> list[str] | None:
         return None
     names = several(value)
     if unknown := [name for name in names if name not in KINDS]:
-        raise InputError(f"Unknown kind {unknown[0]!r:.60}. Choose from: {', '.join(KINDS)}.")
+        raise InputError(
+            f"Unknown kind {unknown[0]!r:.60}. Choose from: {', '.join(KINDS)}.", "kinds"
+        )
     return names

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from memgraph import erasure, files, intake, retention
 from memgraph.errors import InputError
+from memgraph.keys import Keys
 from memgraph.memory.base import Base, in_thread
 from memgraph.mirror import Mirror
 from memgraph.records import Receipt, Upkeep
@@ -66,6 +67,11 @@ class Keeping(Base):
         """Copy the whole store, with every tenant, to a new file. Others may go on writing."""
         with files.creating(Path(path)) as draft:
             self._storage.backup(draft)
+
+    @property
+    def keys(self) -> Keys:
+        """This tenant's keys to the server."""
+        return Keys(self._storage.keys, self._services.tenant)
 
     def shelf(self, *, user_id: str) -> Shelf:
         """For adapters: the user's notes, by exact key."""

@@ -12,7 +12,7 @@ from memgraph.graphs import answering, retrieval
 from memgraph.intake import Time
 from memgraph.kinds import Mode
 from memgraph.memory.base import Base, in_thread
-from memgraph.records import Answer, Edge, Path, Profile, Recall, Record, Round, now
+from memgraph.records import Answer, Edge, Page, Path, Profile, Recall, Record, Round, now
 
 
 class Reading(Base):
@@ -87,6 +87,34 @@ class Reading(Base):
             if r.is_current(moment) and where.accepts(r)
         )
 
+    def page(
+        self,
+        *,
+        user_id: str,
+        kinds: Iterable[str] | None = None,
+        as_of: Time | None = None,
+        filter: Mapping[str, Any] | None = None,
+        include_ended: bool = False,
+        cursor: int | None = None,
+        limit: int = 50,
+    ) -> Page:
+        """`list` a page at a time, the latest to arrive first."""
+        if not isinstance(limit, int) or limit < 1:
+            raise InputError(f"limit must be a whole number from 1 up, not {limit!r:.60}.", "limit")
+        owner, wanted, moment = self._owner(user_id), intake.kinds(kinds), self._as_of(as_of)
+        where, page = (
+            intake.record_filter(filter, self._settings.timezone),
+            Page(records=[], next=cursor),
+        )
+        while found := self._storage.records.scan(owner, wanted, page.next, -limit - 1):
+            for number, record in found:
+                if (include_ended or record.is_current(moment)) and where.accepts(record):
+                    if len(page.records) == limit:
+                        return page
+                    page.records.append(record)
+                page.next = number
+        return page.model_copy(update={"next": None})
+
     def history(self, id: str, *, user_id: str) -> builtins.list[Record]:
         """A memory with all that it replaced, was replaced by or disputes, oldest first."""
         return review.history(self._services, self._owner(user_id), intake.identifier(id, "id"))
@@ -149,6 +177,7 @@ class Reading(Base):
     arecall = in_thread(recall)
     aask = in_thread(ask)
     aget = in_thread(get)
+    apage = in_thread(page)
     ahistory = in_thread(history)
     aprofile = in_thread(profile)
     aupcoming = in_thread(upcoming)

@@ -1,0 +1,22 @@
+"""Whose memory a request to any server may reach."""
+
+from dataclasses import dataclass
+
+from memgraph.errors import ForbiddenError, InputError
+from memgraph.memory import Memory
+
+
+@dataclass(frozen=True)
+class Caller:
+    memory: Memory  # opened for the caller's tenant
+    bound_to: str | None = None
+
+    def user(self, named: str | None) -> str:
+        if (user := self.user_or_all(named)) is None:
+            raise InputError("user_id is missing. Say whose memory to use.", "user_id")
+        return user
+
+    def user_or_all(self, named: str | None) -> str | None:
+        if self.bound_to is not None and named not in (None, self.bound_to):
+            raise ForbiddenError(f"This caller may reach only the user {self.bound_to!r}.")
+        return self.bound_to or named

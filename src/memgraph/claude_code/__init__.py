@@ -1,0 +1,1 @@
+"""Memory for Claude Code: hooks, and their installation."""

@@ -1,0 +1,91 @@
+"""What each event does. With a server, this imports only the standard library, to start at once."""
+
+import hashlib
+import json
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from functools import partial
+from http.client import HTTPConnection, HTTPSConnection
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlencode, urlsplit
+
+from memgraph.claude_code import transcript
+from memgraph.errors import MemgraphError
+
+EVENTS = ("SessionStart", "UserPromptSubmit", "Stop", "PreCompact", "SessionEnd")
+MAX_TOKENS = 1000  # well within the 10,000 characters that a hook may inject
+RECENT_BYTES = 1 << 20
+
+Json = dict[str, Any]
+Call = Callable[..., str]
+
+
+def handle(event: Json, config: Json, folder: Path) -> Json | None:
+    if (name := event["hook_event_name"]) not in EVENTS:
+        return None
+    path, context = Path(event.get("transcript_path") or "").expanduser(), ""
+    with _memory(config) as call:
+        if name == "SessionStart":
+            context = call("briefing", max_tokens=MAX_TOKENS)
+        elif name == "UserPromptSubmit":
+            query = event["prompt"][-transcript.LONGEST :]
+            context = call("recall", query=query, max_tokens=MAX_TOKENS, exclude=_in_view(path))
+        elif path.is_file():
+            _capture(call, path, event["session_id"], folder)
+    output = {"hookEventName": name, "additionalContext": context}
+    return {"hookSpecificOutput": output} if context else None
+
+
+def _in_view(path: Path) -> list[str]:
+    """The ids of what the model can still see: the latest turns, back to a compaction."""
+    ids: list[str] = []
+    with suppress(OSError):
+        for _, entry in transcript.entries(path, max(0, path.stat().st_size - RECENT_BYTES)):
+            ids = [] if entry.get("isCompactSummary") else ids
+            ids += [message["id"] for message in transcript.messages(entry)]
+    return ids
+
+
+def _capture(call: Call, path: Path, session_id: str, folder: Path) -> None:
+    """From where the last capture ended, so that one that failed is made up for by the next."""
+    mark = folder / "read" / hashlib.sha256(str(path).encode()).hexdigest()[:16]
+    mark.parent.mkdir(exist_ok=True)
+    start = 0
+    with suppress(OSError, ValueError):
+        start = int(mark.read_text())
+    for end, messages in transcript.batches(path, start if start <= path.stat().st_size else 0):
+        if messages:
+            call("add", messages=messages, session_id=session_id, agent_id="claude-code")
+        mark.write_text(str(end))
+
+
+@contextmanager
+def _memory(config: Json) -> Iterator[Call]:
+    """Calls by name, giving the context if they have one."""
+    if config.get("url"):
+        yield partial(_request, config)
+        return
+    from memgraph import Memory
+
+    with Memory(**config["memory"], background=False) as memory:
+
+        def call(name: str, **arguments: Any) -> str:
+            result = getattr(memory, name)(user_id=config["user"], **arguments)
+            return result if isinstance(result, str) else getattr(result, "context", "")
+
+        yield call
+
+
+def _request(config: Json, name: str, **arguments: Any) -> str:
+    url = urlsplit(config["url"])
+    server = (HTTPSConnection if url.scheme == "https" else HTTPConnection)(url.netloc)
+    headers = {"Content-Type": "application/json"}
+    headers |= {"Authorization": f"Bearer {config['key']}"} if config.get("key") else {}
+    route = f"{url.path}/v1/{name}?{urlencode({'user_id': config['user']})}"
+    server.request("POST", route, json.dumps(arguments), headers)
+    reply = server.getresponse()
+    body = json.load(reply)
+    if reply.status != 200:
+        raise MemgraphError(body["message"])
+    return str(body["context"]) if "context" in body else ""

@@ -1,0 +1,129 @@
+"""Commands that serve memory to other programs."""
+
+import logging
+import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from memgraph.cli.common import Setup, complain
+from memgraph.errors import InputError, MemgraphError
+
+Pinned = Annotated[str | None, Option("--user", "-u", help="Reach only this user.")]
+
+
+def mcp(setup: Setup, user: Pinned = None) -> None:
+    """Serve MCP tools on standard input and output."""
+    with _extra("mcp"):
+        from memgraph.callers import Caller
+        from memgraph.mcp import build
+
+    with setup.open(create=True, background=True) as memory:
+        build(Caller(memory, user)).run()
+
+
+def serve(
+    setup: Setup,
+    host: Annotated[str, Option(help="Anything but loopback needs keys.")] = "127.0.0.1",
+    port: Annotated[int, Option(min=0, max=65535, help="0 picks a free one.")] = 8377,
+    user: Pinned = None,
+    allow_host: Annotated[
+        list[str] | None, Option(help="A name that the server goes by; may be repeated.")
+    ] = None,
+    max_body: Annotated[int, Option(min=1, help="Bytes in one request.")] = 10 << 20,
+    rate: Annotated[int, Option(min=1, help="Requests a minute, for each key.")] = 6000,
+) -> None:
+    """Serve the memory hub, the HTTP interface under /v1, and MCP under /mcp."""
+    with _extra("server"):
+        from memgraph import web
+
+    (log := logging.getLogger("memgraph.web")).setLevel(logging.INFO)
+    log.addHandler(logging.StreamHandler())
+    log.propagate = False
+    options = web.Options(setup.tenant, user, [host, *(allow_host or ())], max_body, rate)
+    with suppress(KeyboardInterrupt):
+        web.serve(
+            lambda tenant: replace(setup, tenant=tenant).open(create=True, background=True),
+            host,
+            port,
+            options,
+        )
+
+
+def create(
+    setup: Setup, user: Pinned = None, name: Annotated[str, Option(help="What it is for.")] = ""
+) -> None:
+    """Make a key to the tenant. From then on the server asks every caller for one."""
+    with setup.open(create=True) as memory:
+        key, secret = memory.keys.create(user_id=user, name=name)
+    complain(f"Made the key {key.id}. Its secret is shown only now.")
+    setup.show(key.model_dump(mode="json") | {"secret": secret}, [secret])
+
+
+def list_(setup: Setup) -> None:
+    """List the tenant's keys."""
+    with setup.open() as memory:
+        keys = memory.keys.list()
+    setup.show(
+        keys,
+        (
+            f"{key.id} {key.created:%Y-%m-%d} {'revoked' if key.revoked else 'live'} "
+            f"{key.user_id or '(all users)'} {key.name}"
+            for key in keys
+        ),
+    )
+
+
+def revoke(setup: Setup, id: Annotated[str, Argument(help="As `key list` shows it.")]) -> None:
+    """Revoke a key, at once on every server."""
+    with setup.open() as memory:
+        memory.keys.revoke(id)
+    setup.show({"revoked": id}, [f"Revoked {id}."])
+
+
+def claude_code(
+    setup: Setup,
+    user: Annotated[
+        str | None, Option("--user", "-u", envvar="MEMGRAPH_USER", help="Whose memory.")
+    ] = None,
+    url: Annotated[
+        str | None, Option(help="Use this server, with MEMGRAPH_KEY, and not the store.")
+    ] = None,
+    remove: Annotated[bool, Option("--remove", help="Uninstall. The store is kept.")] = False,
+) -> None:
+    """Install the hooks and the MCP server into Claude Code, for all projects."""
+    from memgraph.claude_code.install import http_server, install, stdio_server
+
+    if remove:
+        changed = install(None, None)
+    elif not user:
+        raise InputError("Say whose memory it is, with --user.")
+    elif url:
+        if not re.fullmatch(r"https?://[^/\s]+\S*", url := url.rstrip("/")):
+            raise InputError("--url must be like http://127.0.0.1:8377.")
+        key = os.environ.get("MEMGRAPH_KEY")
+        changed = install({"user": user, "url": url, "key": key}, http_server(url, key))
+    else:
+        with _extra("mcp"):
+            import memgraph.mcp  # noqa: F401 - fail now, and not inside the host
+        if "://" not in setup.store:  # hooks run in each project's own folder
+            setup.store = str(Path(setup.store).expanduser().absolute())
+        setup.open(create=True).close()
+        given = {f"MEMGRAPH_{k.upper()}": v for k, v in vars(setup).items() if isinstance(v, str)}
+        changed = install(
+            {"user": user, "memory": setup.options() | {"model": None}}, stdio_server(user, given)
+        )
+    setup.show({"changed": list(map(str, changed))}, (f"Wrote {path}" for path in changed))
+
+
+@contextmanager
+def _extra(name: str) -> Iterator[None]:
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        raise MemgraphError(f"This needs memgraph's `{name}` extra: {error}.") from None

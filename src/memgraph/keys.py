@@ -1,0 +1,53 @@
+"""Keys to the server. Only their hashes are stored."""
+
+import hashlib
+import secrets
+import time
+from dataclasses import dataclass
+
+from memgraph import intake
+from memgraph.errors import NotFoundError
+from memgraph.records import ApiKey, new_id
+from memgraph.settings import MAX_NAME
+from memgraph.storage import protocol
+
+
+@dataclass(frozen=True)
+class Keys:
+    stored: protocol.Keys
+    tenant: str
+
+    def create(self, *, user_id: str | None = None, name: str = "") -> tuple[ApiKey, str]:
+        """A key to this tenant, or to one of its users, and its secret, which is not kept."""
+        secret = f"mgk_{secrets.token_urlsafe(32)}"
+        user = None if user_id is None else intake.identifier(user_id, "user_id")
+        name = intake.text(name, "name", MAX_NAME)
+        self.stored.add(
+            key := protocol.StoredKey(self.tenant, new_id(), _hash(secret), user, name, time.time())
+        )
+        return _public(key), secret
+
+    def list(self) -> list[ApiKey]:
+        return [_public(key) for key in self.stored.of(self.tenant)]
+
+    def revoke(self, id: str) -> None:
+        if not self.stored.revoke(self.tenant, intake.identifier(id, "id"), time.time()):
+            raise NotFoundError(f"This tenant has no key with the id {id!r}.")
+
+    def verify(self, secret: str) -> ApiKey | None:
+        """The live key, of any tenant, that has this secret."""
+        key = self.stored.find(_hash(secret))
+        return _public(key) if key and not key.revoked else None
+
+    def required(self) -> bool:
+        """Once there has been a key: revoking the last one must not open the server."""
+        return self.stored.any()
+
+
+def _hash(secret: str) -> str:
+    """256 random bits cannot be guessed, so a slow hash would add nothing."""
+    return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
+
+
+def _public(key: protocol.StoredKey) -> ApiKey:
+    return ApiKey.model_validate(key._asdict())

@@ -1,0 +1,97 @@
+"""The server: the public interface over HTTP, MCP over HTTP, and the memory hub."""
+
+import ipaddress
+import logging
+import socket
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager, closing
+from importlib.metadata import version
+from pathlib import Path
+
+import uvicorn
+from fastapi import FastAPI
+from fastapi.staticfiles import StaticFiles
+from mcp.server.transport_security import TransportSecuritySettings
+
+from memgraph import mcp
+from memgraph.errors import InputError
+from memgraph.memory import Memory
+from memgraph.web import faults, reading, writing
+from memgraph.web.access import Access, Options
+from memgraph.web.guard import Guard
+from memgraph.web.metrics import Metrics
+
+__all__ = ["Options", "create_app", "serve"]
+
+GRACE_SECONDS = 30  # for requests in flight, at shutdown
+
+
+def create_app(access: Access) -> FastAPI:
+    tools = mcp.build(lambda context: context.request_context.request.state.caller)  # type: ignore[union-attr]
+    # Without sessions, each request stands on its own key. The guard checks Host and Origin.
+    transport = tools.streamable_http_app(
+        stateless_http=True,
+        json_response=True,
+        max_request_body_size=access.options.max_body,
+        transport_security=TransportSecuritySettings(enable_dns_rebinding_protection=False),
+    )
+
+    @asynccontextmanager
+    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+        with closing(access):
+            async with tools.session_manager.run():
+                yield
+
+    app = FastAPI(
+        title="memgraph",
+        version=version("memgraph-memory"),
+        lifespan=lifespan,
+        docs_url=None,  # those pages load from a CDN
+        redoc_url=None,
+    )
+    faults.install(app)
+    app.include_router(reading.routes)
+    app.include_router(writing.routes)
+    app.router.routes += transport.routes
+
+    @app.get("/health")
+    def health() -> dict[str, str]:
+        """Needs no key. It is 503 if the store cannot be read."""
+        access.keys.required()
+        return {"status": "ok"}
+
+    metrics = Metrics()
+    app.add_api_route("/metrics", metrics.render, include_in_schema=False)
+    hub = StaticFiles(directory=Path(__file__).parent / "hub", html=True)
+    app.add_route("/", hub, include_in_schema=False)  # type: ignore[arg-type]
+    app.mount("/hub", hub)
+    app.add_middleware(Guard, access=access, metrics=metrics)
+    return app
+
+
+def serve(open_memory: Callable[[str], Memory], host: str, port: int, options: Options) -> None:
+    """Run until interrupted. `open_memory` opens the store for a tenant."""
+    try:
+        family, *_, address = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)[0]
+        with closing(access := Access(open_memory, options)):
+            if not (ipaddress.ip_address(address[0]).is_loopback or access.keys.required()):
+                raise InputError(
+                    f"Refusing to serve on {host} without keys. Make one "
+                    "with `memgraph key create`."
+                )
+            with socket.create_server(address, family=family) as listener:
+                listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+                name = f"[{host}]" if ":" in host else host
+                logging.getLogger("memgraph.web").info(
+                    "Serving on http://%s:%s", name, listener.getsockname()[1]
+                )
+                config = uvicorn.Config(
+                    create_app(access),
+                    access_log=False,  # it would log queries
+                    log_level="warning",
+                    ws="none",
+                    timeout_graceful_shutdown=GRACE_SECONDS,
+                )
+                uvicorn.Server(config).run([listener])
+    except OSError as error:
+        raise InputError(f"Cannot serve on {host}:{port}: {error.strerror}.") from None

@@ -1,0 +1,73 @@
+"""Who is calling: a key, and the tenant and user that it is bound to."""
+
+import threading
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Annotated
+
+from fastapi import Depends, Query, Request
+from fastapi.security import HTTPBearer
+
+from memgraph.callers import Caller
+from memgraph.memory import Memory
+
+
+@dataclass(frozen=True)
+class Options:
+    tenant: str = "default"  # of a caller without a key
+    user_id: str | None = None  # pins every caller
+    hosts: Sequence[str] = ()  # names that the server goes by, beside localhost and addresses
+    max_body: int = 10 << 20
+    rate: int = 6000  # requests a minute, for each key
+
+
+class Access:
+    def __init__(self, open_memory: Callable[[str], Memory], options: Options) -> None:
+        self.options = options
+        self._open = open_memory
+        self._tenants: dict[str, Memory] = {}
+        self._lock = threading.Lock()
+        self.keys = self._memory(options.tenant).keys
+
+    def identify(self, secret: str) -> tuple[str, Caller] | None:
+        """The key's id, and its caller. Looked up each time, so a revoked key stops at once."""
+        if secret and (key := self.keys.verify(secret)):
+            user = Caller(self._memory(key.tenant), key.user_id).user_or_all(self.options.user_id)
+            return key.id, Caller(self._memory(key.tenant), user)
+        if secret or self.keys.required():
+            return None
+        return "", Caller(self._memory(self.options.tenant), self.options.user_id)
+
+    def close(self) -> None:
+        while self._tenants:
+            self._tenants.popitem()[1].close()
+
+    def _memory(self, tenant: str) -> Memory:
+        with self._lock:
+            if tenant not in self._tenants:
+                self._tenants[tenant] = self._open(tenant)
+            return self._tenants[tenant]
+
+
+_bearer = HTTPBearer(auto_error=False)  # for OpenAPI; the guard has checked it
+
+
+async def _caller(request: Request, _: Annotated[object, Depends(_bearer)]) -> Caller:
+    caller: Caller = request.state.caller
+    return caller
+
+
+Who = Annotated[Caller, Depends(_caller)]
+Named = Annotated[str | None, Query(description="Whose memory. A key bound to a user implies it.")]
+
+
+async def _user(caller: Who, user_id: Named = None) -> str:
+    return caller.user(user_id)
+
+
+async def _user_or_all(caller: Who, user_id: Named = None) -> str | None:
+    return caller.user_or_all(user_id)
+
+
+User = Annotated[str, Depends(_user)]
+UserOrAll = Annotated[str | None, Depends(_user_or_all)]

@@ -1,0 +1,116 @@
+"""What routes take: the arguments of `Memory`'s calls, which check the values."""
+
+from typing import Any
+
+from fastapi import APIRouter
+from pydantic import BaseModel, ConfigDict, Field, StrictBool
+
+from memgraph.kinds import Category, Mode, OnConflict
+from memgraph.web.faults import Fault
+
+Time = str | float
+
+
+def router() -> APIRouter:
+    return APIRouter(
+        prefix="/v1",
+        responses={"4XX": {"model": Fault}},
+        generate_unique_id_function=lambda route: route.name.rstrip("_"),
+    )
+
+
+class Body(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+
+class Add(Body):
+    messages: str | list[str | dict[str, Any]]
+    session_id: str | None = None
+    agent_id: str | None = None
+    metadata: dict[str, Any] | None = None
+    ttl: float | None = None
+
+
+class Remember(Body):
+    text: str
+    kind: str = "fact"
+    category: Category | None = None
+    subject: str | None = None
+    predicate: str | None = None
+    object: str | None = None
+    timestamp: Time | None = None
+    ttl: float | None = None
+    on_conflict: OnConflict | None = None
+    metadata: dict[str, Any] | None = None
+
+
+class Graded(Body):
+    outcome: str | bool | None = None
+    feedback: str | None = None
+
+
+class AddCase(Graded):
+    messages: list[str | dict[str, Any]]
+    agent_id: str | None = None
+    session_id: str | None = None
+
+
+class ById(Body):
+    id: str
+
+
+class ReviseCase(Graded, ById):
+    pass
+
+
+class Correct(ById):
+    text: str
+
+
+class Expire(ById):
+    ttl: float | None
+
+
+class Restore(Body):
+    ids: list[str] | None = None
+    session_id: str | None = None
+
+
+class Forget(Restore):
+    matching: str | None = None
+    everything: StrictBool = False
+    dry_run: bool = False
+
+
+class Maintain(Body):
+    summarise_after: float = 30
+    archive_after: float = 90
+    dry_run: bool = False
+
+
+class Reaching(Body):
+    also: list[str] = Field([], max_length=100)
+    exclude: list[str] = []
+
+
+class Briefing(Reaching):
+    task: str | None = None
+    max_tokens: int = Field(500, ge=0, le=1_000_000)
+
+
+class Search(Reaching):
+    mode: Mode = "hybrid"
+    k: int | None = None
+    max_tokens: int = 1000
+    kinds: list[str] | None = None
+    as_of: Time | None = None
+    filter: dict[str, Any] | None = None
+    min_relevance: float | None = None
+
+
+class Recall(Search):
+    query: str
+
+
+class Ask(Search):
+    question: str

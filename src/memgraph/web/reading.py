@@ -1,0 +1,114 @@
+"""Routes that read. Each is named after its call of `Memory`."""
+
+from typing import Annotated, Any
+
+from fastapi import Query
+
+from memgraph.callers import Caller
+from memgraph.errors import NotFoundError
+from memgraph.records import Answer, Edge, Page, Path, Profile, Recall, Record, Status
+from memgraph.web import bodies
+from memgraph.web.access import User, UserOrAll, Who
+
+routes = bodies.router()
+
+
+@routes.post("/recall")
+def recall(body: bodies.Recall, caller: Who, user: User) -> Recall:
+    return caller.memory.recall(user_id=user, **_within_reach(body, caller))
+
+
+@routes.post("/ask")
+def ask(body: bodies.Ask, caller: Who, user: User) -> Answer:
+    return caller.memory.ask(user_id=user, **_within_reach(body, caller))
+
+
+@routes.post("/briefing")
+def briefing(body: bodies.Briefing, caller: Who, user: User) -> dict[str, str]:
+    return {"context": caller.memory.briefing(user_id=user, **_within_reach(body, caller))}
+
+
+@routes.get("/list")
+def list_(
+    caller: Who,
+    user: User,
+    kinds: Annotated[list[str] | None, Query()] = None,
+    as_of: str | None = None,
+    session_id: str | None = None,
+    agent_id: str | None = None,
+    since: str | None = None,
+    until: str | None = None,
+    include_archived: bool = False,
+    include_ended: bool = False,
+    cursor: Annotated[int | None, Query(ge=0, le=2**32)] = None,
+    limit: Annotated[int, Query(ge=1, le=500)] = 50,
+) -> Page:
+    """The latest to arrive first. Pass `next` as `cursor` for the following page."""
+    where = {
+        "session_id": session_id,
+        "agent_id": agent_id,
+        "since": since,
+        "until": until,
+        "include_archived": include_archived,
+    }
+    return caller.memory.page(
+        user_id=user,
+        kinds=kinds,
+        as_of=as_of,
+        filter=where,
+        include_ended=include_ended,
+        cursor=cursor,
+        limit=limit,
+    )
+
+
+@routes.get("/get")
+def get(id: str, caller: Who, user: User) -> Record:
+    if not (record := caller.memory.get(id, user_id=user)):
+        raise NotFoundError("This user has no record with that id.", "id")
+    return record
+
+
+@routes.get("/history")
+def history(id: str, caller: Who, user: User) -> list[Record]:
+    return caller.memory.history(id, user_id=user)
+
+
+@routes.get("/profile")
+def profile(caller: Who, user: User) -> Profile:
+    return caller.memory.profile(user_id=user)
+
+
+@routes.get("/upcoming")
+def upcoming(caller: Who, user: User) -> list[Record]:
+    return caller.memory.upcoming(user_id=user)
+
+
+@routes.get("/related")
+def related(
+    entity: str, caller: Who, user: User, depth: int = 2, as_of: str | None = None
+) -> list[Path]:
+    return caller.memory.related(entity, user_id=user, depth=depth, as_of=as_of)
+
+
+@routes.get("/graph")
+def graph(caller: Who, user: User, as_of: str | None = None) -> list[Edge]:
+    return caller.memory.graph(user_id=user, as_of=as_of)
+
+
+@routes.get("/users")
+def users(
+    caller: Who, after: str = "", limit: Annotated[int, Query(ge=1, le=10_000)] = 1000
+) -> list[str]:
+    """In order. Pass the last as `after` for the following page."""
+    known = caller.memory.users() if caller.bound_to is None else [caller.bound_to]
+    return [user for user in known if user > after][:limit]
+
+
+@routes.get("/status")
+def status(caller: Who, user: UserOrAll) -> Status:
+    return caller.memory.status(user_id=user)
+
+
+def _within_reach(body: bodies.Reaching, caller: Caller) -> dict[str, Any]:
+    return dict(body) | {"also": [caller.user(other) for other in body.also]}

@@ -1,0 +1,62 @@
+"""Routes that change memory. Each is named after its call of `Memory`."""
+
+from memgraph.records import Receipt, Record, Status, Upkeep
+from memgraph.web import bodies
+from memgraph.web.access import User, UserOrAll, Who
+
+routes = bodies.router()
+
+
+@routes.post("/add")
+def add(body: bodies.Add, caller: Who, user: User) -> list[Record]:
+    return caller.memory.add(user_id=user, **dict(body))
+
+
+@routes.post("/remember")
+def remember(body: bodies.Remember, caller: Who, user: User) -> Record:
+    return caller.memory.remember(user_id=user, **dict(body))
+
+
+@routes.post("/add_case")
+def add_case(body: bodies.AddCase, caller: Who, user: User) -> Record:
+    return caller.memory.add_case(user_id=user, **dict(body))
+
+
+@routes.post("/revise_case")
+def revise_case(body: bodies.ReviseCase, caller: Who, user: User) -> Record:
+    return caller.memory.revise_case(user_id=user, **dict(body))
+
+
+@routes.post("/correct")
+def correct(body: bodies.Correct, caller: Who, user: User) -> Record:
+    return caller.memory.correct(user_id=user, **dict(body))
+
+
+@routes.post("/undo")
+def undo(body: bodies.ById, caller: Who, user: User) -> Record:
+    return caller.memory.undo(user_id=user, **dict(body))
+
+
+@routes.post("/expire")
+def expire(body: bodies.Expire, caller: Who, user: User) -> Record:
+    return caller.memory.expire(user_id=user, **dict(body))
+
+
+@routes.post("/forget")
+def forget(body: bodies.Forget, caller: Who, user: User) -> Receipt:
+    return caller.memory.forget(user_id=user, **dict(body))
+
+
+@routes.post("/maintain")
+def maintain(body: bodies.Maintain, caller: Who, user: UserOrAll) -> Upkeep:
+    return caller.memory.maintain(user_id=user, **dict(body))
+
+
+@routes.post("/restore")
+def restore(body: bodies.Restore, caller: Who, user: User) -> dict[str, int]:
+    return {"restored": caller.memory.restore(user_id=user, **dict(body))}
+
+
+@routes.post("/flush")
+def flush(caller: Who, user: UserOrAll) -> Status:
+    return caller.memory.flush(user_id=user)
