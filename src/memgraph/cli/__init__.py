@@ -48,8 +48,9 @@ for command in (
     app.add(command)
 
 keys = App(help="Keys to the server.", no_args_is_help=True)
-for command in (serving.create, serving.list_, serving.revoke):
-    keys.add(command)
+keys.add(serving.create)
+keys.add(serving.list_)
+keys.add(serving.revoke)
 app.add_typer(keys, name="key")
 
 
