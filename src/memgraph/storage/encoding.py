@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from memgraph.errors import StoreError
 from memgraph.records import Record
 from memgraph.storage.protocol import Tombstone, Vectors
 from memgraph.text.cues import cues
@@ -45,7 +46,10 @@ def to_json(record: Record) -> str:
 
 
 def from_json(text: str, body: str) -> Record:
-    record = Record.model_validate_json('{"text":"",' + body[1:])
+    try:
+        record = Record.model_validate_json('{"text":"",' + body[1:])
+    except ValueError:
+        raise StoreError("A record in the store is damaged. Restore it from a backup.") from None
     record.text = text
     return record
 

@@ -1,0 +1,1 @@
+"""Faults that must lose nothing. The tests run short versions of these."""

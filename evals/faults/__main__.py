@@ -1,0 +1,38 @@
+"""The long fault runs: python -m evals.faults"""
+
+import argparse
+import tempfile
+import uuid
+from contextlib import ExitStack
+from pathlib import Path
+
+from evals.faults import contention, kills
+from evals.report import table
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--kills", type=int, default=200)
+    parser.add_argument("--rounds", type=int, default=20, help="for each of the 32 threads")
+    parser.add_argument(
+        "--postgres", type=Path, help="run on a server from this folder of programs"
+    )
+    args = parser.parse_args()
+    with ExitStack() as stack:
+        folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+
+        def new_store() -> object:
+            return server.empty_store() if args.postgres else folder / f"{uuid.uuid4()}.db"
+
+        if args.postgres:
+            from evals.postgres import Server
+
+            server = stack.enter_context(Server(args.postgres))
+        print(
+            table(["Kills", "Count"], sorted(kills.run(new_store, args.kills).items())), flush=True
+        )
+        print(table(["Contention", "Count"], contention.run(new_store(), args.rounds).items()))
+
+
+if __name__ == "__main__":
+    main()
