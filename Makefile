@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 DEMO := MEMGRAPH_STORE=demo.db MEMGRAPH_USER=ana $(BIN)/memgraph
 
-.PHONY: demo test lint studio diagrams locomo
+.PHONY: demo test lint studio hub diagrams locomo
 
 $(VENV)/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv $(VENV)
@@ -18,7 +18,7 @@ demo: $(VENV)/installed
 	$(DEMO) recall "Onde mora minha avó?" --max-tokens 120
 
 test: $(VENV)/installed
-	$(BIN)/python -m pytest
+	$(BIN)/python -m pytest --numprocesses=2 --dist=worksteal
 
 lint: $(VENV)/installed
 	$(BIN)/ruff check .
@@ -29,6 +29,11 @@ lint: $(VENV)/installed
 studio: $(VENV)/installed
 	$(DEMO) ingest examples/chat.jsonl
 	MEMGRAPH_STORE=demo.db LANGGRAPH_CLI_NO_ANALYTICS=1 $(BIN)/langgraph dev --no-reload $(ARGS)
+
+hub: $(VENV)/installed
+	$(DEMO) ingest examples/chat.jsonl
+	MEMGRAPH_STORE=demo.db $(BIN)/python examples/knowledge_graph.py
+	$(DEMO) serve $(ARGS)
 
 diagrams: $(VENV)/installed
 	$(BIN)/python graphs/draw.py

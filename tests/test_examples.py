@@ -9,6 +9,7 @@ from tests.helpers import completion, loopback
 EXPECTED = {
     "quickstart": "Chengdu last week. [last week = 2026-03-02..03-08]",
     "changing_facts": "now: Ana works at Quoll\n2026-03-01: Ana works at Brindle",
+    "knowledge_graph": "peanuts ← is allergic to ← Lia ← has sister ← Ana",
     "agent": "I know of no cat.\nI remember Miso.",
     "skills": "1. Call find_contact(name). 2. Call send_email(to).",
 }

@@ -198,3 +198,9 @@ def test_each_hit_says_why_it_ranked(chat):
     )
     assert all(hit.score == pytest.approx(sum(hit.why.values()), abs=0.01) for hit in found.hits)
     assert found.trace.rounds[0].searches[0].candidates["vector"] > 0
+
+
+def test_one_long_message_does_not_take_all_of_k(memory):
+    log = "\n".join(f"kiln {n} overheated, and the kiln fan ran on. " * 10 for n in range(60))
+    memory.add([log, said("The kiln is in the shed"), said("I sold a kiln")], user_id="ana")
+    assert len(memory.recall("kiln overheated fan", user_id="ana", k=3).hits) == 3

@@ -48,8 +48,7 @@ class Memory(Writing, Reading, Keeping):
         self._worker = Worker(
             self._storage.jobs, tenant, pipeline.handlers(services), self._settings
         )
-        if services.chat:  # work may have been waiting for a model
-            self._worker.notify()
+        self._worker.notify()  # work may be waiting
 
     def flush(self, *, user_id: str | None = None, progress: Report | None = None) -> Status:
         """Run what is queued, failed jobs included, and report what remains."""

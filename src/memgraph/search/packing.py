@@ -9,6 +9,7 @@ from memgraph.search.ranking import Depth
 
 SURE = 2  # after the best and each sub-query's share, this many more go in by rank alone
 SMALLEST_LINE = 6  # tokens
+EACH = 3  # passages of one record, when records are counted
 
 Counter = Callable[[str], int]
 Lines = list[tuple[Hit, str]]
@@ -17,7 +18,8 @@ Lines = list[tuple[Hit, str]]
 def depth(k: int | None, budget: int, at_least: int = 0) -> Depth:
     """About twice what will be used, which leaves a choice after repeats are dropped."""
     passages = 2 * k + 10 if k else budget // SMALLEST_LINE + 10
-    return Depth(max(passages, at_least), math.inf if k or at_least else 7 * budget + 1000)
+    chars = math.inf if k or at_least else 7 * budget + 1000
+    return Depth(max(passages, at_least), chars, EACH if k else None)
 
 
 def pack(hits: list[Hit], k: int | None, budget: int, count: Counter) -> tuple[str, list[Hit]]:

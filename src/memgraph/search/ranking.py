@@ -20,6 +20,7 @@ class Depth(NamedTuple):
 
     passages: int
     chars: float = np.inf
+    each: int | None = None  # passages of one record
 
 
 class Ranked(NamedTuple):
@@ -97,7 +98,11 @@ class Ranker(NamedTuple):
         # Copies said on one day are one; packing drops the rest, once it has seen their dates.
         copies = line["digest"][rows] ^ line["speaker"][rows] ^ line["day"][rows].astype(int) << 32
         _, firsts = np.unique(copies[order], return_index=True)
-        order = order[np.sort(firsts)[: self.depth.passages]]
+        order = order[np.sort(firsts)]
+        if self.depth.each:  # one long message must not take all the places
+            ahead = signals.ahead(line["record"][rows[order]], scores[order])
+            order = order[ahead < self.depth.each]
+        order = order[: self.depth.passages]
         order = order[: np.searchsorted(line["chars"][rows[order]].cumsum(), self.depth.chars) + 1]
         return [
             Ranked(

@@ -100,10 +100,14 @@ def priors(layers: Layers, rows: Numbers) -> Signals:
 
 def crowded(sittings: Numbers, scores: NDArray[Any]) -> NDArray[Any]:
     """Grows with the number of better passages from the same sitting, so that others get a turn."""
-    order = np.lexsort((-scores, sittings))
-    ahead = np.empty(len(order))
-    ahead[order] = np.arange(len(order)) - np.searchsorted(sittings[order], sittings[order])
-    return np.log1p(ahead)
+    return np.log1p(ahead(sittings, scores))
+
+
+def ahead(groups: Numbers, scores: NDArray[Any]) -> NDArray[np.float64]:
+    """For each, how many of its group score higher."""
+    order, counts = np.lexsort((-scores, groups)), np.empty(len(groups))
+    counts[order] = np.arange(len(order)) - np.searchsorted(groups[order], groups[order])
+    return counts
 
 
 def window(line: Timeline, rows: Numbers, reach: int) -> Numbers:

@@ -33,6 +33,7 @@ _COLUMNS = {
     "terms": np.int32,
     "cues": np.int8,
     "digest": np.int64,
+    "record": np.int32,  # the first passage of its record
     "sitting": np.int32,  # the first passage of its sitting
     "position": np.int32,  # how many passages of the sitting came before it
     "before": np.int32,
@@ -110,6 +111,7 @@ class Timeline:
         column, number = self._columns, entry.number
         first = self.spans[entry.record_id].start if entry.record_id in self.spans else number
         self.spans[entry.record_id] = range(first, number + 1)
+        column["record"][number] = first
         if entry.kind == "message":
             before, self._last[entry.session_id] = self._last.get(entry.session_id, 0), number
         else:

@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Annotated
 
@@ -9,6 +10,7 @@ from fastapi import Depends, Query, Request
 from fastapi.security import HTTPBearer
 
 from memgraph.callers import Caller
+from memgraph.errors import MemgraphError
 from memgraph.memory import Memory
 
 
@@ -37,6 +39,13 @@ class Access:
         if secret or self.keys.required():
             return None
         return "", Caller(self._memory(self.options.tenant), self.options.user_id)
+
+    def warm_up(self) -> None:
+        """Load the embedder, which the first caller would wait for. Any fault shows again later."""
+        with suppress(MemgraphError):
+            memory = self._memory(self.options.tenant)
+            for user in memory.users()[:1]:
+                memory.recall("ready?", user_id=user)
 
     def close(self) -> None:
         while self._tenants:

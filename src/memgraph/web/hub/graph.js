@@ -36,7 +36,11 @@ function picture(edges, focus) {
     return control(`${subject} ${relation} ${object}`, () => open(fact_id), "edge", shapes);
   });
   const dots = [...places].map(([name, { x, y }]) => {
-    const shapes = [svg("circle", { cx: x, cy: y, r: radius(name) }), svg("text", { x, y: y + radius(name) + 15 }, short(name))];
+    // The name goes on the side that its edges leave free.
+    const ends = edges.filter((e) => e.subject === name || e.object === name).flatMap((e) => [e.subject, e.object]);
+    const below = ends.reduce((sum, end) => sum + Math.sign(places.get(end).y - y), 0) <= 0;
+    const label = svg("text", { x, y: below ? y + radius(name) + 17 : y - radius(name) - 9 }, short(name));
+    const shapes = [svg("circle", { cx: x, cy: y, r: radius(name) }), label];
     return control(`Centre on ${name}`, () => focus(name), "node", shapes);
   });
   const tip = { id: "arrow", viewBox: "0 0 8 8", refX: 7, refY: 4, markerWidth: 6, markerHeight: 6, orient: "auto" };
