@@ -87,3 +87,11 @@ def test_the_command_asks_first(memory, cli):
     assert "Would erase: 1 message" in cli("forget", "--everything", input="n\n").stderr
     assert len(list(memory.list(user_id="ana"))) == 1
     assert "Erased: 1 message" in cli("forget", "--everything", input="y\n").stdout
+
+
+def test_a_match_is_found_however_it_was_typed_or_escaped(memory, traces):
+    tool = said('{"r": "infec\\u00e7\\u00e3o plover"}', role="tool", session_id="plover")
+    memory.add([tool, "At O’Malleys, the plover"], user_id="ana")
+    for phrase in ("infecção", "O'Malleys"):
+        assert memory.forget(user_id="ana", matching=phrase).erased == {"message": 1}
+    assert traces("plover") == []

@@ -79,3 +79,13 @@ def test_the_words_behind_a_lasting_fact_are_not_routine(talk):
 def test_a_policy_must_summarise_first(memory):
     with pytest.raises(InputError, match="archive_after"):
         memory.maintain(summarise_after=50, archive_after=10)
+
+
+def test_what_expires_does_not_live_on_in_a_summary(memory):
+    code, _ = memory.add(
+        [said("The code is tulip", ago(40)), said("I hike", ago(40))], user_id="ana"
+    )
+    memory.maintain()
+    memory.expire(code.id, 1e-6, user_id="ana")
+    memory.maintain()
+    assert texts(memory.list(user_id="ana")) == ["I hike", "user: I hike"]

@@ -18,6 +18,11 @@ PEM = "-----BEGIN RSA PRIVATE" + " KEY-----\nMIIEowIBAAKCAQEA0000\n-----END RSA 
         ("cartão 4111 1111 1111 1111.", "cartão [redacted card]."),
         ("Authorization: Bearer a1b2c3d4e5f6g7h8i9", "Authorization: Bearer [redacted key]"),
         ("postgresql://app:s3cret@db/x", "postgresql://app:[redacted password]@db/x"),
+        ("PASSWORD=sunshine\nX=1", "PASSWORD=[redacted password]\nX=1"),
+        ("**Password:** Hunter2!x", "**Password:** [redacted password]"),
+        ("a senha do wifi é Gato#2026.", "a senha do wifi é [redacted password]."),
+        ('password="correct horse 9"', 'password="[redacted password]"'),
+        ("redis://u:p@ss1@db/x", "redis://u:[redacted password]@db/x"),
         ("senha: plover42", "senha: [redacted password]"),
     ],
 )
@@ -29,6 +34,8 @@ def test_secrets_are_redacted_by_default(memory, text, stored):
     "text",
     [
         "order 4111111111111111 shipped, tracking 1234567890123456",
+        "Password: required. senha: 8-16 caracteres. My password is wrong",
+        "def login(password: str):\n    user.password = hashed_pw",
         "commit 9fceb02d0ae598e95dc970b74767f19372d61af8",
         "id 123e4567-e89b-12d3-a456-426614174000 at 1773133200000, pi 3.4111111111111111",
         'api_key = os.environ["OPENAI_API_KEY"]; scikit-learn is sk-learn',

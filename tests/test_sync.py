@@ -8,6 +8,7 @@ from memgraph import InputError
 from memgraph.formats import sync
 from tests.helpers import eventually, held, texts
 from tests.scripted import Scripted, item, knows
+from tests.test_screen import PEM
 
 pytestmark = pytest.mark.conformance
 
@@ -27,10 +28,11 @@ def test_hits_cite_file_and_line_and_logs_are_dated_by_name(memory, folder):
         "files": 2,
         "added": 3,
         "retired": 0,
+        "withheld": 0,
         "problems": [],
     }
     found = memory.recall("Who plays oboe?", user_id="ana", k=1)
-    assert "(MEMORY.md:9): Family: Tom plays oboe" in found.context
+    assert "(MEMORY.md:9): Memory / Family: Tom plays oboe" in found.context
     (bread,) = memory.recall("pao", user_id="ana", mode="keyword").hits
     assert (bread.text, str(bread.timestamp.date())) == ("Comprei pão\nno cais.", "2026-03-10")
 
@@ -78,7 +80,8 @@ def test_what_was_erased_does_not_come_back_with_the_file(memory, folder):
     sync(memory, folder, user_id="ana")
     memory.forget(user_id="ana", matching="oboe")
     (folder / "MEMORY.md").write_text(NOTES + "- Noor rows\n")
-    assert sync(memory, folder, user_id="ana").added == 1
+    done = sync(memory, folder, user_id="ana")
+    assert (done.added, done.withheld) == (1, 1)
     assert "oboe" not in str(texts(memory.list(user_id="ana")))
 
 
@@ -92,3 +95,18 @@ def test_watching(memory, store, folder):
                 eventually(lambda name=name: name in texts(memory.list(user_id="ana")))
         finally:
             watcher.terminate()
+
+
+@pytest.mark.parametrize(
+    ("text", "notes"),
+    [
+        ("Monday\nCarla moves.\n---\nTuesday", ["Monday\nCarla moves.", "Tuesday"]),
+        ("---\nNote: call.\n\nNo nuts.\n\n---\nEnd", ["Note: call.", "No nuts.", "End"]),
+        ("# 2026-03-10\n## 1984\n- read\n## Bought a Mac", ["1984: read", "Bought a Mac"]),
+        (PEM.replace("KEY-----\n", "KEY-----\nProc-Type: 4\n\n"), ["[redacted private key]"]),
+    ],
+)
+def test_no_words_are_dropped_and_no_key_is_split(memory, tmp_path, text, notes):
+    (tmp_path / "note.md").write_text(text)
+    sync(memory, tmp_path, user_id="ana")
+    assert texts(memory.list(user_id="ana")) == notes

@@ -204,3 +204,27 @@ def test_where_the_chunks_fall_makes_no_difference(monkeypatch, values, chunk, i
     found = list(json_stream.JsonStream(io.StringIO(text), "x"))
     assert [value.data for value in found] == values
     assert all("{" in text.split("\n")[value.line() - 1] for value in found)
+
+
+def test_a_later_mem0_export_replaces_what_it_rewrote(read):
+    for year, city in ((2023, "Lisbon"), (2025, "Braga"), (2024, "Porto")):
+        current = read([{"id": "7", "memory": city, "updated_at": f"{year}-01-01"}])
+    assert texts(current) == ["Braga"]
+
+
+def test_the_same_undated_reply_in_two_files_is_kept_twice(read):
+    read("type,text\nai,Took the pills?\nhuman,yes")
+    records = read("type,text\nai,Sold the car?\nhuman,yes")
+    assert [record.role for record in records] == ["assistant", "user"] * 2
+
+
+def test_other_names_of_fields(read):
+    turn = {
+        "role": "user",
+        "content": "hi",
+        "speaker": "Ines",
+        "createdAt": "2024-05-01",
+        "results": [],
+    }
+    (record,) = read([{"id": "c1", "messages": [turn]}])
+    assert (record.name, record.timestamp.year, record.session_id) == ("Ines", 2024, "c1")

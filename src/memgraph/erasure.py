@@ -1,5 +1,6 @@
 """Works out everything that must go with what a user asks to forget, and erases it."""
 
+import json
 import re
 from collections import Counter
 from collections.abc import Collection, Iterator
@@ -76,10 +77,10 @@ class _Plan:
 
     def match(self, phrase: str) -> None:
         """Messages lose the sentences that hold the phrase, and memories that state it go."""
-        wanted = " ".join(fold(phrase).split())
+        wanted = _plain(phrase)
 
         def holds(*values: object) -> bool:
-            return any(wanted in " ".join(fold(text).split()) for text in _strings(values))
+            return any(wanted in _plain(text) for text in _strings(values))
 
         for record in self.records.values():
             labels = record.name, record.subject, record.object, record.metadata
@@ -224,6 +225,12 @@ class _Plan:
         if record.id not in self._kept:
             self._kept[record.id] = record.model_copy(deep=True)
         return self._kept[record.id]
+
+
+def _plain(text: str) -> str:
+    """Alike however it was typed, or escaped in a tool's JSON."""
+    text = re.sub(r"(?:\\u[0-9a-fA-F]{4})+", lambda match: json.loads(f'"{match[0]}"'), text)
+    return " ".join(fold(text).translate(str.maketrans("‘’“”", "''\"\"")).split())
 
 
 def _sentences(text: str) -> list[str]:

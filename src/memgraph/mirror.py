@@ -9,7 +9,7 @@ from typing import NamedTuple
 from memgraph import intake
 from memgraph.errors import StaleWriteError
 from memgraph.graphs.services import Services
-from memgraph.records import Record, now
+from memgraph.records import Record, Synced, now
 from memgraph.storage.encoding import fingerprint
 from memgraph.storage.protocol import Changes, Owner
 
@@ -35,8 +35,8 @@ class Mirror:
         notes = self._notes(self.services.searcher.memories(self.owner))
         return {path: own[0].details["version"] for path, own in notes.items()}
 
-    def update(self, files: Sequence[File]) -> tuple[int, int]:
-        """Store the files' new passages and retire their old ones. Count both."""
+    def update(self, files: Sequence[File], done: Synced) -> None:
+        """Store the files' new passages and retire their old ones, counting in `done`."""
         while True:
             changes = Changes(based_on=self.services.storage.records.version(self.owner).memories)
             memories = self.services.searcher.memories(self.owner)
@@ -50,7 +50,10 @@ class Mirror:
             except StaleWriteError:
                 continue
             self.notify()
-            return len(stored), len(gone)
+            done.added += len(stored)
+            done.withheld += len(changes.added) - len(stored)
+            done.retired += len(gone)
+            return
 
     def _notes(self, memories: list[Record]) -> defaultdict[str, list[Record]]:
         notes = defaultdict(list)

@@ -267,10 +267,12 @@ class ApiKey(BaseModel):
 
 
 class Counts(BaseModel):
-    """What a file held, and how much of it was stored: the rest was there, erased or refused."""
+    """What a file held, and how much of that was new."""
 
     read: int = 0
     added: int = 0
+    withheld: int = 0
+    """Left out, since `forget` has erased it or `content_filter` refused it."""
 
 
 class Synced(BaseModel):
@@ -279,6 +281,8 @@ class Synced(BaseModel):
     files: int = 0
     added: int = 0
     retired: int = 0
+    withheld: int = 0
+    """Passages that were left out, since `forget` has erased them."""
     problems: list[str] = Field(default_factory=list)
 
 

@@ -111,7 +111,13 @@ def undo(services: Services, owner: Owner, id: str) -> Record:
 def expire(services: Services, owner: Owner, id: str, ttl: timedelta | float | None) -> Record:
     version, record = _for_change(services, owner, id)
     record.expires_at = intake.expiry(now(), ttl)
-    services.storage.records.commit(owner, Changes(updated=[record], based_on=version))
+    ending = {record.id: record}
+    for summary in services.searcher.memories(owner) if record.expires_at else ():
+        # What expires must not live on in a summary. The next `maintain` makes one without it.
+        if summary.kind == "summary" and not ending.keys().isdisjoint(summary.sources):
+            end = min(filter(None, (summary.expires_at, record.expires_at)))
+            ending[summary.id] = summary.model_copy(update={"expires_at": end})
+    services.storage.records.commit(owner, Changes(updated=[*ending.values()], based_on=version))
     return record
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from memgraph import intake
 from memgraph.errors import StaleWriteError
 from memgraph.graphs.services import Services
-from memgraph.records import ERASED, Record
+from memgraph.records import ERASED, Counts, Record
 from memgraph.storage.encoding import fingerprint
 from memgraph.storage.protocol import Changes, Owner, Tombstone
 
@@ -41,10 +41,12 @@ class Transfer:
             if held[record.id].text != record.text and ERASED not in held[record.id].text
         ]
 
-    def load(self, user_id: str, records: list[Record], queued: Mapping[str, str]) -> int:
-        """Add what is new, and count it. A record that is here already takes only a closing."""
+    def load(
+        self, user_id: str, records: list[Record], queued: Mapping[str, str], counts: Counts
+    ) -> None:
+        """Add what is new. A record that is here already takes only a closing."""
         owner, store = self._owner(user_id), self.services.storage.records
-        records = self.services.screen.records(records)
+        given, records = len(records), self.services.screen.records(records)
         while True:
             version, held = store.version(owner).memories, self._held(owner, records)
             new = {record.id: record for record in records if record.id not in held}
@@ -62,7 +64,9 @@ class Transfer:
             except StaleWriteError:
                 continue
             self.notify()
-            return len(stored)
+            counts.added += len(stored)
+            counts.withheld += given - len(records) + len(new) - len(stored)
+            return
 
     def _held(self, owner: Owner, records: list[Record]) -> dict[str, Record]:
         found = self.services.storage.records.get(owner, [record.id for record in records])

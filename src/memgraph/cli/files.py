@@ -73,10 +73,8 @@ def sync(
             done = formats.sync(memory, folder, user_id=user, name=name)
             for problem in done.problems:
                 complain(f"warning: {problem}")
-            setup.show(
-                done,
-                [f"{done.files:,} files: {done.added:,} passages added, {done.retired:,} retired."],
-            )
+            told = f"{done.files:,} files: {done.added:,} passages added, {done.retired:,} retired."
+            setup.show(done, [told + _withheld(done.withheld)])
             return done
 
         done = once()
@@ -127,7 +125,12 @@ def backup(setup: Setup, target: Annotated[Path, Argument(help="A new file.")]) 
 def _finish(setup: Setup, memory: "Memory", user: str | None, counts: "Counts", what: str) -> None:
     with progress_bar("Indexing") as progress:
         status = memory.flush(user_id=user, progress=progress)
-    report(setup, status, dict(counts), f"Read {counts.read:,} {what} and added {counts.added:,}.")
+    told = f"Read {counts.read:,} {what} and added {counts.added:,}.{_withheld(counts.withheld)}"
+    report(setup, status, dict(counts), told)
+
+
+def _withheld(count: int) -> str:
+    return f" Left out {count:,} that `forget` has erased." if count else ""
 
 
 def _watch(folder: Path, once: Callable[[], "Synced"]) -> None:

@@ -58,7 +58,7 @@ def import_(memory: Memory, file: str | os.PathLike[str], *, user_id: str | None
     for user, entries in _by_user(path, user_id):
         if user:
             queued = {e.record.id: e.job for e in entries if e.record and e.job}
-            counts.added += transfer.load(user, [e.record for e in entries if e.record], queued)
+            transfer.load(user, [e.record for e in entries if e.record], queued, counts)
             counts.read += len(entries)
         else:
             transfer.bury([entry.erased for entry in entries], user_id)

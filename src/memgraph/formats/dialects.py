@@ -1,5 +1,6 @@
 """Recognises who wrote a JSON value, and reads its messages or memories out of it."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -10,7 +11,13 @@ from memgraph.settings import MAX_TEXT
 
 Item = dict[str, Any]  # a message as `add` takes it, or with "memory" a fact
 
-_TIME_KEYS = ("timestamp", "created_at", "time", "date")
+# Other names of a field, the most telling first.
+_ALIASES = {
+    "timestamp": ("timestamp", "created_at", "createdat", "created", "datetime", "date", "time"),
+    "session_id": ("session_id", "sessionid", "conversation_id", "conversationid", "thread_id"),
+    "name": ("name", "speaker"),
+}
+_CITATION = re.compile("\ue200[^\ue201]{0,500}\ue201")  # ChatGPT's markup for its own page
 _INHERITED = ("user_id", "session_id", "agent_id", "timestamp", "metadata")
 _NOT_SAID = ("thoughts", "reasoning_recap", "user_editable_context", "model_editable_context")
 
@@ -31,7 +38,9 @@ def items(value: Any, shared: Item, route: Route = ()) -> Iterator[tuple[Route, 
     if "mapping" in fields or "chat_messages" in fields:
         messages = _chatgpt(fields) if "mapping" in fields else _claude(fields)
         yield from ((route, part) for message in messages for part in _split(message))
-    elif lists:
+    elif lists and not {"content", "role"} <= fields.keys():
+        if "messages" in fields and "id" in fields:
+            fields.setdefault("session_id", fields["id"])
         shared = shared | {key: fields[key] for key in _INHERITED if key in fields}
         position = [key.strip().lower() for key in value].index(lists[0])
         yield from items(fields[lists[0]], shared, (*route, 2 * position + 1))
@@ -46,8 +55,12 @@ def _fields(value: Item) -> Item:
     fields = {key.strip().lower(): item for key, item in value.items() if item is not None}
     if any(key.strip().lower() == "content" for key in value):  # null: a turn without text
         fields.setdefault("content", "")
-    times = [time for key in _TIME_KEYS if str(time := fields.pop(key, "")).strip()]
-    return fields | {"timestamp": times[0]} if times else fields
+    if re.match(r"\d\d?:\d\d", str(fields.get("time"))) and "date" in fields:
+        fields["date"] = f"{fields['date']} {fields.pop('time')}"
+    for field, keys in _ALIASES.items():
+        if given := [item for key in keys if str(item := fields.pop(key, "")).strip()]:
+            fields[field] = given[0]
+    return fields
 
 
 def _langchain(fields: Item) -> Item:
@@ -80,9 +93,9 @@ def _chatgpt(talk: Item) -> Iterator[Item]:
             "id": message.get("id"),
             "role": message["author"]["role"],
             "name": message["author"].get("name"),
-            "content": "\n".join(filter(None, said)),
+            "content": _CITATION.sub("", "\n".join(filter(None, said))),
             "timestamp": when,
-            "session_id": talk.get("conversation_id") or talk.get("id"),
+            "session_id": talk.get("session_id") or talk.get("id"),
             "metadata": {"title": talk["title"]} if talk.get("title") else None,
         }
 
@@ -103,8 +116,8 @@ def _claude(talk: Item) -> Iterator[Item]:
                 "name": (file.get("file_name") or "attachment")[:200],
                 "content": file.get("extracted_content") or "",
             }
-        blocks = [block for block in message.get("content") or () if block.get("type") == "text"]
-        said = intake.flatten(blocks) or message.get("text") or ""
+        said = intake.flatten([b for b in message.get("content") or () if b.get("type") == "text"])
+        said = said if message.get("content") else message.get("text") or ""
         yield shared | {"role": message["sender"], "content": said}
 
 

@@ -22,8 +22,10 @@ from memgraph.settings import MAX_TEXT
 SUFFIXES = (".md", ".markdown", ".txt")
 LARGEST_FILE = 10 << 20
 
-_FRONT_MATTER = re.compile(r"\A---\n\w[\w-]*:.*?\n---\n", re.DOTALL)
-_blocks = MarkdownIt("commonmark").enable("table").disable("inline").parse
+_FRONT_MATTER = re.compile(r"\A---\n[\w-]+:.*\n(?:(?:[\w-]+:|[ \t#-]).*\n){0,200}?---\n")
+_ARMOUR = re.compile(r"-----BEGIN [A-Z ]+-----(?:[^-]|-(?!----))*+-----END .*")
+# Without underlined headings: in notes, `---` under a paragraph is a rule.
+_blocks = MarkdownIt("commonmark").enable("table").disable(["inline", "lheading"]).parse
 
 
 def sync(
@@ -37,8 +39,7 @@ def sync(
     done = Synced()
     changed = _changed(root, mirror.versions(), done)
     for batch in batches(changed, lambda file: sum(len(text) for _, text in file.passages)):
-        added, retired = mirror.update(batch)
-        done.added, done.retired = done.added + added, done.retired + retired
+        mirror.update(batch, done)
     return done
 
 
@@ -83,26 +84,35 @@ def _read(path: Path, name: str, known: str | None) -> File | None:
 
 
 def _passages(text: str) -> Iterator[tuple[int, str]]:
-    """Paragraphs and list items with their lines, each led by the heading that it stands under."""
+    """Paragraphs and list items with their lines, each led by the headings that it is under."""
     text = _FRONT_MATTER.sub(lambda match: "\n" * match[0].count("\n"), text)
     lines = text.split("\n")
+    # A key with a blank line in it must stay one passage, or redaction would miss the rest.
+    unbroken = _ARMOUR.sub(lambda match: "x" + "\nx" * match[0].count("\n"), text)
     blocks = [
         token
-        for token in _blocks(text)
+        for token in _blocks(unbroken)
         if token.map
         and token.type not in ("hr", "bullet_list_open", "ordered_list_open")
         and token.level == (token.type == "list_item_open")
     ]
-    heading = ""
+    headings: dict[str, str] = {}  # by tag: h1, h2...
     for block, following in pairwise([*blocks, None]):
         assert block and block.map
         body = "\n".join(line.rstrip() for line in lines[slice(*block.map)]).strip()
         if block.type == "heading_open":
-            title = body.split("\n")[0].strip("# ")
-            heading = f"{title[:100]}: " if re.search(r"[^\W\d]", title) else ""
+            headings = {tag: title for tag, title in headings.items() if tag < block.tag}
+            body = re.sub(r"\A#+\s*(\d{4}-\d\d-\d\d\Z)?|\s+#+\Z", "", body)
             opens = following and (following.type != block.type or following.tag > block.tag)
-            body = title if heading and not opens else ""
+            title = body[:100]
+            body = _under(headings, body) if len(body) > 100 or not opens else ""
+            headings[block.tag] = title
         else:
-            body = heading + re.sub(r"^[-*+]\s+", "", body)
+            body = _under(headings, re.sub(r"^[-*+]\s+", "", body))
         for start in range(0, len(body), MAX_TEXT):
             yield block.map[0] + 1 + body.count("\n", 0, start), body[start : start + MAX_TEXT]
+
+
+def _under(headings: dict[str, str], body: str) -> str:
+    path = " / ".join(filter(None, headings.values()))
+    return f"{path}: {body}" if path and body else body

@@ -1,7 +1,7 @@
 """Times as files spell them, brought into a form that has one reading."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from memgraph.errors import InputError
 from memgraph.records import now
@@ -14,14 +14,12 @@ _PORTUGUESE = re.compile(r"(\d\d? de \w+)\.?( de \d{4}),?( às)?")
 def proves_day_first(times: Iterable[object]) -> bool | None:
     """What a file's own dates prove. With 03/04/2026 alone, nothing."""
     proofs = set()
-    for time in filter(None, times):
-        if not (match := _NUMERIC.match(str(time))):
-            break
+    for match in filter(None, (_NUMERIC.match(str(time)) for time in times)):
         proofs |= {first for first, n in ((True, 1), (False, 2)) if int(match[n]) > 12}
     return proofs.pop() if len(proofs) == 1 else None
 
 
-def unambiguous(time: object, day_first: bool | None) -> object:
+def unambiguous(time: object, day_first: Callable[[], bool | None]) -> object:
     text = str(time)
     if re.fullmatch(r"\d{13}", text):  # milliseconds
         return int(text) / 1000
@@ -32,8 +30,8 @@ def unambiguous(time: object, day_first: bool | None) -> object:
     if not (match := _NUMERIC.match(text)):
         return time
     day, month, year = map(int, match.groups())
-    if day_first is None and day != month and max(day, month) <= 12:
+    if day_first() is None and day != month and max(day, month) <= 12:
         raise InputError(f"Ambiguous date {time!r}. Say which: --day-first or --month-first.")
-    if day_first is False or (day_first is None and month > 12):
+    if day_first() is False or (day_first() is None and month > 12):
         day, month = month, day
     return f"{year}-{month:02}-{day:02}{text[match.end() :]}"

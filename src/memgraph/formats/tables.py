@@ -10,7 +10,7 @@ from memgraph import intake
 from memgraph.errors import InputError
 from memgraph.formats.dialects import Item
 from memgraph.settings import MAX_TEXT
-from memgraph.text.terms import words
+from memgraph.text.terms import fold, words
 
 HEADER_WITHIN = 20  # lines
 LONGEST_LINE = 4 * MAX_TEXT
@@ -19,7 +19,7 @@ _HEADINGS = {
     "content": "content text message body conteudo texto mensagem",
     "role": "role papel",
     "name": "name speaker sender author from nome remetente autor de",
-    "timestamp": "timestamp datetime createdat datahora",
+    "timestamp": "timestamp datetime createdat created sent sentat datahora",
     "date": "date data",
     "time": "time hora",
     "session_id": "sessionid session conversationid conversation threadid thread sessao conversa",
@@ -27,6 +27,7 @@ _HEADINGS = {
     "user_id": "userid",
     "id": "id messageid",
 }
+_PORTUGUESE_ROLES = {"usuario": "user", "usuaria": "user", "assistente": "assistant"}
 _FIELDS = {heading: field for field, all in _HEADINGS.items() for heading in all.split()}
 
 
@@ -91,7 +92,16 @@ def _item(header: list[str], cells: list[str]) -> Item:
             item["metadata"][heading.strip()] = cell
     if when := " ".join(item.pop(part) for part in ("date", "time") if part in item):
         item.setdefault("timestamp", when)
-    if "role" not in map(_field, header):
-        is_role = item.get("name", "").lower() in intake.ROLES
-        item["role"] = item.pop("name") if is_role else "user"
+    if "role" not in map(_field, header):  # it may stand under "speaker", "type" or "tipo"
+        item["role"] = "user"
+        if _role(item.get("name", "")):
+            item["role"] = item.pop("name")
+        for heading, cell in list(item["metadata"].items()):
+            if heading.lower() in ("type", "tipo") and _role(cell):
+                item["role"] = item["metadata"].pop(heading)
+    item["role"] = _role(item.get("role") or "") or item.get("role")
     return item
+
+
+def _role(cell: str) -> str | None:
+    return (intake.ROLES | _PORTUGUESE_ROLES).get(fold(cell))

@@ -5,8 +5,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from datetime import tzinfo
-from functools import partial
-from itertools import groupby
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
@@ -52,23 +51,18 @@ def ingest(
     paths = [Path(f) for f in ([files] if isinstance(files, str | os.PathLike) else files)]
     shared = {"user_id": user_id, "session_id": session_id, "agent_id": agent_id}
     read = partial(_records, memory.timezone, shared | {"metadata": metadata})
-    orders = {
-        path: stamps.proves_day_first(found.item.get("timestamp") for found in _found(path))
-        if day_first is None
-        else day_first
-        for path in paths
-    }
+    orders = {path: _order(path, day_first) for path in paths}
     total = sum(1 for path in paths for _ in read(path, orders[path]))
 
     counts, started = Counts(), now()
     for path in paths:
         for batch in batches(read(path, orders[path]), lambda record: len(record.text)):
-            for said, group in groupby(batch, lambda record: record.kind == "message"):
-                if said:
-                    stored = memory.add(map(_as_message, group), user_id=user_id)
-                    counts.added += len({r.id for r in stored if r.recorded_at >= started})
-                else:
-                    counts.added += memory.transfer().load(user_id, list(group), {})
+            if messages := [_as_message(record) for record in batch if record.is_source]:
+                stored = memory.add(messages, user_id=user_id)
+                counts.added += len({r.id for r in stored if r.recorded_at >= started})
+                counts.withheld += len(messages) - len(stored)
+            if facts := [record for record in batch if not record.is_source]:
+                memory.transfer().load(user_id, _with_updates(memory, facts), {}, counts)
             counts.read += len(batch)
             started = now()
             if progress:
@@ -100,6 +94,27 @@ def locating(name: str, line: Callable[[], int]) -> Iterator[None]:
         ) from None
 
 
+def _order(path: Path, given: bool | None) -> Callable[[], bool | None]:
+    """Whether the day comes first. The file is searched for proof only once that is asked."""
+    times = (found.item.get("timestamp") for found in _found(path))
+    return cache(lambda: stamps.proves_day_first(times) if given is None else given)
+
+
+def _with_updates(memory: Memory, facts: list[Record]) -> list[Record]:
+    """mem0 keeps a memory's id when it rewrites it. Here the later wording closes the earlier."""
+    closed = []
+    changed = {record.id for record in memory.transfer().clashes(facts[0].user_id, facts)}
+    for fact in (fact for fact in facts if fact.id in changed):
+        versions = memory.history(fact.id, user_id=fact.user_id)
+        fact.id += f"~{fingerprint(fact.text)[:12]}"
+        for other in (other for other in versions if not other.valid_until and other.id != fact.id):
+            old, new = sorted([other, fact], key=lambda record: record.timestamp)
+            old.valid_until, old.closed_at = new.timestamp, now()
+            old.superseded_by, old.reason = new.id, "replaced"
+            closed.append(other)
+    return facts + closed
+
+
 def _found(path: Path) -> Iterator[Found]:
     for name, file in opening.texts(path):
         with opening.reading(name):
@@ -114,8 +129,10 @@ def _found(path: Path) -> Iterator[Found]:
                 yield from (Found(name, partial(value.line, route), item) for route, item in items)
 
 
-def _records(zone: tzinfo, shared: Item, path: Path, day_first: bool | None) -> Iterator[Record]:
-    copies, users, count = LRUCache[str, int](REMEMBERED), set[str](), 0
+def _records(
+    zone: tzinfo, shared: Item, path: Path, day_first: Callable[[], bool | None]
+) -> Iterator[Record]:
+    copies, users, count, last = LRUCache[str, int](REMEMBERED), set[str](), 0, ""
     for name, line, item in _found(path):
         with locating(name, line):
             if item.get("user_id"):
@@ -129,11 +146,14 @@ def _records(zone: tzinfo, shared: Item, path: Path, day_first: bool | None) -> 
         if not record.text.strip():
             continue
         if item.get("id") in (None, ""):  # so that reading the file again adds nothing
-            when = record.timestamp.timestamp() if item["timestamp"] else count // REMEMBERED
+            # Without a time, one "yes" is told from another by what it follows.
+            when = (
+                record.timestamp.timestamp() if item["timestamp"] else (count // REMEMBERED, last)
+            )
             said = fingerprint(repr((record.session_id, record.speaker, when, record.text)))
             copies[said] = copies.get(said, 0) + 1
             record.id = fingerprint(f"{said}{copies[said]}")[:16]
-        count += 1
+        count, last = count + 1, record.text
         yield record
     if not count:
         raise InputError(f"{path} holds no messages.")

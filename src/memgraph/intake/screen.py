@@ -20,13 +20,14 @@ class Screen:
         if isinstance(value, str):
             return redact(value, self._kinds)
         if isinstance(value, dict):
-            return {
-                key: redact_field(key, item, self._kinds)
-                if isinstance(item, str)
-                else self.redact(item)
-                for key, item in value.items()
-            }
+            return {key: self._field(key, item) for key, item in value.items()}
         return list(map(self.redact, value)) if isinstance(value, list) else value
+
+    def _field(self, key: str, value: Any) -> Any:
+        if not isinstance(value, str | int) or isinstance(value, bool):
+            return self.redact(value)
+        cleaned = redact_field(key, str(value), self._kinds)
+        return value if cleaned == str(value) else cleaned
 
     def text(self, said: str, user_id: str) -> str:
         """The text as it may be stored."""

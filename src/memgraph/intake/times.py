@@ -36,7 +36,7 @@ def moment(value: object, zone: tzinfo, what: str = "timestamp") -> datetime:
     if not isinstance(parsed, datetime) or not 1000 <= parsed.year <= 9000:
         raise InputError(
             f"Unreadable {what} {value!r:.60}. Use ISO 8601, such as 2026-03-10T09:00, "
-            "or epoch seconds (not milliseconds).",
+            "or epoch seconds.",
             what,
         )
     return parsed if parsed.tzinfo else parsed.replace(tzinfo=zone)

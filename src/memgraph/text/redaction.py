@@ -8,7 +8,13 @@ from typing import NamedTuple
 _KEY_NAME = (
     r"api[ _-]?key|(?:secret|access|private|account)[ _-]?key|secret|token|chave(?: d[ae] api)?"
 )
-_PASSWORD_NAME = r"passw(?:or)?d|senha"
+_PASSWORD_IS = (
+    r"(?i)(?:passw(?:or)?d|senha|palavra-passe|\bpwd|_pass)(?: (?:d[oae]|for) [\w-]{1,20})?"
+    r"[\\\"'*]{0,2}(?P<sign> ?[:=]| is:?| é:?)\*{0,2}\s{0,2}"
+)
+_NO_PASSWORD = re.compile(
+    r"(?i)string|required|optional|none|null|true|false|password|senha|obrigat.ria|\d\d?-\d\d?"
+)
 _ISSUED_KEYS = (
     r"(?:sk|pk|rk)[-_](?=[\w-]{0,200}[A-Z\d])[\w-]{20,}",  # OpenAI, Anthropic, Stripe
     r"(?:gh[pousr]|github_pat|hf|gsk|npm|lsv2_[a-z]{2}|whsec)_(?=\w{0,200}[A-Z\d])\w{28,}",
@@ -60,8 +66,16 @@ def _looks_random(match: re.Match[str]) -> bool:
 
 def _is_literal(match: re.Match[str]) -> bool:
     """Not code that fetches one, such as `os.environ["X"]` or `$PASSWORD`."""
-    quoted = match.string[match.start(1) - 1] in "\"'"
-    return (quoted or not match[1].isalpha()) and not re.search(r"^[$<{*]|[(\[]", match[1])
+    return not re.search(r"^[$<{*]|[(\[]", match[match.lastindex or 0])
+
+
+def _is_password(match: re.Match[str]) -> bool:
+    """Unquoted. A plain word counts only where it stands alone after the sign, as in a config."""
+    value = match[2]
+    if not re.fullmatch(r"(?:[^\W\d]|[.-])+", value):
+        return _is_literal(match) and not _NO_PASSWORD.fullmatch(value)
+    alone = match["sign"] in (":", "=") and match.string[match.end() :][:1] in ("", "\n", "\r")
+    return alone and value.isalpha() and not _NO_PASSWORD.fullmatch(value)
 
 
 _RULES = [
@@ -85,12 +99,19 @@ _RULES = [
         ),
         _looks_random,
     ),
-    Rule("secrets", "password", re.compile(r"://[^\s:/@]{0,100}:([^\s/@]{1,200})@"), _is_literal),
+    Rule("secrets", "key", re.compile(r"(?i)authorization\W{1,4}basic ([A-Za-z\d+/]{8,}=*)")),
+    Rule("secrets", "password", re.compile(r"://[^\s:/@]{0,100}:([^\s/]{1,200})@"), _is_literal),
     Rule(
         "secrets",
         "password",
-        re.compile(rf"(?i)(?:{_PASSWORD_NAME})[\"']? ?[:=] ?[\"']?([^\s\"',;&]{{4,}})"),
+        re.compile(_PASSWORD_IS + r"\\?[\"'`]([^\"'`\\\n]{4,200})"),
         _is_literal,
+    ),
+    Rule(
+        "secrets",
+        "password",
+        re.compile(_PASSWORD_IS + r"([^\s\"'`\\,;&]{3,200}[^\s\"'`\\,;&.:)])"),
+        _is_password,
     ),
     Rule(
         "secrets",

@@ -19,6 +19,11 @@ def erase(sql: Sql, owner: Owner, erasure: Erasure) -> None:
     rewritten = [(record, encoding.index(record)) for record in erasure.rewritten]
     rows.insert(sql, key, version.seq, rewritten, lambda _: None)
     rows.update(sql, key, version.seq, erasure.updated)
+    sql.run(
+        "DELETE FROM jobs WHERE owner = :key AND session_id != '' AND NOT EXISTS (SELECT 1 "
+        "FROM records r WHERE r.owner = :key AND source = 1 AND r.session_id = jobs.session_id)",
+        key=key,
+    )
     if erasure.follow_up:
         jobs.enqueue(sql, key, erasure.follow_up, None, range(1, owners.last_passage(sql, key) + 1))
     # Caches rebuild, and whatever is in flight can no longer commit.
