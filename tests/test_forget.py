@@ -95,3 +95,31 @@ def test_a_match_is_found_however_it_was_typed_or_escaped(memory, traces):
     for phrase in ("infecção", "O'Malleys"):
         assert memory.forget(user_id="ana", matching=phrase).erased == {"message": 1}
     assert traces("plover") == []
+
+
+def test_what_remains_of_a_message_is_still_extracted(open_memory):
+    memory = open_memory(
+        model=Scripted(extract=knows(item("live in Lisbon", "The user lives in Lisbon.")))
+    )
+    memory.add("I have asthma. I live in Lisbon.", user_id="ana")
+    memory.forget(user_id="ana", matching="asthma")
+    assert memory.flush().reasons == [] and held(memory) == ["The user lives in Lisbon."]
+
+
+@pytest.mark.parametrize("erased", ["plover", "heron"])
+def test_a_fact_outlasts_one_of_its_sessions_and_keeps_nothing_of_it(talk, traces, erased):
+    twice = [
+        said("I keep bees", session_id=bird, metadata={bird: 1}) for bird in ("plover", "heron")
+    ]
+    memory = talk(twice, Scripted(extract=knows(item("I keep bees", "The user keeps bees."))))
+    assert memory.forget(user_id="ana", session_id=erased).erased == {"message": 1}
+    assert held(memory) == ["The user keeps bees."] and traces(erased) == []
+
+
+def test_a_match_in_a_predicate_or_a_metadata_key(memory, traces):
+    memory.remember(
+        "Inhaler", user_id="ana", subject="user", predicate="treats_asthma_with", object="V"
+    )
+    memory.add("I row", user_id="ana", metadata={"asthma": True})
+    memory.forget(user_id="ana", matching="asthma")
+    assert texts(memory.list(user_id="ana")) == ["I row"] and traces("asthma") == []

@@ -19,10 +19,10 @@ def stdio(store, *options):
 
 
 @asynccontextmanager
-async def http(url, key):
+async def http(url, key, query=""):
     async with (
         httpx2.AsyncClient(headers={"Authorization": f"Bearer {key}"}, timeout=60) as session,
-        Client(streamable_http_client(f"{url}/mcp", http_client=session)) as client,
+        Client(streamable_http_client(f"{url}/mcp{query}", http_client=session)) as client,
     ):
         yield client
 
@@ -86,6 +86,9 @@ async def test_streamable_http_and_no_tool_reaches_past_its_key(store, memory, o
     with serving(store) as served:
         async with http(served.url, memory.keys.create()[1]) as client:
             await round_trip(client, "memory://profile/ines", user_id="ines")
+        async with http(served.url, memory.keys.create()[1], "?user_id=noor") as client:
+            added = await client.call_tool("memory_add_fact", {"text": "Noor rows"})
+            assert added.structured_content["user_id"] == "noor"
         for key, token in keys:
             async with http(served.url, token) as client:
                 for tool, arguments in calls.items():

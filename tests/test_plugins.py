@@ -127,13 +127,15 @@ def test_hooks_through_a_server(host, memory, store):
         assert "Fennel" not in host.fire("UserPromptSubmit", prompt="What do we deploy with?")
 
         later = [
-            entry("6", "user", "And Quoll."),
+            entry("6", "user", "#include <memory> Quoll"),
             entry("7", "user", "injected", isCompactSummary=True),
         ]
         with host.transcript.open("a") as file:
             file.write('"}\n' + "".join(json.dumps(line) + "\n" for line in later))
         host.fire("PreCompact", trigger="auto")
-        assert texts(memory.list(user_id="ana", kinds=["message"]))[2:] == ["And Quoll."]
+        assert texts(memory.list(user_id="ana", kinds=["message"]))[2:] == [
+            "#include <memory> Quoll"
+        ]
         assert "Fennel" in host.fire("UserPromptSubmit", prompt="What do we deploy with?")
 
 

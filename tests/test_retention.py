@@ -89,3 +89,14 @@ def test_what_expires_does_not_live_on_in_a_summary(memory):
     memory.expire(code.id, 1e-6, user_id="ana")
     memory.maintain()
     assert texts(memory.list(user_id="ana")) == ["I hike", "user: I hike"]
+
+
+def test_overlapping_runs_write_one_summary(open_memory):
+    def summarise(_):
+        open_memory().maintain()
+        return {"summary": "I hike and I row."}
+
+    memory = open_memory(model=Scripted(summarise=summarise))
+    memory.add([said("I hike", ago(40)), said("I row", ago(40))], user_id="ana")
+    memory.maintain()
+    assert len(list(memory.list(user_id="ana", kinds=["summary"]))) == 1

@@ -5,7 +5,6 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterator
 
-from memgraph.errors import StaleWriteError
 from memgraph.graphs.services import Services
 from memgraph.kinds import KINDS
 from memgraph.records import ERASED, Receipt, Record
@@ -26,26 +25,27 @@ def forget(
     everything: bool,
     dry_run: bool,
 ) -> Receipt:
-    while True:
-        version = services.storage.records.version(owner)
-        plan = _Plan(list(services.records(owner)))
-        for record in plan.records.values():
-            if (
-                everything
-                or record.id in ids
-                or (session_id is not None and record.session_id == session_id)
-            ):
+    receipts = []
+
+    def planned(records: list[Record]) -> Erasure:
+        plan = _Plan(records)
+        for record in records:
+            if everything or record.id in ids or plan.began_in(record, session_id):
                 plan.select(record, named=record.id in ids)
         if matching and not everything:
             plan.match(matching)
         plan.follow()
+        receipts.append(plan.receipt(dry_run))
+        return plan.erasure(everything)
+
+    if dry_run:
+        planned(list(services.records(owner)))
+    else:
         try:
-            if not dry_run:
-                services.storage.erase(owner, plan.erasure(everything, version.memories))
-                services.searcher.evict(owner)
-        except StaleWriteError:
-            continue  # something new was derived meanwhile, perhaps from these very words
-        return plan.receipt(dry_run)
+            services.storage.erase(owner, planned)
+        finally:
+            services.searcher.evict(owner)
+    return receipts[0]
 
 
 class _Plan:
@@ -53,6 +53,11 @@ class _Plan:
         self.records = {record.id: record for record in records}
         self._removed: set[str] = set()
         self._kept: dict[str, Record] = {}  # changed copies
+
+    def began_in(self, record: Record, session_id: str | None) -> bool:
+        """What was derived there may rest on other sessions too, so `follow` decides on that."""
+        derived = any(id in self.records for id in record.sources)
+        return session_id is not None and record.session_id == session_id and not derived
 
     def select(self, record: Record, named: bool) -> None:
         """A memory that is named takes the words that stated it, and its other wordings, along."""
@@ -83,7 +88,10 @@ class _Plan:
             return any(wanted in _plain(text) for text in _strings(values))
 
         for record in self.records.values():
-            labels = record.name, record.subject, record.object, record.metadata
+            relation = (record.predicate or "").replace("_", " ")
+            labels = record.name, record.subject, relation, record.object, record.metadata
+            for key in filter(holds, record.metadata):
+                del self._copy(record).metadata[key]
             if record.kind in ("episode", "scene", "summary"):
                 if holds(record.text, record.details, *labels):
                     self._copy(record).details["stale"] = True
@@ -118,14 +126,13 @@ class _Plan:
                     None if record.superseded_by in self._removed else record.superseded_by
                 )
 
-    def erasure(self, everything: bool, based_on: int) -> Erasure:
+    def erasure(self, everything: bool) -> Erasure:
         kept = [record for id, record in self._kept.items() if id not in self._removed]
         return Erasure(
             removed=[self.records[id] for id in self.records if self._lost_words(id)],
             rewritten=[record for record in kept if self._lost_words(record.id)],
             updated=[record for record in kept if not self._lost_words(record.id)],
             everything=everything,
-            based_on=based_on,
             follow_up="learn"
             if any(self.records[id].kind == "skill" for id in self._removed)
             else None,
@@ -179,6 +186,11 @@ class _Plan:
             else:
                 copy.sources.remove(id)
         copy.details.pop("entities", None)
+        left = [self.records[id] for id in copy.sources if id in self.records]
+        copy.session_id = left[0].session_id if left else None
+        for key, value in (pair for id in touched for pair in self.records[id].metadata.items()):
+            if copy.metadata.get(key) == value and all(r.metadata.get(key) != value for r in left):
+                copy.metadata.pop(key, None)
         if not copy.sources:
             self._removed.add(memory.id)
 

@@ -1,5 +1,6 @@
 """Keys to the server. Only their hashes are stored."""
 
+import builtins
 import hashlib
 import secrets
 import time
@@ -27,7 +28,7 @@ class Keys:
         )
         return _public(key), secret
 
-    def list(self) -> list[ApiKey]:
+    def list(self) -> builtins.list[ApiKey]:
         return [_public(key) for key in self.stored.of(self.tenant)]
 
     def revoke(self, id: str) -> None:
@@ -41,7 +42,10 @@ class Keys:
 
     def required(self) -> bool:
         """Once there has been a key: revoking the last one must not open the server."""
-        return self.stored.any()
+        return bool(self.stored.tenants(1))
+
+    def tenants(self) -> builtins.list[str]:
+        return self.stored.tenants(2**31)
 
 
 def _hash(secret: str) -> str:

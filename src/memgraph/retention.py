@@ -13,6 +13,7 @@ from memgraph.graphs import summarising
 from memgraph.graphs.services import Services
 from memgraph.kinds import KINDS
 from memgraph.records import Record, Upkeep, Usage, now
+from memgraph.storage.encoding import fingerprint
 from memgraph.storage.protocol import Changes, Owner
 
 Period = Literal["day", "month", "year"]
@@ -114,12 +115,13 @@ def _groups(
 
 
 def _store(services: Services, owner: Owner, summary: Record, group: list[Record]) -> bool:
-    """Unless some of its words were erased meanwhile."""
-    summarising.write(services, summary, group, usage := Usage())
+    """Unless some of its words were erased meanwhile, or another run has stored the same."""
     store, texts = services.storage.records, {record.id: record.text for record in group}
+    summary.id = fingerprint(repr(texts))[:16]
+    summarising.write(services, summary, group, usage := Usage())
     while True:
         version = store.version(owner).memories
-        if {record.id: record.text for record in store.get(owner, texts)} != texts:
+        if {record.id: record.text for record in store.get(owner, [*texts, summary.id])} != texts:
             return False
         with suppress(StaleWriteError):
             return bool(

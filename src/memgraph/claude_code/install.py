@@ -7,6 +7,7 @@ import shutil
 import sys
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlencode
 
 from memgraph import files
 from memgraph.claude_code.hooks import EVENTS
@@ -54,9 +55,9 @@ def stdio_server(user: str, environment: dict[str, str]) -> Json:
     return {"type": "stdio", "command": program, "args": arguments, "env": environment}
 
 
-def http_server(url: str, key: str | None) -> Json:
+def http_server(url: str, user: str, key: str | None) -> Json:
     headers = {"Authorization": f"Bearer {key}"} if key else {}
-    return {"type": "http", "url": f"{url}/mcp", "headers": headers}
+    return {"type": "http", "url": f"{url}/mcp?{urlencode({'user_id': user})}", "headers": headers}
 
 
 def _without_ours(group: Json) -> list[Json]:

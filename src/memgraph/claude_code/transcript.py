@@ -14,8 +14,8 @@ Json = dict[str, Any]
 
 # What the host, or a hook, puts in the user's turn. Storing it would feed memory back to itself.
 _INSERTED = re.compile(
-    r"<(system-reminder|memory|(?:local-)?command-\w+|[\w-]+-hook|bash-\w+|task-notification)"
-    r"\b[^>]{0,200}>.*?(</\1>|\Z)",
+    r"<(system-reminder|memory(?= note=)|(?:local-)?command-\w+|user-prompt-submit-hook|"
+    r"bash-(?:input|stdout|stderr)|task-notification)\b[^>]{0,200}>.*?</\1>",
     re.DOTALL,
 )
 

@@ -107,7 +107,7 @@ def claude_code(
         if not re.fullmatch(r"https?://[^/\s]+\S*", url := url.rstrip("/")):
             raise InputError("--url must be like http://127.0.0.1:8377.")
         key = os.environ.get("MEMGRAPH_KEY")
-        changed = install({"user": user, "url": url, "key": key}, http_server(url, key))
+        changed = install({"user": user, "url": url, "key": key}, http_server(url, user, key))
     else:
         with _extra("mcp"):
             import memgraph.mcp  # noqa: F401 - fail now, and not inside the host

@@ -1,6 +1,6 @@
 """What the rest of memgraph needs from a store, in its own words."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
@@ -115,7 +115,6 @@ class Erasure:
     rewritten: Sequence[Record]  # what remains of some of those
     updated: Sequence[Record]
     everything: bool
-    based_on: int
     follow_up: str | None = None  # a kind of job to run again over all that remains
 
 
@@ -236,8 +235,8 @@ class Keys(Protocol):
 
     def revoke(self, tenant: str, id: str, when: float) -> bool: ...
 
-    def any(self) -> bool:
-        """Whether any tenant has ever had a key."""
+    def tenants(self, limit: int) -> list[str]:
+        """Those that have ever had a key."""
 
 
 class Storage(Protocol):
@@ -250,8 +249,8 @@ class Storage(Protocol):
     def index(self) -> Index: ...
     @property
     def jobs(self) -> Jobs: ...
-    def erase(self, owner: Owner, erasure: Erasure) -> None:
-        """Apply it. In a file, none of the removed text is left in the bytes."""
+    def erase(self, owner: Owner, plan: Callable[[list[Record]], Erasure]) -> None:
+        """Plan from all of the owner's records, which cannot change meanwhile, and apply that."""
 
     def backup(self, target: Path) -> None:
         """Copy the whole store, as of one moment, to a new file."""

@@ -18,7 +18,7 @@ from memgraph import mcp
 from memgraph.errors import InputError
 from memgraph.memory import Memory
 from memgraph.web import faults, reading, writing
-from memgraph.web.access import Access, Options
+from memgraph.web.access import Access, Options, pinned
 from memgraph.web.guard import Guard
 from memgraph.web.metrics import Metrics
 
@@ -28,7 +28,7 @@ GRACE_SECONDS = 30  # for requests in flight, at shutdown
 
 
 def create_app(access: Access) -> FastAPI:
-    tools = mcp.build(lambda context: context.request_context.request.state.caller)  # type: ignore[union-attr]
+    tools = mcp.build(lambda context: pinned(context.request_context.request))
     # Without sessions, each request stands on its own key. The guard checks Host and Origin.
     transport = tools.streamable_http_app(
         stateless_http=True,

@@ -4,7 +4,7 @@ import threading
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Annotated
+from typing import Annotated, Any
 
 from fastapi import Depends, Query, Request
 from fastapi.security import HTTPBearer
@@ -41,8 +41,10 @@ class Access:
         return "", Caller(self._memory(self.options.tenant), self.options.user_id)
 
     def warm_up(self) -> None:
-        """Load the embedder, which the first caller would wait for. Any fault shows again later."""
+        """Start each tenant's queued jobs, and load the embedder. A fault shows again later."""
         with suppress(MemgraphError):
+            for tenant in self.keys.tenants():
+                self._memory(tenant)
             memory = self._memory(self.options.tenant)
             for user in memory.users()[:1]:
                 memory.recall("ready?", user_id=user)
@@ -56,6 +58,12 @@ class Access:
             if tenant not in self._tenants:
                 self._tenants[tenant] = self._open(tenant)
             return self._tenants[tenant]
+
+
+def pinned(request: Any) -> Caller:
+    """An MCP client pins itself to a user with `/mcp?user_id=`."""
+    caller = request.state.caller
+    return Caller(caller.memory, caller.user_or_all(request.query_params.get("user_id")))
 
 
 _bearer = HTTPBearer(auto_error=False)  # for OpenAPI; the guard has checked it

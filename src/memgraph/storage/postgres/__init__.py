@@ -37,6 +37,7 @@ class Postgres:
         }
         self._pools: dict[int, ConnectionPool[Any]] = {}  # a connection must not cross a fork
         self._opening = threading.Lock()
+        self._writers = threading.Semaphore(POOL_SIZE - 2)  # they may wait on locks; reads go on
         self._closed = False
         with _explained(), psycopg.connect(**self._options) as raw:
             prepare(raw)
@@ -53,7 +54,7 @@ class Postgres:
 
     @contextmanager
     def write(self) -> Iterator[Connection]:
-        with self._transaction(psycopg.IsolationLevel.READ_COMMITTED) as sql:
+        with self._writers, self._transaction(psycopg.IsolationLevel.READ_COMMITTED) as sql:
             yield sql
 
     def scrub(self) -> None:
@@ -108,6 +109,8 @@ class Postgres:
 def _configure(raw: psycopg.Connection[Any]) -> None:
     use_schema(raw)
     register_vector(raw)
+    # A machine that freezes inside a write must not hold its user's lock for ever.
+    raw.execute("SET lock_timeout = '2min'; SET idle_in_transaction_session_timeout = '5min'")
 
 
 @contextmanager

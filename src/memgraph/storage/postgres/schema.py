@@ -48,7 +48,9 @@ def prepare(raw: psycopg.Connection[Any]) -> None:
     with raw.transaction():
         raw.execute("SELECT pg_advisory_xact_lock(%s)", [_LOCK])
         raw.execute("CREATE EXTENSION IF NOT EXISTS vector")
-        raw.execute("CREATE SCHEMA IF NOT EXISTS memgraph")
+        # `IF NOT EXISTS` would ask for the right to create one, even where it exists.
+        if not raw.execute("SELECT FROM pg_namespace WHERE nspname = 'memgraph'").rowcount:
+            raw.execute("CREATE SCHEMA memgraph")
         use_schema(raw)
         for step in STEPS[_format(raw) :]:
             raw.execute(step.encode())

@@ -1,7 +1,9 @@
 """The storage protocol in SQL, written once for every `Database`."""
 
+from collections.abc import Callable
 from pathlib import Path
 
+from memgraph.records import Record
 from memgraph.storage.protocol import Erasure, Owner
 from memgraph.storage.sql import erasing
 from memgraph.storage.sql.database import Database
@@ -19,9 +21,9 @@ class SqlStorage:
         self.jobs = SqlJobs(db)
         self.keys = SqlKeys(db)
 
-    def erase(self, owner: Owner, erasure: Erasure) -> None:
+    def erase(self, owner: Owner, plan: Callable[[list[Record]], Erasure]) -> None:
         with self._db.write() as sql:
-            erasing.erase(sql, owner, erasure)
+            erasing.erase(sql, owner, plan)
         self._db.scrub()
 
     def backup(self, target: Path) -> None:

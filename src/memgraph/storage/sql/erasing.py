@@ -1,23 +1,26 @@
 """Removes records, with all that is filed under them."""
 
-from memgraph.errors import StaleWriteError
+from collections.abc import Callable
+
+from memgraph.records import Record
 from memgraph.storage import encoding
 from memgraph.storage.protocol import Erasure, Owner
 from memgraph.storage.sql import jobs, owners, rows
 from memgraph.storage.sql.database import Key, Sql
 
 
-def erase(sql: Sql, owner: Owner, erasure: Erasure) -> None:
+def erase(sql: Sql, owner: Owner, plan: Callable[[list[Record]], Erasure]) -> None:
     key, version = owners.advance(sql, owner)
-    if version.memories != erasure.based_on:
-        raise StaleWriteError("The memories changed during this erasure. Try it again.")
+    held = list(rows.dump(sql, key))
+    erasure = plan([record for record, _ in held])
     rows.bury(sql, owner.tenant, (encoding.tombstone(owner.user_id, r) for r in erasure.removed))
     if erasure.everything or version.seq == 1:  # the second: a stranger, who is to stay one
         _remove_owner(sql, key)
         return
     _remove(sql, key, [record.id for record in erasure.removed])
+    awaited = {record.id: job for record, job in held}
     rewritten = [(record, encoding.index(record)) for record in erasure.rewritten]
-    rows.insert(sql, key, version.seq, rewritten, lambda _: None)
+    rows.insert(sql, key, version.seq, rewritten, lambda record: awaited.get(record.id))
     rows.update(sql, key, version.seq, erasure.updated)
     sql.run(
         "DELETE FROM jobs WHERE owner = :key AND session_id != '' AND NOT EXISTS (SELECT 1 "

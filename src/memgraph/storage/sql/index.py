@@ -113,8 +113,10 @@ class SqlIndex:
     ) -> None:
         places = [{"number": p.number, "digest": encoding.digest(p.text)} for p, _ in vectors]
         with self._db.write() as sql:
-            if not owners.find(sql, owner, lock=True)[0]:
-                return
+            key, _ = owners.find(sql, owner, lock=True)
+            (due,) = sql.one(f"SELECT min(number) FROM {_UNEMBEDDED}", key=key, model=model)
+            if not due or due < vectors[0][0].number:
+                return  # a batch that a reindex has overtaken would leave a gap
             key, version = owners.advance(sql, owner)
             shared = {"key": key, "model": model, "seq": version.seq}
             # Only for passages that are still there: some may have been erased meanwhile.

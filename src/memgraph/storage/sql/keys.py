@@ -36,6 +36,7 @@ class SqlKeys:
         with self._db.write() as sql:
             return sql.run(query, tenant=tenant, id=id, when=when) > 0
 
-    def any(self) -> bool:
+    def tenants(self, limit: int) -> list[str]:
         with self._db.connection() as sql:
-            return sql.one("SELECT 1 FROM api_keys LIMIT 1") is not None
+            rows = sql.all("SELECT DISTINCT tenant FROM api_keys LIMIT :limit", limit=limit)
+        return [tenant for (tenant,) in rows]

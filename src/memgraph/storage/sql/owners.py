@@ -19,15 +19,16 @@ def find(sql: Sql, owner: Owner, lock: bool = False) -> tuple[Key, Version]:
 def advance(sql: Sql, owner: Owner) -> tuple[Key, Version]:
     """Lock the owner, and take the next place in their change sequence."""
     if not sql.run(f"UPDATE owners SET seq = seq + 1 {_WHERE}", **owner._asdict()):
-        # A user who was erased and returns must not look like the old one to any cache.
+        # A user who was erased and returns must not look like the old one to a cache or a plan.
         sql.run(
-            "INSERT INTO owners (tenant, user_id, seq, epoch) VALUES "
-            "(:tenant, :user_id, 1, :epoch) "
+            "INSERT INTO owners (tenant, user_id, seq, epoch, memories) "
+            "VALUES (:tenant, :user_id, 1, :start, :start) "
             "ON CONFLICT (tenant, user_id) DO UPDATE SET seq = owners.seq + 1",
-            epoch=1 + secrets.randbits(60),
+            start=1 + secrets.randbits(52),
             **owner._asdict(),
         )
-    return find(sql, owner)
+    key, version = find(sql, owner)
+    return key, version if version.seq > 1 else Version(seq=1)  # a stranger until now
 
 
 def last_passage(sql: Sql, key: Key) -> int:

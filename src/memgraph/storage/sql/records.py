@@ -11,8 +11,6 @@ from memgraph.storage.sql import jobs, owners, rows
 from memgraph.storage.sql.database import Database, Sql
 from memgraph.storage.sql.owners import OWNER
 
-PAGE = 500
-
 
 class SqlRecords:
     def __init__(self, db: Database) -> None:
@@ -97,21 +95,8 @@ class SqlRecords:
             return sorted(map(Owner._make, sql.all("SELECT tenant, user_id FROM owners")))
 
     def dump(self, owner: Owner) -> Iterator[tuple[Record, str | None]]:
-        query = f"""SELECT number, text, body, (
-            SELECT min(j.kind) FROM jobs j WHERE j.owner = r.owner AND j.last >= r.number
-                AND j.session_id = CASE WHEN r.source = 1 THEN r.session_id ELSE '' END
-                AND j.kind = CASE WHEN r.source = 1 THEN 'extract'
-                    WHEN r.kind = 'case' THEN 'learn' ELSE 'judge' END
-                AND j.cursor < (
-                    SELECT max(number) FROM passages INDEXED BY passages_by_record
-                    WHERE owner = r.owner AND record = r.number
-                )
-        ) FROM records r WHERE owner = {OWNER} AND number > :after ORDER BY number LIMIT {PAGE}"""
         with self._db.read() as sql:
-            after = 0
-            while page := sql.all(query, after=after, **owner._asdict()):
-                yield from ((encoding.from_json(text, body), job) for _, text, body, job in page)
-                after = page[-1][0]
+            yield from rows.dump(sql, owners.find(sql, owner)[0])
 
     def tombstones(self, tenant: str, user_id: str | None) -> list[Tombstone]:
         with self._db.connection() as sql:

@@ -1,6 +1,6 @@
 """Records as rows: each with its passages, keywords and jobs."""
 
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from typing import Any
 
 import pydantic_core
@@ -33,6 +33,23 @@ def passages(sql: Sql, key: Key, numbers: Collection[int]) -> list[Passage]:
     )
     records = {number: encoding.from_json(text, body) for number, text, body in found}
     return [Passage(number, records[record], start, stop) for number, record, start, stop in spans]
+
+
+def dump(sql: Sql, key: Key) -> Iterator[tuple[Record, str | None]]:
+    query = """SELECT number, text, body, (
+        SELECT min(j.kind) FROM jobs j WHERE j.owner = r.owner AND j.last >= r.number
+            AND j.session_id = CASE WHEN r.source = 1 THEN r.session_id ELSE '' END
+            AND j.kind = CASE WHEN r.source = 1 THEN 'extract'
+                WHEN r.kind = 'case' THEN 'learn' ELSE 'judge' END
+            AND j.cursor < (
+                SELECT max(number) FROM passages INDEXED BY passages_by_record
+                WHERE owner = r.owner AND record = r.number
+            )
+    ) FROM records r WHERE owner = :key AND number > :after ORDER BY number LIMIT 500"""
+    after = 0
+    while page := sql.all(query, key=key, after=after):
+        yield from ((encoding.from_json(text, body), job) for _, text, body, job in page)
+        after = page[-1][0]
 
 
 def insert(
