@@ -97,8 +97,8 @@ def insert(
 
 def update(sql: Sql, key: Key, seq: int, records: Iterable[Record]) -> None:
     sql.many(
-        "UPDATE records SET agent_id = :agent_id, role = :role, name "
-        "= :name, metadata = :metadata, "
+        "UPDATE records SET session_id = :session_id, agent_id = :agent_id, role = :role, "
+        "name = :name, metadata = :metadata, "
         "at = :at, day = :day, ends = :ends, archived = :archived, body = :body, seq = :seq "
         "WHERE owner = :key AND id = :id",
         [_columns(record) | {"key": key, "seq": seq} for record in records],
