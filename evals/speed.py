@@ -31,7 +31,7 @@ def peak_megabytes() -> float:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, help="locomo10.json; downloaded if not given")
-    parser.add_argument("--conversations", type=int, default=3)
+    parser.add_argument("--conversations", type=int, default=10)
     args = parser.parse_args()
     conversations = data.load(args.data)[: args.conversations]
     bare, mem0 = embeddings(), Mem0()
@@ -45,6 +45,8 @@ def main() -> None:
     }
     with Memory(":memory:") as memory:
         ours = Memgraph(memory)
+        memory.add("load the model", user_id="warm-up")
+        memory.flush()
         for talk in conversations:
             ingest["bare embedder"] += seconds(
                 partial(bare.embed_documents, [t.text for t in talk.turns])

@@ -81,7 +81,9 @@ class Record(BaseModel):
 
     @property
     def ends_at(self) -> datetime | None:
-        return min(filter(None, (self.valid_until, self.expires_at)), default=None)
+        if self.valid_until and self.expires_at:
+            return min(self.valid_until, self.expires_at)
+        return self.valid_until or self.expires_at
 
     def is_current(self, as_of: datetime | None = None) -> bool:
         begun = as_of is None or self.timestamp <= as_of

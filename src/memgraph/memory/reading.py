@@ -54,8 +54,8 @@ class Reading(Base):
         for kind, event in self._services.stream(retrieval.graph, given):
             if kind == "custom":
                 yield event.model_copy(deep=True)
-            elif "pack" in event:
-                yield event["pack"]["result"]
+            else:
+                yield from (u["result"] for u in event.values() if u and "result" in u)
 
     def ask(self, question: str, *, user_id: str, **options: Any) -> Answer:
         """Answer from memory, with verified citations. It takes the options of `recall`."""

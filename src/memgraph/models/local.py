@@ -33,6 +33,7 @@ class LocalEmbeddings(Embeddings):
 
     def __init__(self, model: str = DEFAULT) -> None:
         self.model = model
+        self._folder = models_folder()
 
     def embed_documents(self, texts: list[str]) -> list[list[float]]:
         # Texts of like length share a batch, which spares most of the padding.
@@ -48,7 +49,7 @@ class LocalEmbeddings(Embeddings):
 
     def _loaded(self, threads: int | None) -> "TextEmbedding":
         with _loading:
-            return _load(self.model, models_folder(), threads)
+            return _load(self.model, self._folder, threads)
 
 
 @cache

@@ -111,9 +111,10 @@ def _by_name(speakers: Collection[Speaker], user_id: str) -> dict[str, set[Speak
 
 def _person(match: regex.Match, text: str, known: Collection[str]) -> str | None:
     """The speaker's name that a word is. Where the writer uses capitals, "will" is not Will."""
-    word = fold(match[1])
+    if (word := fold(match[1])) not in known:
+        return None
     common = match[1].islower() and (not query_terms(word) or not text[1:].islower())
-    return word if word in known and not common else None
+    return None if common else word
 
 
 def _about(

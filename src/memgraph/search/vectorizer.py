@@ -1,7 +1,6 @@
 """Gives stored passages their vectors, and keeps two models' vectors from ever mixing."""
 
 import threading
-from itertools import accumulate
 from weakref import WeakValueDictionary
 
 import numpy as np
@@ -66,8 +65,9 @@ class Vectorizer:
             passages = self._storage.index.unembedded(owner, model, limit)
             if passages:
                 split = [sentences(passage.text) for passage in passages]
-                vectors = self.embedder.documents([text for texts in split for text in texts])
-                matrices = np.split(vectors, list(accumulate(map(len, split)))[:-1])
+                distinct = list(dict.fromkeys(text for texts in split for text in texts))
+                vectors = dict(zip(distinct, self.embedder.documents(distinct), strict=True))
+                matrices = [np.array([vectors[text] for text in texts]) for texts in split]
                 self._storage.index.save_vectors(
                     owner, model, list(zip(passages, matrices, strict=True))
                 )

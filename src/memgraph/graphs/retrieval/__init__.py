@@ -15,7 +15,9 @@ from memgraph.search import packing
 from memgraph.text.similarity import substantial
 
 
-def search(state: State, runtime: Runtime) -> Command[Literal["plan", "check", "rerank", "pack"]]:
+def search(
+    state: State, runtime: Runtime
+) -> Command[Literal["plan", "check", "rerank", "__end__"]]:
     """The query as it stands. Whatever a model adds later, this result is never lost."""
     tools, started = services(runtime), time.monotonic()
     request = Request.parse(state, tools)
@@ -37,7 +39,10 @@ def search(state: State, runtime: Runtime) -> Command[Literal["plan", "check", "
     if request.mode in ("agentic", "auto") and tools.chat and (hits or substantial(request.query)):
         return Command(update=update, goto="plan" if request.mode == "agentic" else "check")
     runtime.stream_writer(trace.rounds[0])
-    return Command(update=update, goto="rerank" if tools.reranker else "pack")
+    if tools.reranker:
+        return Command(update=update, goto="rerank")
+    # The commonest recall ends here: one more step of the graph would add a tenth to its time.
+    return Command(update=pack(update, runtime), goto="__end__")
 
 
 def plan(state: State, runtime: Runtime) -> Command[Literal["follow", "check", "rerank"]]:
