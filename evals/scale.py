@@ -1,6 +1,7 @@
 """How recall, writes and memory scale with the store and with the user: python -m evals.scale"""
 
 import argparse
+import math
 import multiprocessing
 import tempfile
 from collections.abc import Callable, Sequence
@@ -8,6 +9,7 @@ from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from itertools import islice
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 
@@ -103,6 +105,19 @@ class Bench:
             ),
         ]
 
+    def shortlist(self, count: int) -> list[Row]:
+        """What a large user loses by the shortlist, which spares the exact vector search."""
+        with _open(self.store(1, count)) as memory:
+
+            def best() -> list[set[str]]:
+                found = (memory.recall(q, user_id="0", k=10) for q in self.questions)
+                return [{hit.id for hit in recalled.hits} for recalled in found]
+
+            quick = best()
+            with patch("memgraph.search.vectors.EXACT_UP_TO", math.inf):
+                shares = [len(a & b) / len(b) for a, b in zip(quick, best(), strict=True) if b]
+        return [("of the exact search's best ten, kept", f"{np.mean(shares):.1%}", "", "")]
+
     def peer(self, count: int) -> list[Row]:
         turns = [
             Turn(str(n), "", m["role"], m["content"], m["timestamp"])
@@ -130,7 +145,7 @@ def _touch_all(store: Path, users: int, questions: list[str]) -> tuple[np.ndarra
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", help="crowd, large or peer; the first two by default")
+    parser.add_argument("parts", nargs="*", help="crowd and large (the default), shortlist, peer")
     parser.add_argument("--data", type=Path, help="locomo10.json; downloaded if not given")
     parser.add_argument("--folder", type=Path, help="keep the stores here; they take 3 GB")
     parser.add_argument("--users", type=int, default=2000, help="with 500 messages each")
@@ -140,6 +155,7 @@ def main() -> None:
         parts = {
             "crowd": partial(bench.crowd, args.users, 500),
             "large": partial(bench.large, 100_000),
+            "shortlist": partial(bench.shortlist, 100_000),
             "peer": partial(bench.peer, 10_000),
         }
         rows = [row for part in args.parts or ["crowd", "large"] for row in parts[part]()]

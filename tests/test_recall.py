@@ -204,3 +204,13 @@ def test_one_long_message_does_not_take_all_of_k(memory):
     log = "\n".join(f"kiln {n} overheated, and the kiln fan ran on. " * 10 for n in range(60))
     memory.add([log, said("The kiln is in the shed"), said("I sold a kiln")], user_id="ana")
     assert len(memory.recall("kiln overheated fan", user_id="ana", k=3).hits) == 3
+
+
+def test_a_large_users_shortlist_keeps_meaning_and_filters(memory, monkeypatch):
+    monkeypatch.setattr("memgraph.search.vectors.EXACT_UP_TO", 20)
+    monkeypatch.setattr("memgraph.search.vectors.SHORTLIST", 10)
+    memory.add([f"My kitten number {n} purrs" for n in range(30)], user_id="ana", session_id="a")
+    bills = [f"Invoice {n} is overdue" for n in range(30)]
+    memory.add([*bills, "We got a puppy"], user_id="ana", session_id="b")
+    found = memory.recall("pet", user_id="ana", mode="vector", k=1, filter={"session_id": "b"})
+    assert texts(found) == ["We got a puppy"]
