@@ -30,7 +30,14 @@ class Server:
     def __enter__(self) -> Self:
         if self._user:
             shutil.chown(self._folder, self._user)
-        self._run("initdb", "--no-sync", "--username=memgraph", "--encoding=UTF8", "--no-locale")
+        self._run(
+            "initdb",
+            "--no-sync",
+            "--auth=trust",
+            "--username=memgraph",
+            "--encoding=UTF8",
+            "--no-locale",
+        )
         self.start()
         return self
 
