@@ -125,7 +125,7 @@ class Bench:
         ]
         (mem0 := Mem0()).ingest(talk := Conversation("0", turns, [], []))
         with _open(self.store(1, count)) as memory:
-            works = [partial(memory.recall, user_id="0", k=10), partial(mem0.top, talk, k=10)]
+            works = [partial(memory.recall, user_id="0", k=10), partial(mem0.search, talk.id, k=10)]
             spent = times(works, self.questions[:100])
         return [compared(f"mem0's recall against ours, {count:,} messages", spent, "20 or more")]
 

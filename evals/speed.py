@@ -56,7 +56,7 @@ def main() -> None:
             searches = [
                 partial(ours.context, talk, tokens=1000),
                 partial(ours.top, talk, k=10),
-                partial(mem0.top, talk, k=10),
+                partial(mem0.search, talk.id, k=10),
             ]
             for start in range(0, len(talk.scored), BLOCK):
                 for times, search in zip(recall.values(), searches, strict=True):

@@ -90,7 +90,7 @@ def test_a_reused_id_loses_no_words(memory):
         (said("x", "next tuesday"), "Unreadable timestamp"),
         (said("x", "03/04/2026 09:00"), "Ambiguous timestamp"),
         (said("x", "March 2026"), "Unreadable timestamp"),
-        (said("x", 1773133200000), "milliseconds"),
+        (said("x", 1773133200000), "epoch seconds"),
         (said("x", float("nan")), "Unreadable timestamp"),
         (said("x" * 200_001), "too long"),
         (said(7), "content must be text"),

@@ -41,7 +41,7 @@ def test_search_open_sources_correct_undo_and_forget(page, memory, store, traces
         page.keyboard.press("/")
         page.keyboard.type("Where do I live?\n")
         hits, dialog = page.get_by_label("Hits"), page.get_by_role("dialog")
-        expect(hits).to_contain_text("keyword +")
+        expect(hits).to_contain_text("speaker +")
         hits.get_by_role("button").filter(has=page.locator("[data-kind=fact]")).press("Enter")
         expect(dialog.get_by_label("Sources").locator("mark")).to_contain_text("I live in Olinda")
 

@@ -30,7 +30,8 @@ class Baseline(ABC):
     def search(self, user: str, query: str, k: int) -> list[str]: ...
 
     def top(self, conversation: Conversation, query: str, k: int) -> list[str]:
-        return self.search(conversation.id, query, k)
+        """From a deep search: mem0 ranks its best ten better when it is asked for more."""
+        return self._ranking(conversation.id, query)[:k]
 
     def context(self, conversation: Conversation, query: str, tokens: int) -> str:
         turns = {turn.id: turn for turn in conversation.turns}

@@ -56,8 +56,9 @@ addEventListener("memory-changed", () => view?.refresh());
 addEventListener("keydown", (event) => {
   if (event.key !== "/" || event.target.closest("input, textarea, dialog")) return;
   event.preventDefault();
-  location.hash = "search";
-  main.querySelector(".query")?.focus();
+  const query = main.querySelector(".query");
+  if (query) query.focus();
+  else location.hash = "search";
 });
 
 const root = document.documentElement;
