@@ -65,3 +65,9 @@ def test_a_date_in_the_query_steers_the_ranking(memory, query, day):
         memory.recall(query, user_id="ana", as_of="2026-06-17").hits[0].text
         == f"I cooked {meals[day]}."
     )
+
+
+def test_a_birthday_is_no_time_ago(memory):
+    memory.add([said("Ela faz 90 anos em junho"), said("Ela mudou faz 2 anos")], user_id="ana")
+    context = memory.recall("anos", user_id="ana", mode="keyword").context
+    assert "90 anos =" not in context and "[faz 2 anos = 2024]" in context

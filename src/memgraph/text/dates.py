@@ -177,7 +177,9 @@ _RULES: list[tuple[frozenset[str], re.Pattern[str], Callable[[Parts, date], Peri
         (_NUMERIC, rf"(?:{_IN}|summer |winter |spring |fall |autumn ){_YEAR}", _calendar),
         (_A_DAY, _any("name", _DAYS), _named_day),
         (_A_UNIT, rf"(?:a )?{_AMOUNT} (?:ago|back|atras)", _counted),
-        (_A_UNIT, rf"(?:ha|faz) {_AMOUNT}", _counted),
+        (_A_UNIT, rf"ha {_AMOUNT}", _counted),
+        # "Faz 90 anos em junho" is a birthday. An earlier rule has blanked its date with NULs.
+        (_A_UNIT, rf"faz {_AMOUNT}(?! \x00| (?:em|n[oa]|nest[ea])\b)", _counted),
         (_A_UNIT, rf"(?P<ahead>in|daqui a) {_AMOUNT}", _counted),
         (_A_UNIT, rf"(?P<span>last|past|ultim[oa]s) {_AMOUNT}", _counted),
         (_A_WEEKDAY, rf"{_STEP} {_WEEKDAY}", _weekday),
