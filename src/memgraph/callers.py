@@ -20,3 +20,7 @@ class Caller:
         if self.bound_to is not None and named not in (None, self.bound_to):
             raise ForbiddenError(f"This caller may reach only the user {self.bound_to!r}.")
         return self.bound_to or named
+
+    def pinned(self, named: str | None) -> "Caller":
+        """Narrowed to that user, if one is named. It can never reach further than before."""
+        return Caller(self.memory, self.user_or_all(named))

@@ -58,7 +58,7 @@ class Mirror:
     def _notes(self, memories: list[Record]) -> defaultdict[str, list[Record]]:
         notes = defaultdict(list)
         for note in memories:
-            if note.is_source and note.details["folder"] == self.folder and not note.valid_until:
+            if note.from_file and note.details["folder"] == self.folder and not note.valid_until:
                 notes[note.details["file"]].append(note)
         return notes
 

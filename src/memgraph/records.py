@@ -75,9 +75,14 @@ class Record(BaseModel):
         return self.name or self.role
 
     @property
+    def from_file(self) -> bool:
+        """A passage of a synced folder."""
+        return self.kind == "note" and "file" in self.details
+
+    @property
     def is_source(self) -> bool:
         """Words as they were said or written, from which memories are extracted."""
-        return self.kind == "message" or (self.kind == "note" and "file" in self.details)
+        return self.kind == "message" or self.from_file
 
     @property
     def ends_at(self) -> datetime | None:
@@ -107,7 +112,7 @@ class Hit(Record):
     @property
     def location(self) -> str | None:
         """The file and the line, for what came from a synced folder."""
-        if not (self.kind == "note" and self.is_source):
+        if not self.from_file:
             return None
         line = self.details["line"] + self.text.count("\n", 0, self.offset)
         return f"{self.details['file']}:{line}"

@@ -42,8 +42,8 @@ class Policy(BaseModel):
 
 
 def maintain(services: Services, owner: Owner, policy: Policy, done: Upkeep) -> None:
-    records = list(services.records(owner))
-    for period, due in policy.due().items():
+    records, deadlines = list(services.records(owner)), policy.due()
+    for period, due in deadlines.items():
         told = _retold(records)
         waiting = [r for r in records if _next_period(r) == period and r.id not in told]
         for label, group in _groups(waiting, period, due):
@@ -61,7 +61,7 @@ def maintain(services: Services, owner: Owner, policy: Policy, done: Upkeep) -> 
         if record.id in told
         and record.id not in kept
         and _next_period(record)
-        and record.timestamp < policy.due()["month"]
+        and record.timestamp < deadlines["month"]
         and not (record.archived_at or record.details.get("restored"))
     ]
     done.archived += len(routine)

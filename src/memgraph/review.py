@@ -58,7 +58,7 @@ def correct(services: Services, owner: Owner, id: str, text: str) -> Record:
     version, wrong = _for_change(services, owner, id)
     if wrong.kind == "message":
         raise InputError("A message is kept as it was said. Correct a memory made from it instead.")
-    if wrong.is_source:
+    if wrong.from_file:
         raise InputError(f"That comes from {wrong.details['file']}. Edit the file, and sync.")
     if wrong.kind in ("case", "skill"):
         raise InputError("Cases and skills follow from outcomes. Use `revise_case` instead.")

@@ -57,7 +57,7 @@ def recall(
             max_tokens=max_tokens,
             kinds=kind,
             as_of=as_of,
-            filter=_filter(session, agent, since, until, meta) | {"include_archived": archived},
+            filter=_filter(session, agent, since, until, meta, archived),
             also=also or (),
             min_relevance=min_relevance,
         )
@@ -94,7 +94,7 @@ def list_(
     archived: Archived = False,
 ) -> None:
     """List a user's current records."""
-    where = _filter(session, agent, since, until, meta) | {"include_archived": archived}
+    where = _filter(session, agent, since, until, meta, archived)
     with setup.open() as memory:
         records = list(memory.list(user_id=user, kinds=kind, as_of=as_of, filter=where))
     setup.show(records, map(summary, records))
@@ -140,6 +140,7 @@ def _filter(
     since: str | None,
     until: str | None,
     meta: list[str] | None,
+    archived: bool,
 ) -> dict[str, Any]:
     return {
         "session_id": session,
@@ -147,6 +148,7 @@ def _filter(
         "since": since,
         "until": until,
         "metadata": metadata(meta),
+        "include_archived": archived,
     }
 
 

@@ -92,8 +92,9 @@ def _by_user(path: Path, rename: str | None) -> Iterator[tuple[str | None, list[
             if len(users) > 1:
                 raise InputError(f"{path} holds several users, who cannot take one name.")
         for batch in batches(entries, lambda entry: len(entry.record.text) if entry.record else 0):
-            for record in (entry.record for entry in batch if entry.record and rename):
-                record.user_id = rename or record.user_id
+            for entry in batch:
+                if entry.record and rename:
+                    entry.record.user_id = rename
             yield user and (user if rename is None else rename), batch
 
 

@@ -3,6 +3,7 @@
 import csv
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import chain, islice
 from typing import TextIO
 
@@ -27,7 +28,7 @@ _HEADINGS = {
     "user_id": "userid",
     "id": "id messageid",
 }
-_PORTUGUESE_ROLES = {"usuario": "user", "usuaria": "user", "assistente": "assistant"}
+_ROLES = intake.ROLES | {"usuario": "user", "usuaria": "user", "assistente": "assistant"}
 _FIELDS = {heading: field for field, all in _HEADINGS.items() for heading in all.split()}
 
 
@@ -77,6 +78,7 @@ def _header(top: list[str], name: str) -> tuple[int, str, list[str]]:
     return number, delimiter, cells
 
 
+@lru_cache(maxsize=256)  # asked of every heading, for every row
 def _field(heading: str) -> str | None:
     return _FIELDS.get("".join(words(heading)))
 
@@ -104,4 +106,4 @@ def _item(header: list[str], cells: list[str]) -> Item:
 
 
 def _role(cell: str) -> str | None:
-    return (intake.ROLES | _PORTUGUESE_ROLES).get(fold(cell))
+    return _ROLES.get(fold(cell))

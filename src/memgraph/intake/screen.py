@@ -40,9 +40,10 @@ class Screen:
             raise InputError(
                 f"content_filter failed, so nothing was stored: {describe(error)}"
             ) from error
-        if verdict is None or not text(verdict, "What content_filter returns").strip():
+        allowed = "" if verdict is None else text(verdict, "What content_filter returns")
+        if not allowed.strip():
             raise ContentRefusedError("content_filter refused this text, so it was not stored.")
-        return text(verdict, "What content_filter returns")
+        return allowed
 
     def record(self, record: Record) -> Record:
         cleaned = {

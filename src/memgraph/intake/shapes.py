@@ -177,7 +177,7 @@ def stored(fields: object) -> Record:
     metadata(record.metadata)
     if not record.id or any(isinstance(v, datetime) and not v.tzinfo for _, v in record):
         raise InputError("A record needs an id, and a zone for each of its times.")
-    shape = "file" if record.is_source and record.kind == "note" else record.kind
+    shape = "file" if record.from_file else record.kind
     if missing := _DETAILS.get(shape, set()) - record.details.keys():
         raise InputError(f"This {record.kind} lacks the detail {min(missing)!r}.")
     return record

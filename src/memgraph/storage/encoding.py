@@ -71,7 +71,7 @@ def resolve_id(record: Record, holder: Record) -> str:
 
 def tombstone(user_id: str, record: Record) -> Tombstone:
     """A passage of a file is known by its words alone: it gets a new id each time it is read."""
-    id = "" if record.is_source and record.kind == "note" else record.id.partition("~")[0]
+    id = "" if record.from_file else record.id.partition("~")[0]
     return Tombstone(fingerprint(user_id), fingerprint(f"{id}\0{record.text}"))
 
 

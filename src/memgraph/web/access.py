@@ -34,8 +34,8 @@ class Access:
     def identify(self, secret: str) -> tuple[str, Caller] | None:
         """The key's id, and its caller. Looked up each time, so a revoked key stops at once."""
         if secret and (key := self.keys.verify(secret)):
-            user = Caller(self._memory(key.tenant), key.user_id).user_or_all(self.options.user_id)
-            return key.id, Caller(self._memory(key.tenant), user)
+            caller = Caller(self._memory(key.tenant), key.user_id)
+            return key.id, caller.pinned(self.options.user_id)
         if secret or self.keys.required():
             return None
         return "", Caller(self._memory(self.options.tenant), self.options.user_id)
@@ -62,8 +62,8 @@ class Access:
 
 def pinned(request: Any) -> Caller:
     """An MCP client pins itself to a user with `/mcp?user_id=`."""
-    caller = request.state.caller
-    return Caller(caller.memory, caller.user_or_all(request.query_params.get("user_id")))
+    caller: Caller = request.state.caller
+    return caller.pinned(request.query_params.get("user_id"))
 
 
 _bearer = HTTPBearer(auto_error=False)  # for OpenAPI; the guard has checked it

@@ -4,7 +4,6 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
-from memgraph.errors import InputError as InputError
 from memgraph.errors import ModelError, NotFoundError
 from memgraph.graphs.consolidation.ledger import close
 from memgraph.graphs.consolidation.pairs import nearest

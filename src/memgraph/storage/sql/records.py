@@ -120,6 +120,8 @@ def _job_for(changes: Changes, record: Record) -> str | None:
 
 
 def _never_erased(sql: Sql, owner: Owner, new: list[rows.Indexed]) -> list[rows.Indexed]:
+    if not new:
+        return []
     marks = [encoding.tombstone(owner.user_id, record).mark for record, _ in new]
     erased = sql.all(
         "SELECT mark FROM erased WHERE tenant = :tenant AND "
