@@ -39,6 +39,12 @@ def postgres():
             "No PostgreSQL with pgvector: put initdb on PATH, or name its folder in POSTGRES_BIN"
         )
     with Server(programs) as server:
+        with psycopg.connect(server.empty_store()) as sql:
+            found = sql.execute(
+                "SELECT FROM pg_available_extensions WHERE name = 'vector'"
+            ).rowcount
+        if not (found or os.environ.get("POSTGRES_BIN")):  # one that was named must fail instead
+            pytest.skip("The PostgreSQL on PATH has no pgvector: name another in POSTGRES_BIN")
         yield server
 
 
