@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 from contextlib import ExitStack
+from pathlib import Path
 
 import pytest
 
@@ -133,9 +134,12 @@ def test_the_worker_command_runs_the_queue_and_stops_cleanly(served, store):
     )
     try:
         eventually(lambda: len(held(memory)) == 3, seconds=90)
+        # Any thread may take a signal. On Linux, one that is sent to a thread's id goes to it.
+        threads = sorted(int(task.name) for task in Path(f"/proc/{worker.pid}/task").glob("*"))
+        os.kill(threads[1] if threads else worker.pid, signal.SIGTERM)
+        assert worker.wait(60) == 0
     finally:
-        worker.send_signal(signal.SIGTERM)
-    assert worker.wait(30) == 0
+        worker.kill()
 
 
 @pytest.mark.skipif(not os.environ.get("MEMGRAPH_TEST_MODEL"), reason="names a real chat model")

@@ -1,8 +1,9 @@
 """Commands that look after a store."""
 
 import signal
-import threading
+import time
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 import typer
@@ -33,12 +34,12 @@ def worker(setup: Setup) -> None:
     """Run queued jobs as they come, until interrupted. Several workers can share a store."""
     if not setup.model:
         raise ModelError("The worker needs a chat model. Name one with --model or MEMGRAPH_MODEL.")
-    stopped = threading.Event()
     for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, lambda *_: stopped.set())
-    with setup.open(create=True, background=True):
+        signal.signal(number, signal.default_int_handler)
+    with suppress(KeyboardInterrupt), setup.open(create=True, background=True):
         complain("Working. Press Ctrl+C to stop.")
-        stopped.wait()
+        while True:  # a signal that another thread takes would not end one long wait
+            time.sleep(0.1)
 
 
 def reindex(setup: Setup) -> None:
