@@ -105,6 +105,27 @@ def test_the_background_worker_embeds_and_extraction_waits_for_a_model(open_memo
     assert "no model configured" in memory.flush().reasons[0]
 
 
+@pytest.mark.file
+def test_a_program_that_ends_while_the_worker_embeds_ends_cleanly(store, open_memory):
+    program = """if True:
+        import sys, threading, memgraph
+        from memgraph.models.local import LocalEmbeddings
+
+        class Watched(LocalEmbeddings):
+            def embed_documents(self, texts):
+                super().embed_documents(texts[:1])
+                loaded.set()
+                return super().embed_documents(texts)
+
+        loaded = threading.Event()
+        memory = memgraph.Memory(sys.argv[1], embeddings=Watched())
+        memory.add([f"I keep {n} bees at the end of the garden" for n in range(200)], user_id="ana")
+        loaded.wait()
+    """
+    assert subprocess.run([sys.executable, "-c", program, store], timeout=120).returncode == 0
+    assert not any("embed" in reason for reason in open_memory().status().reasons)
+
+
 def test_threads_see_their_own_writes(open_memory):
     memory = open_memory(background=True)
 

@@ -1,5 +1,6 @@
 """Runs queued jobs: leases, retries, and threads in the background."""
 
+import atexit
 import logging
 import os
 import threading
@@ -18,6 +19,9 @@ logger = logging.getLogger("memgraph")
 RETRY_SECONDS = (5, 30, 120, 600, 3600)  # after these, a job waits for a flush or for new work
 POLL_SECONDS = 1.0
 SETTLE_SECONDS = 0.05  # lets a burst of writes become one batch
+CLOSE_SECONDS = 5
+# Python aborts if it exits while a thread is inside a local model, so a batch is left to finish.
+CLOSE_EMBEDDING_SECONDS = 60
 
 Handler = Callable[[Job], None]  # commits its own progress
 
@@ -34,7 +38,7 @@ class Worker:
         self._wake = threading.Event()
         self._stop = threading.Event()
         self._starting = threading.Lock()
-        self._threads: list[threading.Thread] = []
+        self._threads: list[tuple[str, threading.Thread]] = []
         self._running: set[Job] = set()
         self._slots = {kind: threading.Semaphore(self._width(kind)) for kind in handlers}
         self._pid = 0
@@ -47,12 +51,11 @@ class Worker:
             if self._pid != os.getpid():  # threads do not survive a fork
                 self._pid = os.getpid()
                 self._threads = [
-                    threading.Thread(target=self._serve, args=(kind,), name="memgraph", daemon=True)
+                    (kind, self._start(kind))
                     for kind in self._handlers
                     for _ in range(self._width(kind))
                 ]
-                for thread in self._threads:
-                    thread.start()
+                atexit.register(self.close)
         self._wake.set()
 
     def flush(self, user_id: str | None, progress: Report | None) -> None:
@@ -91,14 +94,23 @@ class Worker:
 
     def close(self) -> None:
         """Stop. A job that does not end promptly is handed back, and its result is discarded."""
+        atexit.unregister(self.close)
         self._stop.set()
+        if self._pid != os.getpid():  # no threads, or they and their jobs are a parent's
+            return
         self._wake.set()
-        deadline = time.monotonic() + 5
-        for thread in self._threads:
-            thread.join(max(0, deadline - time.monotonic()))
+        started = time.monotonic()
+        for kind, thread in self._threads:
+            patience = CLOSE_EMBEDDING_SECONDS if kind == "embed" else CLOSE_SECONDS
+            thread.join(max(0, started + patience - time.monotonic()))
         with suppress(StoreError):
             for job in list(self._running):
                 self._jobs.release(job)
+
+    def _start(self, kind: str) -> threading.Thread:
+        thread = threading.Thread(target=self._serve, args=(kind,), name="memgraph", daemon=True)
+        thread.start()
+        return thread
 
     def _remaining(self, user_id: str | None, kind: str) -> int:
         backlog = self._jobs.backlog(self._tenant, user_id)
