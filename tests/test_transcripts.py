@@ -9,7 +9,7 @@ from langchain_core.load import dumpd
 from langchain_core.messages import AIMessage, HumanMessage, messages_to_dict
 
 from memgraph import InputError
-from memgraph.formats import ingest, json_stream, transcripts
+from memgraph.formats import batching, ingest, json_stream
 from tests.helpers import said, texts
 
 MESSAGES = [said("Olá, João!"), said("ok", role="assistant"), said("ok", role="assistant")]
@@ -181,7 +181,7 @@ def test_mem0_memories_become_facts(read, memory):
 
 
 def test_an_interrupted_run_resumes(tmp_path, memory):
-    lines = [f"line {n % 7}" for n in range(transcripts.BATCH + 20)]
+    lines = [f"line {n % 7}" for n in range(batching.BATCH + 20)]
     (path := tmp_path / "chat.csv").write_text("\n".join(["text", *lines]))
 
     def interrupt(*_):

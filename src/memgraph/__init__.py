@@ -15,15 +15,14 @@ from memgraph.errors import (
 
 if TYPE_CHECKING:
     from memgraph.memory import Memory
-    from memgraph.records import (
+    from memgraph.records import Hit, Record
+    from memgraph.results import (
         Answer,
         Edge,
-        Hit,
-        Path,
+        GraphPath,
         Profile,
         Recall,
         Receipt,
-        Record,
         Round,
         Status,
         Upkeep,
@@ -34,13 +33,13 @@ __all__ = [
     "ContentRefusedError",
     "Edge",
     "EmbedderMismatchError",
+    "GraphPath",
     "Hit",
     "InputError",
     "MemgraphError",
     "Memory",
     "ModelError",
     "NotFoundError",
-    "Path",
     "Profile",
     "Recall",
     "Receipt",
@@ -57,5 +56,5 @@ def __getattr__(name: str) -> Any:
     if name not in __all__:
         raise AttributeError(f"module 'memgraph' has no attribute {name!r}")
     return getattr(
-        import_module("memgraph.memory" if name == "Memory" else "memgraph.records"), name
+        import_module("memgraph.memory" if name == "Memory" else "memgraph.results"), name
     )

@@ -15,7 +15,8 @@ from memgraph.callers import Caller
 from memgraph.errors import InputError, MemgraphError, NotFoundError
 from memgraph.kinds import Category
 from memgraph.memory import Memory
-from memgraph.records import Receipt, Record
+from memgraph.records import Record
+from memgraph.results import Receipt
 
 INSTRUCTIONS = (
     "Long-term memory of the user, across conversations. Search it before answering anything about "

@@ -1,16 +1,13 @@
-"""The data that callers see: records, hits, paths and statuses."""
+"""A record, a hit on one, and the filter that chooses among them."""
 
-import logging
 import secrets
-from collections.abc import Callable
 from datetime import UTC, datetime
 from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, computed_field
 
-from memgraph.kinds import Category, Mode
+from memgraph.kinds import Category
 
-Report = Callable[[int, int], object]  # told how much is done, and of how much
 Reason = Literal[
     "replaced", "contradicted", "corrected", "duplicate", "rejected", "revised", "retired"
 ]
@@ -118,181 +115,6 @@ class Hit(Record):
         return f"{self.details['file']}:{line}"
 
 
-class Usage(BaseModel):
-    """What the chat model was asked for."""
-
-    calls: int = 0
-    input_tokens: int = 0
-    output_tokens: int = 0
-
-    def __add__(self, other: "Usage") -> "Usage":
-        return Usage(**{name: count + getattr(other, name) for name, count in self})
-
-
-class Search(BaseModel):
-    """One query put to the layers."""
-
-    query: str
-    candidates: dict[str, int]
-    """How many passages each layer found."""
-    relevance: float
-    hits: list[str]
-    ms: float
-
-
-class Round(BaseModel):
-    """Searches that ran together, and in the agentic modes the model's verdict on them."""
-
-    searches: list[Search] = Field(default_factory=list)
-    enough: bool | None = None
-    known: str = ""
-    missing: str = ""
-    usage: Usage = Field(default_factory=Usage)
-    ms: float = 0
-
-
-class Trace(BaseModel):
-    mode: Mode
-    rounds: list[Round] = Field(default_factory=list)
-    stopped: str | None = None
-    """Why an agentic recall went no further."""
-    warnings: list[str] = Field(default_factory=list)
-    """Why the result is weaker than was asked for."""
-
-    @computed_field  # type: ignore[prop-decorator]
-    @property
-    def degraded(self) -> bool:
-        return bool(self.warnings)
-
-    @property
-    def usage(self) -> Usage:
-        return sum((done.usage for done in self.rounds), Usage())
-
-    def warn(self, message: str) -> None:
-        logging.getLogger("memgraph").warning(message)
-        self.warnings.append(message)
-
-
-class Recall(BaseModel):
-    context: str
-    hits: list[Hit]
-    trace: Trace
-
-
-class Citation(BaseModel):
-    id: str
-    kind: str
-    timestamp: datetime
-    quote: str
-
-
-class Answer(BaseModel):
-    text: str
-    known: bool
-    """False when `text` only says that memory cannot answer."""
-    citations: list[Citation]
-    recall: Recall
-    usage: Usage
-
-
-class Edge(BaseModel):
-    subject: str
-    predicate: str
-    object: str
-    fact_id: str
-    since: datetime
-    until: datetime | None = None
-    backwards: bool = False
-    """The path crosses it from object to subject."""
-
-
-class Path(BaseModel):
-    """A walk through the knowledge graph."""
-
-    edges: list[Edge]
-
-    def __str__(self) -> str:
-        first = self.edges[0]
-        text = first.object if first.backwards else first.subject
-        for edge in self.edges:
-            arrow, reached = (" ← ", edge.subject) if edge.backwards else (" → ", edge.object)
-            text += arrow + edge.predicate.replace("_", " ") + arrow + reached
-        return text
-
-
-class Status(BaseModel):
-    """Queued work. A failed job stays queued, and `flush` tries it again."""
-
-    pending: int
-    failed: int
-    reasons: list[str]
-    totals: dict[str, int] = Field(default_factory=dict)
-    """How finished segments ended, and what the model's work on them cost."""
-
-
-class Profile(BaseModel):
-    """What is true of a user now: the best-supported traits, and the states that will pass."""
-
-    traits: list[Record]
-    states: list[Record]
-
-
-class Receipt(BaseModel):
-    """What `forget` did, by kind and by id, with none of the content."""
-
-    erased: dict[str, int]
-    rewritten: dict[str, int]
-    """Records that lost some of their words."""
-    erased_ids: list[str]
-    rewritten_ids: list[str]
-    dry_run: bool
-
-
-class Upkeep(BaseModel):
-    """What `maintain` did."""
-
-    summaries: int = 0
-    archived: int = 0
-    dry_run: bool
-
-
-class Page(BaseModel):
-    records: list[Record]
-    next: int | None
-    """The `cursor` of the next page; `None` on the last."""
-
-
-class ApiKey(BaseModel):
-    """A key to the server, without its secret."""
-
-    id: str
-    tenant: str
-    user_id: str | None
-    name: str
-    created: datetime
-    revoked: datetime | None
-
-
-class Counts(BaseModel):
-    """What a file held, and how much of that was new."""
-
-    read: int = 0
-    added: int = 0
-    withheld: int = 0
-    """Left out, since `forget` has erased it or `content_filter` refused it."""
-
-
-class Synced(BaseModel):
-    """How many files a folder has, and how many passages changed."""
-
-    files: int = 0
-    added: int = 0
-    retired: int = 0
-    withheld: int = 0
-    """Passages that were left out, since `forget` has erased them."""
-    problems: list[str] = Field(default_factory=list)
-
-
 class Filter(BaseModel):
     """Narrows a recall or a list. Every condition that is given must hold."""
 
@@ -321,3 +143,10 @@ class Filter(BaseModel):
         return (
             shown and in_range and self.covers(record.session_id, record.agent_id, record.metadata)
         )
+
+
+def close(record: Record, at: datetime, by: Record | None, reason: Reason) -> Record:
+    """End a record's validity, in place."""
+    record.valid_until, record.closed_at = at, now()
+    record.superseded_by, record.reason = by.id if by else None, reason
+    return record

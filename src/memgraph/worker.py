@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager, suppress
 
 from memgraph.errors import MemgraphError, RefusedError, StaleWriteError, StoreError, describe
-from memgraph.records import Report, Status
+from memgraph.results import Report, Status
 from memgraph.settings import Settings
 from memgraph.storage.protocol import Job, Jobs
 

@@ -23,7 +23,7 @@ from memgraph.cli.operate import report
 
 if TYPE_CHECKING:
     from memgraph import Memory
-    from memgraph.records import Counts, Synced
+    from memgraph.results import Counts, Synced
 
 
 def ingest(

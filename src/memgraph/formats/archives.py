@@ -10,10 +10,11 @@ from typing import Any, Literal, NamedTuple
 from memgraph import files, intake
 from memgraph.errors import InputError
 from memgraph.formats import opening, views
+from memgraph.formats.batching import batches
 from memgraph.formats.json_stream import JsonStream
-from memgraph.formats.transcripts import batches, locating
 from memgraph.memory import Memory
-from memgraph.records import Counts, Record
+from memgraph.records import Record
+from memgraph.results import Counts
 
 FORMAT = 1
 
@@ -103,7 +104,7 @@ def _read(path: Path) -> Iterator[Entry]:
     for name, file in opening.texts(path):
         with opening.reading(name):
             for value in JsonStream(file, name):
-                with locating(name, value.line):
+                with opening.locating(name, value.line):
                     line, entry = value.data, None
                     if count is None or "memgraph" in line:
                         _check_header(line)

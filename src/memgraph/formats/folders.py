@@ -13,10 +13,10 @@ from markdown_it import MarkdownIt
 from memgraph import intake
 from memgraph.errors import InputError
 from memgraph.formats import opening
-from memgraph.formats.transcripts import batches
+from memgraph.formats.batching import batches
 from memgraph.memory import Memory
-from memgraph.mirror import File
-from memgraph.records import Synced
+from memgraph.operations.mirror import File
+from memgraph.results import Synced
 from memgraph.settings import MAX_TEXT
 
 SUFFIXES = (".md", ".markdown", ".txt")

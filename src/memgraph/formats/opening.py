@@ -6,7 +6,7 @@ import json
 import re
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
 from typing import Any, TextIO
@@ -60,6 +60,19 @@ def reading(name: object) -> Iterator[None]:
         ) from None
     except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError) as error:
         raise InputError(f"Cannot unzip {name}: {error}. Download it again.") from None
+
+
+@contextmanager
+def locating(name: str, line: Callable[[], int]) -> Iterator[None]:
+    """Name the place of any fault in a value."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{name}, line {line()}: {error}") from None
+    except (AttributeError, LookupError, TypeError, ValueError, RecursionError) as error:
+        raise InputError(
+            f"{name}, line {line()}: a field is missing, or has the wrong type ({error!s:.100})."
+        ) from None
 
 
 def _members(archive: zipfile.ZipFile, path: Path) -> list[zipfile.ZipInfo]:

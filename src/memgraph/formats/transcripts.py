@@ -3,29 +3,27 @@
 import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager
 from datetime import tzinfo
 from functools import cache, partial
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from cachetools import LRUCache
 
 from memgraph import intake
 from memgraph.errors import InputError
 from memgraph.formats import dialects, opening, stamps, tables
+from memgraph.formats.batching import batches
 from memgraph.formats.dialects import Item
 from memgraph.formats.json_stream import JsonStream
 from memgraph.memory import Memory
-from memgraph.records import Counts, Record, Report, now
-from memgraph.storage.encoding import fingerprint
+from memgraph.records import Record, close, now
+from memgraph.results import Counts, Report
+from memgraph.text.hashes import fingerprint
 
-BATCH = 500
-BATCH_CHARS = 2_000_000
 REMEMBERED = 20_000  # messages without ids among which copies are told apart
 
 Files = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
-T = TypeVar("T")
 
 _JSON = re.compile(r'[\s\ufeff]*(\{|\[\s*([\[\]{"]|$))')
 
@@ -70,30 +68,6 @@ def ingest(
     return counts
 
 
-def batches(items: Iterable[T], size: Callable[[T], int]) -> Iterator[list[T]]:
-    batch, chars = list[T](), 0
-    for item in items:
-        batch.append(item)
-        if len(batch) >= BATCH or (chars := chars + size(item)) > BATCH_CHARS:
-            yield batch
-            batch, chars = [], 0
-    if batch:
-        yield batch
-
-
-@contextmanager
-def locating(name: str, line: Callable[[], int]) -> Iterator[None]:
-    """Name the place of any fault in a value."""
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"{name}, line {line()}: {error}") from None
-    except (AttributeError, LookupError, TypeError, ValueError, RecursionError) as error:
-        raise InputError(
-            f"{name}, line {line()}: a field is missing, or has the wrong type ({error!s:.100})."
-        ) from None
-
-
 def _order(path: Path, given: bool | None) -> Callable[[], bool | None]:
     """Whether the day comes first. The file is searched for proof only once that is asked."""
     times = (found.item.get("timestamp") for found in _found(path))
@@ -109,8 +83,7 @@ def _with_updates(memory: Memory, facts: list[Record]) -> list[Record]:
         fact.id += f"~{fingerprint(fact.text)[:12]}"
         for other in (other for other in versions if not other.valid_until and other.id != fact.id):
             old, new = sorted([other, fact], key=lambda record: record.timestamp)
-            old.valid_until, old.closed_at = new.timestamp, now()
-            old.superseded_by, old.reason = new.id, "replaced"
+            close(old, new.timestamp, new, "replaced")
             closed.append(other)
     return facts + closed
 
@@ -124,7 +97,7 @@ def _found(path: Path) -> Iterator[Found]:
                     yield Found(name, partial(int, line), item)
                 continue
             for value in JsonStream(file, name, start):
-                with locating(name, value.line):
+                with opening.locating(name, value.line):
                     items = list(dialects.items(value.data, {}))
                 yield from (Found(name, partial(value.line, route), item) for route, item in items)
 
@@ -134,7 +107,7 @@ def _records(
 ) -> Iterator[Record]:
     copies, users, count, last = LRUCache[str, int](REMEMBERED), set[str](), 0, ""
     for name, line, item in _found(path):
-        with locating(name, line):
+        with opening.locating(name, line):
             if item.get("user_id"):
                 users.add(str(item["user_id"]))
             if len(users) > 1:

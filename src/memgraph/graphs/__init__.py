@@ -1,1 +1,1 @@
-"""The LangGraph state machines. State is plain data; services come through the context."""
+"""All that calls a chat model. A graph's state is plain data; services come through its context."""

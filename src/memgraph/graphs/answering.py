@@ -5,9 +5,10 @@ from datetime import date
 from pydantic import BaseModel, Field
 
 from memgraph.graphs.extraction.unit import Evidence
-from memgraph.graphs.services import Services
-from memgraph.records import Answer, Citation, Hit, Recall
+from memgraph.records import Hit
+from memgraph.results import Answer, Citation, Recall
 from memgraph.search import rendering
+from memgraph.services import Services
 from memgraph.text.lexicon import SECOND_PERSON
 from memgraph.text.passages import SENTENCE_END, around
 from memgraph.text.similarity import find_quote, support

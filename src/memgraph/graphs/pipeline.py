@@ -7,11 +7,11 @@ from dataclasses import replace
 from functools import partial
 
 from memgraph.errors import ModelError, OutageError, StaleWriteError
-from memgraph.graphs import consolidation, extraction, learning
-from memgraph.graphs.services import Services
+from memgraph.graphs import consolidation, extraction, learning, runtime
 from memgraph.kinds import OnConflict
 from memgraph.records import Record
 from memgraph.search.vectorizer import BATCH
+from memgraph.services import Services
 from memgraph.storage.protocol import Changes, Job, Owner, Progress
 
 logger = logging.getLogger("memgraph")
@@ -48,7 +48,7 @@ def consolidate(
             "on_conflict": on_conflict,
             "defer": attempts > JUDGE_ATTEMPTS,
         }
-        state = services.run(consolidation.graph, given)
+        state = runtime.run(consolidation.graph, given, services)
         tally.update(dict(state["usage"]))
         if error := state.get("model_error"):
             if state["stored"]:
@@ -85,7 +85,7 @@ def _extract(services: Services, job: Job) -> None:
         "flushed": job.flushed,
     }
     try:
-        state = services.run(extraction.graph, {"user_id": job.owner.user_id, **place})
+        state = runtime.run(extraction.graph, {"user_id": job.owner.user_id, **place}, services)
     except extraction.SegmentError as error:
         # In an outage the next segment would fail too; otherwise this one must not hold it up.
         if not isinstance(error.cause, OutageError) or job.attempts >= OUTAGE_ATTEMPTS:

@@ -5,8 +5,9 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from memgraph.graphs.services import Services
-from memgraph.records import Record, Usage
+from memgraph.records import Record
+from memgraph.results import Usage
+from memgraph.services import Services
 from memgraph.text.passages import PASSAGE, sentences
 from memgraph.text.safety import one_line
 from memgraph.text.similarity import substantial, support, topic

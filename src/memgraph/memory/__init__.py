@@ -8,15 +8,15 @@ from langchain_core.language_models import BaseChatModel
 
 from memgraph import intake
 from memgraph.graphs import pipeline
-from memgraph.graphs.services import Services
 from memgraph.memory.base import in_thread
 from memgraph.memory.keeping import Keeping
 from memgraph.memory.reading import Reading
 from memgraph.memory.writing import Writing
 from memgraph.models.embedder import Embedder
 from memgraph.models.reranker import CrossEncoder
-from memgraph.records import Report, Status
+from memgraph.results import Report, Status
 from memgraph.search.vectorizer import Vectorizer
+from memgraph.services import Services
 from memgraph.settings import Settings
 from memgraph.storage import open_storage
 from memgraph.worker import Worker

@@ -7,8 +7,8 @@ from functools import wraps
 from typing import Any, ParamSpec, TypeVar
 
 from memgraph import intake
-from memgraph.graphs.services import Services
 from memgraph.intake import Time
+from memgraph.services import Services
 from memgraph.settings import Settings
 from memgraph.storage.protocol import Owner, Storage
 from memgraph.worker import Worker

@@ -4,14 +4,15 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
-from memgraph import erasure, files, intake, retention
+from memgraph import files, intake
 from memgraph.errors import InputError
-from memgraph.keys import Keys
 from memgraph.memory.base import Base, in_thread
-from memgraph.mirror import Mirror
-from memgraph.records import Receipt, Upkeep
-from memgraph.shelf import Shelf
-from memgraph.transfer import Transfer
+from memgraph.operations import erasure, retention
+from memgraph.operations.keys import Keys
+from memgraph.operations.mirror import Mirror
+from memgraph.operations.shelf import Shelf
+from memgraph.operations.transfer import Transfer
+from memgraph.results import Receipt, Upkeep
 
 
 class Keeping(Base):

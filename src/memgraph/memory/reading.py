@@ -6,13 +6,15 @@ from collections.abc import AsyncIterator, Iterable, Iterator, Mapping
 from datetime import tzinfo
 from typing import Any
 
-from memgraph import briefing, intake, review
+from memgraph import intake
 from memgraph.errors import InputError
-from memgraph.graphs import answering, retrieval
+from memgraph.graphs import answering, retrieval, runtime
 from memgraph.intake import Time
 from memgraph.kinds import Mode
 from memgraph.memory.base import Base, in_thread
-from memgraph.records import Answer, Edge, Page, Path, Profile, Recall, Record, Round, now
+from memgraph.operations import briefing, review
+from memgraph.records import Record, now
+from memgraph.results import Answer, Edge, GraphPath, Page, Profile, Recall, Round
 
 
 class Reading(Base):
@@ -43,7 +45,7 @@ class Reading(Base):
             "min_relevance": min_relevance,
         }
         given = {"query": query, "user_id": user_id, "mode": mode, "options": options}
-        result: Recall = self._services.run(retrieval.graph, given)["result"]
+        result: Recall = runtime.run(retrieval.graph, given, self._services)["result"]
         return result
 
     def stream(
@@ -51,7 +53,7 @@ class Reading(Base):
     ) -> Iterator[Round | Recall]:
         """`recall` as it goes: each round when it ends, and then the result."""
         given = {"query": query, "user_id": user_id, "mode": mode, "options": options}
-        for kind, event in self._services.stream(retrieval.graph, given):
+        for kind, event in runtime.stream(retrieval.graph, given, self._services):
             if kind == "custom":
                 yield event.model_copy(deep=True)
             else:
@@ -83,7 +85,7 @@ class Reading(Base):
         where = intake.record_filter(filter, self._settings.timezone)
         return (
             r
-            for r in self._services.records(owner, wanted)
+            for _, r in self._services.scan(owner, wanted)
             if r.is_current(moment) and where.accepts(r)
         )
 
@@ -147,7 +149,7 @@ class Reading(Base):
 
     def related(
         self, entity: str, *, user_id: str, depth: int = 2, as_of: Time | None = None
-    ) -> builtins.list[Path]:
+    ) -> builtins.list[GraphPath]:
         """Paths from an entity through the knowledge graph, shortest first, in both directions."""
         if not isinstance(depth, int) or depth < 1:
             raise InputError(f"depth must be a whole number from 1 up, not {depth!r:.60}.")

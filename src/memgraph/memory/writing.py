@@ -1,17 +1,18 @@
 """The calls that add to memory, or put it right."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from datetime import timedelta
 from functools import partial
 from typing import Any, TypeVar, get_args
 
-from memgraph import intake, review
+from memgraph import intake
 from memgraph.errors import InputError
 from memgraph.graphs import learning, pipeline
 from memgraph.graphs.learning import cases
 from memgraph.intake import Time
 from memgraph.kinds import Category, OnConflict
 from memgraph.memory.base import Base, in_thread
+from memgraph.operations import mending
 from memgraph.records import Record
 from memgraph.storage.protocol import Changes, Owner
 
@@ -127,19 +128,24 @@ class Writing(Base):
 
     def correct(self, id: str, text: str, *, user_id: str) -> Record:
         """Replace a memory's wording. The old one stays in its history."""
-        id, owner = intake.identifier(id, "id"), self._owner(user_id)
-        text = self._screened(intake.statement(text), owner)
-        corrected = review.correct(self._services, owner, id, text)
-        self._worker.notify()
-        return corrected
+        text = self._screened(intake.statement(text), self._owner(user_id))
+        return self._mend(id, user_id, partial(mending.correct, text=text))
 
     def undo(self, id: str, *, user_id: str) -> Record:
         """Undo the decision that closed or disputed this memory, and make it current again."""
-        return review.undo(self._services, self._owner(user_id), intake.identifier(id, "id"))
+        return self._mend(id, user_id, partial(mending.undo, self._services, self._owner(user_id)))
 
     def expire(self, id: str, ttl: timedelta | float | None, *, user_id: str) -> Record:
         """Let any record expire `ttl` from now, or with `None` never."""
-        return review.expire(self._services, self._owner(user_id), intake.identifier(id, "id"), ttl)
+        plan = partial(mending.expire, self._services, self._owner(user_id), ttl=ttl)
+        return self._mend(id, user_id, plan)
+
+    def _mend(self, id: str, user_id: str, plan: Callable[[Record], Changes]) -> Record:
+        record = mending.mend(
+            self._services, self._owner(user_id), intake.identifier(id, "id"), plan
+        )
+        self._worker.notify()
+        return record
 
     def _screened(self, remark: T, owner: Owner) -> T | str:
         if not isinstance(remark, str):

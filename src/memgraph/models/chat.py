@@ -15,7 +15,7 @@ from memgraph.errors import InputError, ModelError, OutageError, RefusedError, d
 from memgraph.models import providers
 from memgraph.models.prompts import Turns, load_prompts
 from memgraph.models.replies import T, TruncatedError, parse
-from memgraph.records import Usage
+from memgraph.results import Usage
 from memgraph.settings import Settings
 
 _CUT_OFF = {"length", "max_tokens", "max_output_tokens"}

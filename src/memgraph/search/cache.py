@@ -13,8 +13,8 @@ from memgraph.search.entities import EntityGraph
 from memgraph.search.recent import Posting, Recent
 from memgraph.search.timeline import Mask, Timeline
 from memgraph.search.vectors import VectorIndex
-from memgraph.storage.encoding import digest
-from memgraph.storage.protocol import Owner, Storage, Version
+from memgraph.storage.protocol import Owner, Storage, Vectors, Version
+from memgraph.text.hashes import digest
 from memgraph.text.passages import PASSAGE
 
 
@@ -68,6 +68,20 @@ class UserIndex:
 
     def postings(self, terms: Collection[str]) -> dict[str, Posting]:
         return self.recent.postings(terms, self.timeline.size - 1)
+
+    def nearest(
+        self, vector: Vectors, kinds: Collection[str], count: int, current: bool = False
+    ) -> dict[int, float]:
+        """The closest memories of those kinds: the cosine of each, by its number."""
+        line = self.timeline
+        mask = line.of_kinds(kinds) & (np.isinf(line["ends"]) if current else True)
+        found: dict[int, float] = {}
+        for number, cosine in zip(
+            *self.vectors.nearest(vector[None], mask, 4 * count), strict=True
+        ):
+            if number in self.memories and len(found) < count:
+                found.setdefault(int(number), float(cosine))
+        return found
 
     def once_true(self) -> Mask:
         """What ended by being overturned or by expiring, and was no mere draft or mistake."""

@@ -6,7 +6,8 @@ from functools import lru_cache
 import networkx as nx
 from networkx.utils import UnionFind
 
-from memgraph.records import Edge, Record
+from memgraph.records import Record
+from memgraph.results import Edge
 from memgraph.text.terms import words
 
 USER = "user"

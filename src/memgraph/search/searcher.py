@@ -8,7 +8,8 @@ from datetime import datetime
 from itertools import islice
 
 from memgraph.errors import ModelError
-from memgraph.records import Filter, Hit, Path, Record, Search, Trace, now
+from memgraph.records import Filter, Hit, Record, now
+from memgraph.results import GraphPath, Search, Trace, warn
 from memgraph.search import rendering
 from memgraph.search.cache import IndexCache, UserIndex
 from memgraph.search.entities import entity_key
@@ -63,7 +64,7 @@ class Searcher:
             try:
                 vector, closeness = self._embed(query.topic, held, trace)
             except ModelError as error:
-                trace.warn(f"Searching by keyword instead of meaning. {error}")
+                warn(trace, f"Searching by keyword instead of meaning. {error}")
                 use.add("keyword")
 
         with self._cache.using(indexes, catch_up=not all(held.values())):
@@ -86,11 +87,13 @@ class Searcher:
             ms=round(1000 * (time.perf_counter() - started), 1),
         )
 
-    def related(self, owner: Owner, entity: str, depth: int, as_of: datetime | None) -> list[Path]:
+    def related(
+        self, owner: Owner, entity: str, depth: int, as_of: datetime | None
+    ) -> list[GraphPath]:
         with self.index(owner) as index:
             start = [index.entities.resolve(entity)]
             walk = index.entities.walk(start, depth, lambda record: record.is_current(as_of))
-            return [Path(edges=edges) for _, edges in islice(walk, MOST_PATHS)]
+            return [GraphPath(edges=edges) for _, edges in islice(walk, MOST_PATHS)]
 
     @contextmanager
     def index(self, owner: Owner) -> Iterator[UserIndex]:
@@ -119,7 +122,7 @@ class Searcher:
         for index, embedded in held.items():
             self._vectorizer.require(index.model)
             if not (embedded or self._vectorizer.catch_up(index.owner)):
-                trace.warn("The newest memories have no vectors yet. `flush()` embeds them.")
+                warn(trace, "The newest memories have no vectors yet. `flush()` embeds them.")
         return self._vectorizer.embedder.query(topic), self._vectorizer.embedder.scale()
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from memgraph.errors import EmbedderMismatchError, ModelError
 from memgraph.models.embedder import Embedder, unit
-from memgraph.records import Report
+from memgraph.results import Report
 from memgraph.storage.protocol import Owner, Storage, Vectors
 from memgraph.text.passages import sentences
 

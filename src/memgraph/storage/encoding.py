@@ -10,8 +10,9 @@ from memgraph.errors import StoreError
 from memgraph.records import Record
 from memgraph.storage.protocol import Tombstone, Vectors
 from memgraph.text.cues import cues
+from memgraph.text.hashes import digest, fingerprint
 from memgraph.text.passages import passages
-from memgraph.text.terms import essence, index_terms
+from memgraph.text.terms import index_terms
 
 
 class Indexed(NamedTuple):
@@ -31,12 +32,6 @@ def index(record: Record) -> list[Indexed]:
         terms += sorted(set(index_terms(" ".join(triple))) - set(terms))
         found.append(Indexed(start, stop, terms, cues(text, record.timestamp.date()), digest(text)))
     return found
-
-
-def digest(text: str) -> int:
-    """Equal for texts that differ only in case, accents and punctuation."""
-    hashed = hashlib.blake2b(" ".join(essence(text)).encode(), digest_size=8)
-    return int.from_bytes(hashed.digest(), signed=True)
 
 
 def to_json(record: Record) -> str:
@@ -73,10 +68,6 @@ def tombstone(user_id: str, record: Record) -> Tombstone:
     """A passage of a file is known by its words alone: it gets a new id each time it is read."""
     id = "" if record.from_file else record.id.partition("~")[0]
     return Tombstone(fingerprint(user_id), fingerprint(f"{id}\0{record.text}"))
-
-
-def fingerprint(text: str) -> str:
-    return hashlib.blake2b(text.encode(), digest_size=12).hexdigest()
 
 
 def pack(vectors: Vectors) -> NDArray[np.int8]:

@@ -6,7 +6,8 @@ from fastapi import Query
 
 from memgraph.callers import Caller
 from memgraph.errors import NotFoundError
-from memgraph.records import Answer, Edge, Page, Path, Profile, Recall, Record, Status
+from memgraph.records import Record
+from memgraph.results import Answer, Edge, GraphPath, Page, Profile, Recall, Status
 from memgraph.web import bodies
 from memgraph.web.access import User, UserOrAll, Who
 
@@ -87,7 +88,7 @@ def upcoming(caller: Who, user: User) -> list[Record]:
 @routes.get("/related")
 def related(
     entity: str, caller: Who, user: User, depth: int = 2, as_of: str | None = None
-) -> list[Path]:
+) -> list[GraphPath]:
     return caller.memory.related(entity, user_id=user, depth=depth, as_of=as_of)
 
 

@@ -1,6 +1,7 @@
 """Routes that change memory. Each is named after its call of `Memory`."""
 
-from memgraph.records import Receipt, Record, Status, Upkeep
+from memgraph.records import Record
+from memgraph.results import Receipt, Status, Upkeep
 from memgraph.web import bodies
 from memgraph.web.access import User, UserOrAll, Who
 

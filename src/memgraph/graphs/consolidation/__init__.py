@@ -10,9 +10,10 @@ from memgraph.errors import ModelError, describe
 from memgraph.graphs.consolidation import comparing, scenes
 from memgraph.graphs.consolidation.ledger import Ledger
 from memgraph.graphs.consolidation.pairs import Pair, find_pairs
-from memgraph.graphs.services import Context, Runtime, services
+from memgraph.graphs.runtime import Context, Runtime, services
 from memgraph.kinds import OnConflict
-from memgraph.records import Record, Usage, now
+from memgraph.records import Record, now
+from memgraph.results import Usage
 from memgraph.storage.protocol import Owner
 
 MOST_JUDGED = 16  # pairs, so that the cost of a segment does not grow with the memory

@@ -5,17 +5,12 @@ from datetime import datetime
 
 from memgraph.graphs.consolidation.pairs import Pair
 from memgraph.kinds import OnConflict
-from memgraph.records import Reason, Record, new_id, now
+from memgraph.records import Reason, Record, close, new_id
 
 MOST_RETIRED = 3  # by one new memory, on the model's word
 MOST_EVIDENCE = 100
 
 Rival = tuple[Record, Reason]
-
-
-def close(record: Record, at: datetime, by: Record, reason: Reason) -> None:
-    record.valid_until, record.closed_at = at, now()
-    record.superseded_by, record.reason = by.id, reason
 
 
 class Ledger:

@@ -1,19 +1,19 @@
 """Finds the few stored memories that a new one could repeat or overturn."""
 
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Iterator
 from typing import Literal
 
 import numpy as np
 from pydantic import BaseModel
 
 from memgraph.errors import ModelError
-from memgraph.graphs.services import Services
 from memgraph.kinds import KINDS
 from memgraph.records import Record
 from memgraph.search.cache import UserIndex
 from memgraph.search.entities import USER
-from memgraph.storage.encoding import digest
+from memgraph.services import Services
 from memgraph.storage.protocol import Owner, Vectors
+from memgraph.text.hashes import digest
 from memgraph.text.similarity import statement
 from memgraph.text.terms import words
 
@@ -55,19 +55,6 @@ def embed(
         return None, float
 
 
-def nearest(
-    index: UserIndex, vector: Vectors, kinds: Collection[str], count: int, current: bool = False
-) -> dict[int, float]:
-    """The closest records of those kinds: the cosine of each, by its number."""
-    line = index.timeline
-    mask = line.of_kinds(kinds) & (np.isinf(line["ends"]) if current else True)
-    found: dict[int, float] = {}
-    for number, cosine in zip(*index.vectors.nearest(vector[None], mask, 4 * count), strict=True):
-        if number in index.memories and len(found) < count:
-            found.setdefault(int(number), float(cosine))
-    return found
-
-
 def find_pairs(services: Services, owner: Owner, memories: list[Record]) -> tuple[int, list[Pair]]:
     """The version of the user's memories, and the pairs to decide on."""
     merging = [memory for memory in memories if memory.kind in MERGING]
@@ -78,8 +65,8 @@ def find_pairs(services: Services, owner: Owner, memories: list[Record]) -> tupl
             others = {old.id: (old, _overlap(new, old)) for old in _by_words(index, new)}
             others |= {old.id: (old, _overlap(new, old)) for old in merging[:position]}
             if vectors is not None:
-                close = nearest(index, vectors[position], MERGING, NEIGHBOURS)
-                close |= nearest(index, vectors[position], MERGING, NEIGHBOURS, current=True)
+                close = index.nearest(vectors[position], MERGING, NEIGHBOURS)
+                close |= index.nearest(vectors[position], MERGING, NEIGHBOURS, current=True)
                 found = [(index.memories[number], cosine) for number, cosine in close.items()]
                 found += zip(
                     merging[:position],

@@ -3,10 +3,10 @@
 from pydantic import BaseModel
 
 from memgraph.errors import ModelError
-from memgraph.graphs.consolidation.ledger import close
-from memgraph.graphs.consolidation.pairs import embed, nearest
-from memgraph.graphs.services import Services
-from memgraph.records import Record, Usage
+from memgraph.graphs.consolidation.pairs import embed
+from memgraph.records import Record, close
+from memgraph.results import Usage
+from memgraph.services import Services
 from memgraph.storage.protocol import Owner
 from memgraph.text.passages import PASSAGE
 from memgraph.text.safety import one_line
@@ -51,7 +51,7 @@ def _theme(services: Services, episode: Record) -> Record | None:
     if vectors is None:
         return None
     with services.searcher.index(owner) as index:
-        for number, cosine in nearest(index, vectors[0], ["scene"], 5, current=True).items():
+        for number, cosine in index.nearest(vectors[0], ["scene"], 5, current=True).items():
             scene = index.memories[number]
             if closeness(cosine) >= SAME_THEME and len(scene.sources) < MOST_EPISODES:
                 return scene.model_copy(deep=True)

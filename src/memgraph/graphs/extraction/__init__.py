@@ -10,9 +10,10 @@ from memgraph.errors import ModelError
 from memgraph.graphs.extraction import segments
 from memgraph.graphs.extraction.grounding import ground
 from memgraph.graphs.extraction.unit import Unit
-from memgraph.graphs.services import Context, Runtime, services
+from memgraph.graphs.runtime import Context, Runtime, services
 from memgraph.models.replies import TruncatedError
-from memgraph.records import Record, Usage
+from memgraph.records import Record
+from memgraph.results import Usage
 from memgraph.storage.protocol import Owner
 
 Outcome = Literal["open", "small talk", "nothing worth keeping", "extracted"]

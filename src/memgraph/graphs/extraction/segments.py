@@ -9,9 +9,9 @@ import numpy as np
 from pydantic import BaseModel
 
 from memgraph.errors import ModelError
-from memgraph.graphs.services import Services
 from memgraph.models.embedder import unit
 from memgraph.records import Role
+from memgraph.services import Services
 from memgraph.storage.protocol import Owner, Passage
 from memgraph.text.lexicon import YES_OR_NO
 from memgraph.text.passages import PASSAGE

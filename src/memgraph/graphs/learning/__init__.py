@@ -5,11 +5,10 @@ from typing import Literal
 from pydantic import BaseModel, Field
 
 from memgraph.errors import ModelError, NotFoundError
-from memgraph.graphs.consolidation.ledger import close
-from memgraph.graphs.consolidation.pairs import nearest
 from memgraph.graphs.learning import cases, skills
-from memgraph.graphs.services import Services
-from memgraph.records import Record, Usage, new_id, now
+from memgraph.records import Record, close, new_id, now
+from memgraph.results import Usage
+from memgraph.services import Services
 from memgraph.storage.protocol import Changes, Job, Owner, Progress
 
 NEIGHBOURS = 20
@@ -25,15 +24,18 @@ class Review(BaseModel):
 
 def revise(services: Services, owner: Owner, id: str, outcome: object, feedback: object) -> Record:
     """Feedback makes a new version of the case, whichever version the id names."""
-    version = services.storage.records.version(owner).memories
-    known = [record for record in services.searcher.memories(owner) if record.kind == "case"]
-    task = next((case.details["task"] for case in known if case.id == id), None)
-    if task is None:
-        raise NotFoundError(f"This user has no case with the id {id!r}. `list` shows the ids.")
-    latest = [case for case in known if case.details["task"] == task][-1]
-    changes = _revision(latest, cases.graded(latest, outcome, feedback))
-    changes.based_on = version
-    return services.storage.records.commit(owner, changes)[0]
+
+    def plan() -> Changes:
+        known = [record for record in services.searcher.memories(owner) if record.kind == "case"]
+        task = next((case.details["task"] for case in known if case.id == id), None)
+        if task is None:
+            raise NotFoundError(
+                f"This user has no case with the id {id!r}. `list` shows the ids.", "id"
+            )
+        latest = [case for case in known if case.details["task"] == task][-1]
+        return _revision(latest, cases.graded(latest, outcome, feedback))
+
+    return services.change(owner, plan)[1][0]
 
 
 def learn(services: Services, job: Job) -> None:
@@ -75,7 +77,7 @@ def _cluster(services: Services, owner: Owner, case: Record) -> tuple[list[Recor
     with services.searcher.index(owner) as index:
         near = [
             (index.memories[n], c)
-            for n, c in nearest(index, vector, ["case"], NEIGHBOURS, current=True).items()
+            for n, c in index.nearest(vector, ["case"], NEIGHBOURS, current=True).items()
         ]
         known = list(index.memories.values())
     tasks = {case.details["task"]}
@@ -135,7 +137,7 @@ def _update_skill(
         },
     )
     if skills.worn_out(cluster):
-        skill.valid_until, skill.closed_at, skill.reason = skill.timestamp, now(), "retired"
+        close(skill, skill.timestamp, None, "retired")
     closed = [old.model_copy() for old in made]
     for old in closed:
         close(old, old.valid_until or skill.timestamp, skill, "revised")

@@ -8,7 +8,8 @@ from pydantic import BaseModel, Field
 
 from memgraph.graphs.learning import cases
 from memgraph.models.chat import Chat
-from memgraph.records import Record, Usage
+from memgraph.records import Record
+from memgraph.results import Usage
 from memgraph.text.safety import one_line
 from memgraph.text.similarity import support
 

@@ -9,8 +9,8 @@ from langgraph.types import Command, Send
 from memgraph.errors import ModelError
 from memgraph.graphs.retrieval import agent, merging, reranking
 from memgraph.graphs.retrieval.state import Input, Output, Request, State, Task
-from memgraph.graphs.services import Context, Runtime, services
-from memgraph.records import Recall, Round, Trace
+from memgraph.graphs.runtime import Context, Runtime, services
+from memgraph.results import Recall, Round, Trace, warn
 from memgraph.search import packing
 from memgraph.text.similarity import substantial
 
@@ -25,7 +25,7 @@ def search(
     if request.mode == "agentic":
         tools.require_chat("mode='agentic'")
     elif request.mode == "auto" and not tools.chat:
-        trace.warn("mode='auto' has no chat model to check with, so this is the hybrid result.")
+        warn(trace, "mode='auto' has no chat model to check with, so this is the hybrid result.")
     depth = packing.depth(
         request.k, request.max_tokens, at_least=reranking.DEPTH * bool(tools.reranker)
     )
@@ -100,7 +100,7 @@ def _stop(
     trace = state["trace"]
     trace.stopped = reason
     if error:
-        trace.warn(f"Agentic retrieval stopped early. {error}")
+        warn(trace, f"Agentic retrieval stopped early. {error}")
     runtime.stream_writer(trace.rounds[-1])
     return Command(update={"trace": trace}, goto="rerank")
 

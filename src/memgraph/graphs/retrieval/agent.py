@@ -11,11 +11,12 @@ from pydantic import BaseModel, Field
 
 from memgraph.graphs.retrieval import merging
 from memgraph.graphs.retrieval.state import Found, State, SubQuery, Task
-from memgraph.graphs.services import Services
 from memgraph.kinds import KINDS
 from memgraph.models.replies import Lenient
-from memgraph.records import Filter, Round, Trace, now
+from memgraph.records import Filter, now
+from memgraph.results import Round, Trace
 from memgraph.search.ranking import Depth
+from memgraph.services import Services
 from memgraph.settings import Settings
 from memgraph.text.dates import find_dates
 from memgraph.text.terms import fold

@@ -3,9 +3,10 @@
 from pydantic import BaseModel
 
 from memgraph.errors import ModelError
-from memgraph.graphs.services import Services
-from memgraph.records import Hit, Trace
+from memgraph.records import Hit
+from memgraph.results import Trace, warn
 from memgraph.search import rendering
+from memgraph.services import Services
 
 DEPTH = 40
 
@@ -27,7 +28,7 @@ def rerank(services: Services, query: str, hits: list[Hit], trace: Trace) -> lis
         else:
             scores = services.reranker.score(query, texts)
     except ModelError as error:
-        trace.warn(str(error))
+        warn(trace, str(error))
         return hits
     low, spread = min(scores), max(scores) - min(scores) or 1
     for hit, score in zip(hits, scores, strict=False):

@@ -9,11 +9,12 @@ from pydantic import BaseModel, ConfigDict, Field
 from typing_extensions import TypedDict
 
 from memgraph import intake
-from memgraph.graphs.services import Services
 from memgraph.kinds import Mode
 from memgraph.models.replies import Lenient
-from memgraph.records import Filter, Hit, Recall, Search, Trace
+from memgraph.records import Filter, Hit
+from memgraph.results import Recall, Search, Trace
 from memgraph.search.searcher import Scope
+from memgraph.services import Services
 from memgraph.storage.protocol import Owner
 
 

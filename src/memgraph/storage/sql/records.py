@@ -10,6 +10,7 @@ from memgraph.storage.protocol import Changes, Owner, Passage, Tombstone, Versio
 from memgraph.storage.sql import jobs, owners, rows
 from memgraph.storage.sql.database import Database, Sql
 from memgraph.storage.sql.owners import OWNER
+from memgraph.text.hashes import fingerprint
 
 
 class SqlRecords:
@@ -104,7 +105,7 @@ class SqlRecords:
                 "SELECT user_hash, mark FROM erased "
                 "WHERE tenant = :tenant AND user_hash = coalesce(:user, user_hash)",
                 tenant=tenant,
-                user=user_id and encoding.fingerprint(user_id),
+                user=user_id and fingerprint(user_id),
             )
         return list(map(Tombstone._make, found))
 
@@ -127,7 +128,7 @@ def _never_erased(sql: Sql, owner: Owner, new: list[rows.Indexed]) -> list[rows.
         "SELECT mark FROM erased WHERE tenant = :tenant AND "
         "user_hash = :user AND mark = ANY(:marks)",
         tenant=owner.tenant,
-        user=encoding.fingerprint(owner.user_id),
+        user=fingerprint(owner.user_id),
         marks=marks,
     )
     gone = {mark for (mark,) in erased}

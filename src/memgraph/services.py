@@ -1,19 +1,14 @@
-"""What the graphs' nodes work with, and how it reaches them."""
+"""What graphs and operations work with: the store, the models and search."""
 
 import os
 from collections.abc import Callable, Collection, Iterator
-from contextvars import Context as FreshVariables
-from functools import cache
-from typing import Any, Literal
+from contextlib import suppress
+from typing import Literal
 
 from langchain_core.embeddings import Embeddings
 from langchain_core.language_models import BaseChatModel
-from langgraph import runtime
-from langgraph.pregel import Pregel
-from pydantic.json_schema import SkipJsonSchema
-from typing_extensions import TypedDict
 
-from memgraph.errors import MemgraphError, ModelError
+from memgraph.errors import MemgraphError, ModelError, StaleWriteError
 from memgraph.intake import Screen
 from memgraph.models.chat import Chat
 from memgraph.models.embedder import Embedder
@@ -23,7 +18,7 @@ from memgraph.search.searcher import Searcher
 from memgraph.search.vectorizer import Vectorizer
 from memgraph.settings import Settings
 from memgraph.storage import open_storage
-from memgraph.storage.protocol import Owner
+from memgraph.storage.protocol import Changes, Owner
 
 PAGE = 500
 
@@ -58,23 +53,31 @@ class Services:
             self.storage.close()
             raise
 
-    def run(self, graph: Pregel[Any, Any, Any, Any], given: Any) -> Any:
-        """Run a graph apart from any host graph, whose checkpoints and streams it would join."""
-        return FreshVariables().run(graph.invoke, given, context=Context(services=self))
-
-    def stream(self, graph: Pregel[Any, Any, Any, Any], given: Any) -> Iterator[Any]:
-        apart = FreshVariables()
-        events = graph.stream(
-            given, context=Context(services=self), stream_mode=["custom", "updates"]
-        )
-        return iter(lambda: apart.run(next, events, None), None)
-
-    def records(self, owner: Owner, kinds: Collection[str] | None = None) -> Iterator[Record]:
+    def records(self, owner: Owner) -> Iterator[Record]:
         """All of an owner's records, current or not, in order of arrival."""
-        after = 0
-        while page := self.storage.records.scan(owner, kinds, after, PAGE):
+        return (record for _, record in self.scan(owner))
+
+    def scan(
+        self,
+        owner: Owner,
+        kinds: Collection[str] | None = None,
+        after: int | None = None,
+        step: int = PAGE,
+    ) -> Iterator[tuple[int, Record]]:
+        """The same, each with its place. A negative `step` reads backwards."""
+        while page := self.storage.records.scan(owner, kinds, after, step):
             after = page[-1][0]
-            yield from (record for _, record in page)
+            yield from page
+
+    def change(self, owner: Owner, plan: Callable[[], Changes]) -> tuple[Changes, list[Record]]:
+        """Commit a plan, made again if another write gets in first. Also return what was added."""
+        while True:
+            version = self.storage.records.version(owner).memories
+            (changes := plan()).based_on = version
+            if not (changes.added or changes.updated):  # it must not bring back an erased user
+                return changes, []
+            with suppress(StaleWriteError):
+                return changes, self.storage.records.commit(owner, changes)
 
     def require_chat(self, purpose: str) -> Chat:
         if self.chat is None:
@@ -95,29 +98,6 @@ class Services:
         if self.chat:
             faults["model"] = _fault(self.chat.check)
         return faults
-
-
-class Context(TypedDict, total=False):
-    services: SkipJsonSchema[Any]
-
-
-Runtime = runtime.Runtime[Context]
-
-
-def services(of: Runtime) -> Services:
-    """The caller's services. Studio passes none, and is configured like the command line."""
-    given = of.context.get("services") if of.context else None
-    return given if isinstance(given, Services) else _from_environment()
-
-
-@cache
-def _from_environment() -> Services:
-    def read(name: str) -> str | None:
-        return os.environ.get(f"MEMGRAPH_{name}") or None
-
-    settings = Settings.model_validate({"timezone": read("TIMEZONE") or "UTC"})
-    models = read("MODEL"), read("EMBEDDINGS"), read("RERANKER")
-    return Services(read("STORE") or "memory.db", *models, read("TENANT") or "default", settings)
 
 
 def _fault(attempt: Callable[[], object]) -> str | None:

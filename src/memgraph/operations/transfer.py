@@ -4,11 +4,11 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
 from memgraph import intake
-from memgraph.errors import StaleWriteError
-from memgraph.graphs.services import Services
-from memgraph.records import ERASED, Counts, Record
-from memgraph.storage.encoding import fingerprint
+from memgraph.records import ERASED, Record
+from memgraph.results import Counts
+from memgraph.services import Services
 from memgraph.storage.protocol import Changes, Owner, Tombstone
+from memgraph.text.hashes import fingerprint
 
 _CLOSING = {"valid_until", "closed_at", "superseded_by", "reason"}
 
@@ -45,28 +45,24 @@ class Transfer:
         self, user_id: str, records: list[Record], queued: Mapping[str, str], counts: Counts
     ) -> None:
         """Add what is new. A record that is here already takes only a closing."""
-        owner, store = self._owner(user_id), self.services.storage.records
-        given, records = len(records), self.services.screen.records(records)
-        while True:
-            version, held = store.version(owner).memories, self._held(owner, records)
-            new = {record.id: record for record in records if record.id not in held}
+        owner, admitted = self._owner(user_id), self.services.screen.records(records)
+
+        def plan() -> Changes:
+            held = self._held(owner, admitted)
+            new = {record.id: record for record in admitted if record.id not in held}
             closed = [
                 ours.model_copy(update=record.model_dump(include=_CLOSING))
-                for record in records
+                for record in admitted
                 if record.valid_until
                 and (ours := held.get(record.id))
                 and not (ours.valid_until or "undone" in ours.details)
             ]
-            try:
-                stored = store.commit(
-                    owner, Changes(list(new.values()), closed, version, queued=queued)
-                )
-            except StaleWriteError:
-                continue
-            self.notify()
-            counts.added += len(stored)
-            counts.withheld += given - len(records) + len(new) - len(stored)
-            return
+            return Changes(list(new.values()), closed, queued=queued)
+
+        changes, stored = self.services.change(owner, plan)
+        self.notify()
+        counts.added += len(stored)
+        counts.withheld += len(records) - len(admitted) + len(changes.added) - len(stored)
 
     def _held(self, owner: Owner, records: list[Record]) -> dict[str, Record]:
         found = self.services.storage.records.get(owner, [record.id for record in records])

@@ -5,9 +5,10 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterator
 
-from memgraph.graphs.services import Services
 from memgraph.kinds import KINDS
-from memgraph.records import ERASED, Receipt, Record
+from memgraph.records import ERASED, Record
+from memgraph.results import Receipt
+from memgraph.services import Services
 from memgraph.storage.protocol import Erasure, Owner
 from memgraph.text.passages import CLAUSE_END, PASSAGE, SENTENCE_END, around
 from memgraph.text.similarity import find_quote, substantial, support

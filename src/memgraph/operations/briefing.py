@@ -4,12 +4,11 @@ from collections import Counter
 from collections.abc import Sequence
 from datetime import timedelta
 
-from memgraph import review
 from memgraph.errors import ModelError
-from memgraph.graphs.consolidation.pairs import nearest
-from memgraph.graphs.services import Services
+from memgraph.operations import review
 from memgraph.records import Record, now
 from memgraph.search.rendering import CLOSE, OPEN
+from memgraph.services import Services
 from memgraph.storage.protocol import Owner
 from memgraph.text.safety import defuse, one_line
 from memgraph.text.similarity import statement
@@ -93,7 +92,7 @@ def _skills(services: Services, owner: Owner, task: str) -> list[Record]:
     except ModelError:
         return []  # a recall still finds them by keyword, and warns
     with services.searcher.index(owner) as index:
-        near = nearest(index, vector[0], ["skill", "case"], 20, current=True)
+        near = index.nearest(vector[0], ["skill", "case"], 20, current=True)
         fits = {index.memories[number].id: closeness(cosine) for number, cosine in near.items()}
         spans = index.timeline.spans
         cases = {

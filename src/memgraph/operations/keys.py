@@ -8,7 +8,8 @@ from dataclasses import dataclass
 
 from memgraph import intake
 from memgraph.errors import NotFoundError
-from memgraph.records import ApiKey, new_id
+from memgraph.records import new_id
+from memgraph.results import ApiKey
 from memgraph.settings import MAX_NAME
 from memgraph.storage import protocol
 

@@ -7,11 +7,11 @@ from datetime import date
 from typing import NamedTuple
 
 from memgraph import intake
-from memgraph.errors import StaleWriteError
-from memgraph.graphs.services import Services
-from memgraph.records import Record, Synced, now
-from memgraph.storage.encoding import fingerprint
+from memgraph.records import Record, close, now
+from memgraph.results import Synced
+from memgraph.services import Services
 from memgraph.storage.protocol import Changes, Owner
+from memgraph.text.hashes import fingerprint
 
 
 class File(NamedTuple):
@@ -37,23 +37,21 @@ class Mirror:
 
     def update(self, files: Sequence[File], done: Synced) -> None:
         """Store the files' new passages and retire their old ones, counting in `done`."""
-        while True:
-            changes = Changes(based_on=self.services.storage.records.version(self.owner).memories)
-            memories = self.services.searcher.memories(self.owner)
-            notes, gone = self._notes(memories), list[Record]()
-            for file in files:
-                gone += self._compare(file, notes[file.path], changes)
+        gone: list[Record] = []
+
+        def plan() -> Changes:
+            memories, changes = self.services.searcher.memories(self.owner), Changes()
+            notes = self._notes(memories)
+            gone[:] = [old for f in files for old in self._compare(f, notes[f.path], changes)]
             changes.updated += [*map(_retired, gone), *_unsupported(memories, gone)]
             changes.interrupt = {note.session_id or "" for note in gone}
-            try:
-                stored = self.services.storage.records.commit(self.owner, changes)
-            except StaleWriteError:
-                continue
-            self.notify()
-            done.added += len(stored)
-            done.withheld += len(changes.added) - len(stored)
-            done.retired += len(gone)
-            return
+            return changes
+
+        changes, stored = self.services.change(self.owner, plan)
+        self.notify()
+        done.added += len(stored)
+        done.withheld += len(changes.added) - len(stored)
+        done.retired += len(gone)
 
     def _notes(self, memories: list[Record]) -> defaultdict[str, list[Record]]:
         notes = defaultdict(list)
@@ -100,4 +98,4 @@ def _unsupported(memories: list[Record], gone: list[Record]) -> list[Record]:
 
 
 def _retired(record: Record) -> Record:
-    return record.model_copy(update={"valid_until": now(), "closed_at": now(), "reason": "retired"})
+    return close(record.model_copy(), now(), None, "retired")

@@ -2,19 +2,19 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
-from contextlib import suppress
 from datetime import datetime, timedelta
+from functools import partial
 from typing import Literal, Self
 
 from pydantic import BaseModel, Field, model_validator
 
-from memgraph.errors import StaleWriteError
 from memgraph.graphs import summarising
-from memgraph.graphs.services import Services
 from memgraph.kinds import KINDS
-from memgraph.records import Record, Upkeep, Usage, now
-from memgraph.storage.encoding import fingerprint
+from memgraph.records import Record, now
+from memgraph.results import Upkeep, Usage
+from memgraph.services import Services
 from memgraph.storage.protocol import Changes, Owner
+from memgraph.text.hashes import fingerprint
 
 Period = Literal["day", "month", "year"]
 
@@ -119,23 +119,21 @@ def _store(services: Services, owner: Owner, summary: Record, group: list[Record
     store, texts = services.storage.records, {record.id: record.text for record in group}
     summary.id = fingerprint(repr(texts))[:16]
     summarising.write(services, summary, group, usage := Usage())
-    while True:
-        version = store.version(owner).memories
-        if {record.id: record.text for record in store.get(owner, [*texts, summary.id])} != texts:
-            return False
-        with suppress(StaleWriteError):
-            return bool(
-                store.commit(owner, Changes([summary], based_on=version, tally=dict(usage)))
-            )
+
+    def plan() -> Changes:
+        held = {record.id: record.text for record in store.get(owner, [*texts, summary.id])}
+        return Changes([summary] * (held == texts), tally=dict(usage))
+
+    return bool(services.change(owner, plan)[1])
 
 
 def _mark(services: Services, owner: Owner, ids: list[str], archived: bool) -> None:
-    store = services.storage.records
-    while ids:
-        version, records = store.version(owner).memories, store.get(owner, ids[:BATCH])
+    def plan(batch: list[str]) -> Changes:
+        records = services.storage.records.get(owner, batch)
         for record in records:
             record.archived_at = now() if archived else None
             record.details |= {} if archived else {"restored": True}
-        with suppress(StaleWriteError):
-            store.commit(owner, Changes(updated=records, based_on=version))
-            ids = ids[BATCH:]
+        return Changes(updated=records)
+
+    for start in range(0, len(ids), BATCH):
+        services.change(owner, partial(plan, ids[start : start + BATCH]))

@@ -1,15 +1,13 @@
 """Notes filed under exact keys, for adapters that put and get as well as search."""
 
 from collections.abc import Mapping
-from contextlib import suppress
 from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any
 
 from memgraph import intake
-from memgraph.errors import StaleWriteError
-from memgraph.graphs.services import Services
-from memgraph.records import Record, new_id, now
+from memgraph.records import Record, close, new_id, now
+from memgraph.services import Services
 from memgraph.storage.protocol import Changes, Owner
 
 
@@ -56,24 +54,19 @@ class Shelf:
         self._replace(key, None)
 
     def prolong(self, key: str, ttl: timedelta) -> None:
-        version = self.services.storage.records.version(self.owner).memories
-        if note := self.get(key):
-            note.expires_at = now() + ttl
-            with suppress(StaleWriteError):  # the next read prolongs it
-                self.services.storage.records.commit(
-                    self.owner, Changes(updated=[note], based_on=version)
-                )
+        def plan() -> Changes:
+            if note := self.get(key):
+                note.expires_at = now() + ttl
+            return Changes(updated=[note] if note else [])
+
+        self.services.change(self.owner, plan)
 
     def _replace(self, key: str, note: Record | None) -> None:
-        while True:
-            changes = Changes(
-                [note] if note else [],
-                based_on=self.services.storage.records.version(self.owner).memories,
-            )
+        def plan() -> Changes:
             if old := self.get(key):
-                old.valid_until = old.closed_at = note.timestamp if note else now()
-                old.superseded_by, old.reason = (note.id, "revised") if note else (None, "retired")
-                changes.updated.append(old)
-            with suppress(StaleWriteError):
-                self.services.storage.records.commit(self.owner, changes)
-                return
+                close(
+                    old, note.timestamp if note else now(), note, "revised" if note else "retired"
+                )
+            return Changes([note] if note else [], [old] if old else [])
+
+        self.services.change(self.owner, plan)

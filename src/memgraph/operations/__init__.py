@@ -1,0 +1,1 @@
+"""What the facade's calls do, where that needs no graph."""

@@ -1,0 +1,15 @@
+"""Hashes of text. Stores hold them, so neither may ever change."""
+
+import hashlib
+
+from memgraph.text.terms import essence
+
+
+def digest(text: str) -> int:
+    """Equal for texts that differ only in case, accents and punctuation."""
+    hashed = hashlib.blake2b(" ".join(essence(text)).encode(), digest_size=8)
+    return int.from_bytes(hashed.digest(), signed=True)
+
+
+def fingerprint(text: str) -> str:
+    return hashlib.blake2b(text.encode(), digest_size=12).hexdigest()
