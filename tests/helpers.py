@@ -51,6 +51,11 @@ def held(memory, **options):
     )
 
 
+def everything(memory, user_id="ana"):
+    everywhere = {"include_archived": True}
+    return list(memory.list(user_id=user_id, include_ended=True, filter=everywhere))
+
+
 def completion(text, finish="stop"):
     choice = {
         "index": 0,

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from memgraph import InputError, Memory
 from memgraph.formats import export, import_
-from tests.helpers import held, said, texts
+from tests.helpers import everything, held, said, texts
 from tests.scripted import Scripted, item, knows
 
 pytestmark = pytest.mark.conformance
@@ -24,8 +24,12 @@ STEPS = st.tuples(
 )
 
 
-def everything(memory):
-    return [list(memory.transfer().dump(user)) for user in memory.users()]
+def awaiting_model(memory, user):
+    return any(reason.startswith("extract") for reason in memory.status(user_id=user).reasons)
+
+
+def contents(memory):
+    return [(everything(memory, user), awaiting_model(memory, user)) for user in memory.users()]
 
 
 def lives(city):
@@ -64,12 +68,12 @@ def test_export_then_import_keeps_every_record_history_link_and_job(tmp_path_fac
                 old.add_case([f"Book {city}"], user_id=user, outcome=True)
             elif step == "maintain":
                 old.maintain()
-        count, before = export(old, path), list(filter(None, everything(old)))
+        count, before = export(old, path), list(filter(None, contents(old)))
         graphs = {user: old.graph(user_id=user) for user in old.users()}
     with Memory(":memory:", background=False) as new:
         assert import_(new, path).added == count == sum(map(len, before))
         assert import_(new, path).added == 0
-        assert everything(new) == before
+        assert contents(new) == before
         assert {user: new.graph(user_id=user) for user in graphs} == graphs
 
 
@@ -88,7 +92,7 @@ def test_erasure_outlasts_an_old_export_and_travels_with_a_new_one(exported, ope
     export(memory, tmp_path / "later.jsonl")
     import_(other := open_memory(tmp_path / "other.db"), tmp_path / "later.jsonl", user_id="bia")
     other.add(said("I live in Olinda", id="1"), user_id="bia")
-    assert everything(other) and "Olinda" not in str(everything(memory) + everything(other))
+    assert contents(other) and "Olinda" not in str(contents(memory) + contents(other))
 
 
 @pytest.mark.parametrize(

@@ -16,7 +16,7 @@ import pytest
 from evals.faults import contention, kills
 from memgraph import InputError, Memory, StoreError
 from memgraph.formats import export, import_
-from tests.helpers import eventually, held, texts
+from tests.helpers import eventually, everything, held, texts
 from tests.scripted import Scripted, item, knows
 
 BEES = item("I keep bees", "The user keeps bees.")
@@ -174,5 +174,5 @@ def test_postgresql_refuses_a_newer_format_and_repeats_no_password(postgres):
 def test_export_and_import_move_a_store_to_postgresql(postgres, chat, open_memory, tmp_path):
     export(chat, path := tmp_path / "all.jsonl")
     import_(moved := open_memory(postgres.empty_store()), path)
-    assert list(moved.transfer().dump("ana")) == list(chat.transfer().dump("ana"))
+    assert everything(moved) == everything(chat)
     assert "peanut" in moved.recall("What is my sister allergic to?", user_id="ana").context.lower()

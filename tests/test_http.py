@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from evals.server import serving
 from memgraph import Memory
-from tests.helpers import completion, loopback, said
+from tests.helpers import completion, everything, loopback, said
 
 
 @pytest.fixture(scope="module")
@@ -67,7 +67,10 @@ def test_a_round_trip_of_the_interface(client):
     pages = [get("list", kinds="message", limit=2)]
     while pages[-1]["next"]:
         pages.append(get("list", kinds="message", limit=2, cursor=pages[-1]["next"]))
-    assert [[r["text"][-1] for r in p["records"]] for p in pages] == [["4", "3"], ["2", "1"], ["0"]]
+    assert [[r["text"][-1] for r in p["records"]] for p in pages] == [["0", "1"], ["2", "3"], ["4"]]
+    latest = get("list", kinds="message", limit=2, latest_first=True)
+    earlier = get("list", kinds="message", limit=2, latest_first=True, cursor=latest["next"])
+    assert [r["text"][-1] for r in latest["records"] + earlier["records"]] == list("4321")
     assert post("forget", session_id="s")["erased"] == {"message": 5}
     assert post("flush")["failed"] == 0 and "ines/2" in get("users")
 
@@ -82,7 +85,7 @@ def test_no_route_lets_a_key_reach_another_tenant_or_user(world, client):
         memory.add_case(["Feed the plover"], user_id="ana").id,
     ]
     memory.flush()
-    before = list(memory.transfer().dump("ana"))
+    before = everything(memory)
     spec = httpx.get(f"{world.url}/openapi.json").json()
     aims = {
         "query": "gate word",
@@ -123,7 +126,7 @@ def test_no_route_lets_a_key_reach_another_tenant_or_user(world, client):
                 assert reply.status_code in (200, 403, 404, 424), (key, route, reply.text)
                 if key == "bram" and route != "users" and (user == "ana" or body.get("also")):
                     assert reply.status_code == 403, route
-    assert list(memory.transfer().dump("ana")) == before
+    assert everything(memory) == before
     assert client("bram").get("users").json() == ["bram"]
     assert "plover" in client(user_id="ana").get("profile").text
 

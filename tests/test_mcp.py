@@ -34,7 +34,7 @@ async def round_trip(client, profile, **user):
         return result.structured_content
 
     tools = {tool.name: tool for tool in (await client.list_tools()).tools}
-    assert len(tools) == 5 and all(tool.output_schema for tool in tools.values())
+    assert len(tools) == 6 and all(tool.output_schema for tool in tools.values())
     assert tools["memory_search"].annotations.read_only_hint
     assert [name for name, t in tools.items() if t.annotations.destructive_hint] == [
         "memory_forget"
@@ -58,7 +58,10 @@ async def round_trip(client, profile, **user):
     assert (await call("memory_get", id=old["id"]))["superseded_by"] == new["id"]
     traits = json.loads((await client.read_resource(profile)).contents[0].text)["traits"]
     assert [trait["id"] for trait in traits] == [new["id"]]
-    assert (await call("memory_forget", ids=[new["id"]]))["erased"] == {"fact": 1}
+    assert (await call("memory_correct", id=new["id"], text="Bia lives in Recife."))[
+        "object"
+    ] == "Recife"
+    assert (await call("memory_forget", ids=[new["id"]]))["erased"] == {"fact": 2}
     gone = await client.call_tool("memory_get", {"id": new["id"]} | user)
     assert gone.is_error and "no memory with that id" in gone.content[0].text
 
@@ -81,6 +84,7 @@ async def test_streamable_http_and_no_tool_reaches_past_its_key(store, memory, o
         "memory_get": {"id": secret.id},
         "memory_add_fact": {"text": "x"},
         "memory_add_episode": {"content": "x"},
+        "memory_correct": {"id": secret.id, "text": "Changed"},
         "memory_forget": {"ids": [secret.id]},
     }
     with serving(store) as served:

@@ -205,7 +205,7 @@ def test_the_briefing_comes_first_stays_put_and_shares_the_budget(memory):
     for question in ("Which stamps do I own?", "thanks"):
         say(agent, question)
         kept, injected = model.prompts[-1][0].content
-        assert kept == own.content[0] and memory.count_tokens(injected["text"]) <= 200
+        assert kept == own.content[0] and len(injected["text"].encode()) <= 4 * 200
         assert injected["text"].count("stamp 39") == 1
         briefings.add(injected["text"].partition("</memory>")[0])
     (briefing,) = briefings

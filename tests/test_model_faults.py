@@ -80,6 +80,7 @@ def test_a_truncated_reply_is_retried_on_a_smaller_batch(served, finish):
         (completion('{"memories": [{"text": "The us', "length"), "cut off"),
         (completion("I cannot help with that."), "unreadable"),
         (completion(None), "unreadable"),
+        (completion(None, "content_filter"), "declined"),
         (completion('{"facts": []}'), "memories"),
         ((401, {"error": {"message": "Incorrect API key"}}), "Incorrect API key"),
         ((429, {"error": {"message": "Slow down"}}), "Slow down"),

@@ -47,7 +47,7 @@ def test_old_talk_is_summarised_then_archived_and_can_be_restored(memory, cli):
     assert {h.kind for h in memory.recall("fern", user_id="ana", mode="keyword").hits} == {
         "summary"
     }
-    assert "user: I repotted the fern" in cli("recall", "fern", "--archived").stdout
+    assert "user: I repotted the fern" in cli("recall", "fern", "--include-archived").stdout
     assert memory.maintain().summaries == 0
 
     assert memory.restore(user_id="ana") >= 1

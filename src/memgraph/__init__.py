@@ -1,4 +1,8 @@
-"""Long-term memory for AI agents."""
+"""Long-term memory for AI agents.
+
+The public names are those in `__all__` here, and in `memgraph.langchain`, `memgraph.formats` and
+`memgraph.agent_framework`. Every other module is private.
+"""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
@@ -18,19 +22,31 @@ if TYPE_CHECKING:
     from memgraph.records import Hit, Record
     from memgraph.results import (
         Answer,
+        ApiKey,
+        Citation,
+        Counts,
         Edge,
         GraphPath,
         Profile,
         Recall,
         Receipt,
         Round,
+        Search,
         Status,
+        Synced,
+        Trace,
         Upkeep,
+        Usage,
     )
+
+__version__ = "1.0.0"
 
 __all__ = [
     "Answer",
+    "ApiKey",
+    "Citation",
     "ContentRefusedError",
+    "Counts",
     "Edge",
     "EmbedderMismatchError",
     "GraphPath",
@@ -45,16 +61,24 @@ __all__ = [
     "Receipt",
     "Record",
     "Round",
+    "Search",
     "Status",
     "StoreError",
+    "Synced",
+    "Trace",
     "Upkeep",
+    "Usage",
 ]
+
+_HOMES = {"Memory": "memory", "Hit": "records", "Record": "records"}
 
 
 def __getattr__(name: str) -> Any:
     # Imported on first use, so that the command line starts at once.
     if name not in __all__:
         raise AttributeError(f"module 'memgraph' has no attribute {name!r}")
-    return getattr(
-        import_module("memgraph.memory" if name == "Memory" else "memgraph.results"), name
-    )
+    return getattr(import_module(f"memgraph.{_HOMES.get(name, 'results')}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

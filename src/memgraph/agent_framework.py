@@ -11,6 +11,8 @@ from memgraph import intake, turns
 from memgraph.errors import InputError, describe
 from memgraph.memory import Memory
 
+__all__ = ["MemoryProvider"]
+
 logger = logging.getLogger("memgraph")
 
 

@@ -11,6 +11,7 @@ from mcp.server.mcpserver.exceptions import ResourceError, ToolError
 from mcp.types import ToolAnnotations
 from pydantic import BaseModel, Field
 
+from memgraph import __version__
 from memgraph.callers import Caller
 from memgraph.errors import InputError, MemgraphError, NotFoundError
 from memgraph.kinds import Category
@@ -97,6 +98,11 @@ def memory_add_episode(
     return memory.remember("\n".join(filter(None, parts)), user_id=user, kind="episode")
 
 
+def memory_correct(memory: Memory, user: str, id: str, text: str) -> Record:
+    """Replace the wording of a wrong memory. The old one stays as history."""
+    return memory.correct(id, text, user_id=user)
+
+
 def memory_forget(
     memory: Memory,
     user: str,
@@ -115,13 +121,16 @@ _TOOLS: dict[Callable[..., BaseModel], tuple[bool, bool]] = {
     memory_get: (True, False),
     memory_add_fact: (False, False),
     memory_add_episode: (False, False),
+    memory_correct: (False, False),
     memory_forget: (False, True),
 }
 
 
 def build(caller: Caller | Callable[[Context], Caller]) -> MCPServer[Any]:
     """For one caller, or for whoever sends each request. A pinned server shows no `user_id`."""
-    server = MCPServer[Any]("memgraph", instructions=INSTRUCTIONS, log_level="WARNING")
+    server = MCPServer[Any](
+        "memgraph", version=__version__, instructions=INSTRUCTIONS, log_level="WARNING"
+    )
     fixed = caller if isinstance(caller, Caller) else None
     pinned = fixed is not None and fixed.bound_to is not None
 

@@ -53,6 +53,9 @@ class Services:
             self.storage.close()
             raise
 
+    def owners(self) -> list[Owner]:
+        return [owner for owner in self.storage.records.owners() if owner.tenant == self.tenant]
+
     def records(self, owner: Owner) -> Iterator[Record]:
         """All of an owner's records, current or not, in order of arrival."""
         return (record for _, record in self.scan(owner))

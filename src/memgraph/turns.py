@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from memgraph.kinds import Mode
-from memgraph.memory import Memory
+from memgraph.memory import Memory, internals
 from memgraph.text.cues import names
 from memgraph.text.terms import fold, words
 
@@ -55,7 +55,7 @@ def context_for(
         also=also,
         exclude=present,
     )
-    room = max(0, max_tokens - memory.count_tokens(briefing + "\n"))
+    room = max(0, max_tokens - internals.settings(memory).token_counter(briefing + "\n"))
     found = memory.recall(
         query, user_id=user_id, mode=mode, max_tokens=room, also=also, exclude=[*present, briefing]
     )

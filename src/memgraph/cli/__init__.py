@@ -3,55 +3,59 @@
 import io
 import logging
 import sys
+from collections.abc import Callable
+from typing import Annotated, Any
 
-from memgraph.cli import chat, files, operate, read, serving, write
+from typer import Exit, Option
+
+from memgraph import __version__
+from memgraph.cli import chat, files, keys, operate, read, search, serving, write
 from memgraph.cli.common import App, complain
 from memgraph.errors import MemgraphError
 
-app = App(
-    help="Long-term memory for AI agents.",
-    no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,
-)
-for command in (
-    files.ingest,
-    files.sync,
-    write.remember,
-    write.correct,
-    write.undo,
-    write.expire,
-    write.forget,
-    write.maintain,
-    write.restore,
-    read.recall,
-    read.ask,
-    read.list_,
-    read.related,
-    read.history,
-    read.profile,
-    read.upcoming,
-    read.skills,
-    chat.chat,
-    files.export,
-    files.import_,
-    files.backup,
-    serving.serve,
-    serving.mcp,
-    serving.claude_code,
-    operate.status,
-    operate.flush,
-    operate.worker,
-    operate.reindex,
-    operate.doctor,
-):
-    app.add(command)
+_COMMANDS: dict[str, list[Any]] = {
+    "Store": [write.add, write.remember, files.ingest, files.sync, chat.chat],
+    "Search": [search.recall, search.ask, read.related, read.briefing],
+    "Inspect": [
+        read.users,
+        read.list_,
+        read.get,
+        read.history,
+        read.profile,
+        read.upcoming,
+        read.skills,
+    ],
+    "Change": [
+        write.correct,
+        write.undo,
+        write.expire,
+        write.forget,
+        write.maintain,
+        write.restore,
+    ],
+    "Move": [files.export, files.import_, files.backup],
+    "Serve": [serving.serve, serving.mcp, serving.claude_code],
+    "Operate": [operate.status, operate.flush, operate.worker, operate.reindex, operate.doctor],
+}
 
-keys = App(help="Keys to the server.", no_args_is_help=True)
-keys.add(serving.create)
-keys.add(serving.list_)
-keys.add(serving.revoke)
-app.add_typer(keys, name="key")
+app = App(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+for panel, commands in _COMMANDS.items():
+    for command in commands:
+        app.add(command, panel)
+
+key = App(help="Keys to the server.", no_args_is_help=True)
+key.add(keys.create)
+key.add(keys.list_)
+key.add(keys.revoke)
+app.add_typer(key, name="key", rich_help_panel="Serve")
+
+
+@app.callback(invoke_without_command=True)
+def root(version: Annotated[bool, Option("--version", help="Show the version.")] = False) -> None:
+    """Long-term memory for AI agents."""
+    if version:
+        print(f"memgraph {__version__}")
+        raise Exit
 
 
 def main() -> None:

@@ -22,17 +22,20 @@ if TYPE_CHECKING:
 
 User = Annotated[str, Option("--user", "-u", envvar="MEMGRAPH_USER", help="Whose memory.")]
 AnyUser = Annotated[str | None, Option("--user", "-u", help="Only this user; all by default.")]
+Pinned = Annotated[str | None, Option("--user", "-u", help="Reach only this user.")]
 Id = Annotated[str, typer.Argument(help="A memory's id, as `list` shows it.")]
 Ids = Annotated[list[str] | None, Option(help="A record's id; may be repeated.")]
 DryRun = Annotated[bool, Option("--dry-run", help="Only show what it would do.")]
-Archived = Annotated[bool, Option("--archived", help="Include archived records.")]
+Archived = Annotated[bool, Option("--include-archived", help="Archived records too.")]
 Kinds = Annotated[list[str] | None, Option("--kind", help="Only this kind; may be repeated.")]
 Session = Annotated[str | None, Option(help="The session's id.")]
 Agent = Annotated[str | None, Option(help="The agent's id.")]
 Since = Annotated[str | None, Option(help="Nothing before this ISO time.")]
 Until = Annotated[str | None, Option(help="Nothing after this ISO time.")]
 AsOf = Annotated[str | None, Option(help="Memory as it stood at this ISO time.")]
-Meta = Annotated[list[str] | None, Option(help="Metadata as KEY=VALUE; may be repeated.")]
+Also = Annotated[list[str] | None, Option(help="Read this owner too; may be repeated.")]
+Budget = Annotated[int, Option(help="The budget for the context.")]
+Meta = Annotated[list[str] | None, Option("--metadata", help="KEY=VALUE; may be repeated.")]
 
 
 def _shared(name: str, help: str) -> Any:
@@ -96,7 +99,7 @@ class _Commands(TyperGroup):
         while (
             position < len(args)
             and args[position].startswith("-")
-            and "--help" not in args[: position + 1]
+            and args[position] not in ("--help", "--version")
         ):
             position += 1 if args[position] == "--json" or "=" in args[position] else 2
         if position < len(args) and args[position] in self.commands:
@@ -110,7 +113,7 @@ class App(typer.Typer):
     def __init__(self, **options: Any) -> None:
         super().__init__(cls=_Commands, **options)
 
-    def add(self, command: Callable[..., None]) -> None:
+    def add(self, command: Callable[..., None], panel: str | None = None) -> None:
         shared = inspect.signature(Setup).parameters
         own = list(inspect.signature(command).parameters.values())[1:]
 
@@ -120,7 +123,7 @@ class App(typer.Typer):
 
         run.__signature__ = inspect.Signature([*own, *shared.values()])  # type: ignore[attr-defined]
         run.__annotations__ = {p.name: p.annotation for p in (*own, *shared.values())}
-        self.command(command.__name__.rstrip("_").replace("_", "-"))(run)
+        self.command(command.__name__.rstrip("_").replace("_", "-"), rich_help_panel=panel)(run)
 
 
 def complain(message: str) -> None:
@@ -150,9 +153,27 @@ def metadata(pairs: list[str] | None) -> dict[str, Any]:
     for pair in pairs or ():
         key, equals, value = pair.partition("=")
         if not (key and equals):
-            raise InputError(f"--meta takes KEY=VALUE, not {pair!r}.")
+            raise InputError(f"--metadata takes KEY=VALUE, not {pair!r}.")
         try:
             found[key] = json.loads(value)
         except ValueError:
             found[key] = value
     return found
+
+
+def record_filter(
+    session: str | None,
+    agent: str | None,
+    since: str | None,
+    until: str | None,
+    meta: list[str] | None,
+    archived: bool,
+) -> dict[str, Any]:
+    return {
+        "session_id": session,
+        "agent_id": agent,
+        "since": since,
+        "until": until,
+        "metadata": metadata(meta),
+        "include_archived": archived,
+    }

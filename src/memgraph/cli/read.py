@@ -1,15 +1,16 @@
-"""Commands that read memory."""
+"""Commands that show what memory holds."""
 
-from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated
 
 from typer import Argument, Option
 
 from memgraph.cli.common import (
     Agent,
+    Also,
     Archived,
     AsOf,
+    Budget,
     Id,
     Kinds,
     Meta,
@@ -18,67 +19,11 @@ from memgraph.cli.common import (
     Since,
     Until,
     User,
-    complain,
-    metadata,
+    record_filter,
     summary,
 )
-from memgraph.kinds import Mode
-
-if TYPE_CHECKING:
-    from memgraph import Recall
-
-
-def recall(
-    setup: Setup,
-    query: Annotated[str, Argument(help="A question or a statement.")],
-    user: User,
-    mode: Annotated[Mode, Option(help="How to search.")] = "hybrid",
-    k: Annotated[int | None, Option("--k", "-k", help="At most this many hits.")] = None,
-    max_tokens: Annotated[int, Option(help="The budget for the context.")] = 1000,
-    kind: Kinds = None,
-    as_of: AsOf = None,
-    session: Session = None,
-    agent: Agent = None,
-    since: Since = None,
-    until: Until = None,
-    meta: Meta = None,
-    archived: Archived = False,
-    also: Annotated[list[str] | None, Option(help="Read this owner too; may be repeated.")] = None,
-    min_relevance: Annotated[float | None, Option(help="From 0 (always recall) to 1.")] = None,
-    explain: Annotated[bool, Option("--explain", help="Show why each hit ranked.")] = False,
-) -> None:
-    """Print what memory holds about a query, ready for a prompt."""
-    with setup.open() as memory:
-        found = memory.recall(
-            query,
-            user_id=user,
-            mode=mode,
-            k=k,
-            max_tokens=max_tokens,
-            kinds=kind,
-            as_of=as_of,
-            filter=_filter(session, agent, since, until, meta, archived),
-            also=also or (),
-            min_relevance=min_relevance,
-        )
-    if not found.context and not setup.json:
-        complain("Nothing recalled.")
-    setup.show(found, filter(None, [found.context, *(_explanation(found) if explain else ())]))
-
-
-def ask(
-    setup: Setup,
-    question: Annotated[str, Argument(help="What to answer from memory.")],
-    user: User,
-    mode: Annotated[Mode, Option(help="How to search.")] = "hybrid",
-    max_tokens: Annotated[int, Option(help="The budget for the context.")] = 1000,
-    as_of: AsOf = None,
-) -> None:
-    """Answer a question from memory, with citations."""
-    with setup.open() as memory:
-        answer = memory.ask(question, user_id=user, mode=mode, max_tokens=max_tokens, as_of=as_of)
-    cited = (f'  {c.id} {c.timestamp:%Y-%m-%d} "{c.quote}"' for c in answer.citations)
-    setup.show(answer, [answer.text, *cited])
+from memgraph.errors import NotFoundError
+from memgraph.text.safety import one_line
 
 
 def list_(
@@ -92,11 +37,22 @@ def list_(
     until: Until = None,
     meta: Meta = None,
     archived: Archived = False,
+    include_ended: Annotated[bool, Option("--include-ended", help="Past records too.")] = False,
+    latest_first: Annotated[bool, Option("--latest-first", help="In reverse order.")] = False,
 ) -> None:
-    """List a user's current records."""
-    where = _filter(session, agent, since, until, meta, archived)
+    """List a user's current records, in order of arrival."""
+    where = record_filter(session, agent, since, until, meta, archived)
     with setup.open() as memory:
-        records = list(memory.list(user_id=user, kinds=kind, as_of=as_of, filter=where))
+        records = list(
+            memory.list(
+                user_id=user,
+                kinds=kind,
+                as_of=as_of,
+                filter=where,
+                include_ended=include_ended,
+                latest_first=latest_first,
+            )
+        )
     setup.show(records, map(summary, records))
 
 
@@ -111,6 +67,15 @@ def related(
     with setup.open() as memory:
         paths = memory.related(entity, user_id=user, depth=depth, as_of=as_of)
     setup.show(paths, map(str, paths))
+
+
+def get(setup: Setup, id: Id, user: User) -> None:
+    """Show one record, with the words that it rests on."""
+    with setup.open() as memory:
+        if not (record := memory.get(id, user_id=user)):
+            raise NotFoundError("This user has no record with that id. `list` shows the ids.")
+    quotes = (f'  {source} "{one_line(quote)}"' for source, quote in record.quotes.items())
+    setup.show(record, [summary(record), *quotes])
 
 
 def history(setup: Setup, id: Id, user: User) -> None:
@@ -134,44 +99,24 @@ def upcoming(setup: Setup, user: User) -> None:
     setup.show(records, map(summary, records))
 
 
-def _filter(
-    session: str | None,
-    agent: str | None,
-    since: str | None,
-    until: str | None,
-    meta: list[str] | None,
-    archived: bool,
-) -> dict[str, Any]:
-    return {
-        "session_id": session,
-        "agent_id": agent,
-        "since": since,
-        "until": until,
-        "metadata": metadata(meta),
-        "include_archived": archived,
-    }
+def briefing(
+    setup: Setup,
+    user: User,
+    task: Annotated[str | None, Option(help="Add the skills that fit this task.")] = None,
+    max_tokens: Budget = 500,
+    also: Also = None,
+) -> None:
+    """Print the opening context of a new conversation."""
+    with setup.open() as memory:
+        context = memory.briefing(user_id=user, task=task, max_tokens=max_tokens, also=also or ())
+    setup.show({"context": context}, filter(None, [context]))
 
 
-def _explanation(found: "Recall") -> Iterator[str]:
-    for number, done in enumerate(found.trace.rounds, 1):
-        cost = "{calls} calls, {input_tokens} tokens in, {output_tokens} out".format(
-            **dict(done.usage)
-        )
-        yield f"\nRound {number}: {done.ms:.0f} ms, {cost}"
-        for search in done.searches:
-            layers = ", ".join(f"{name} {count}" for name, count in search.candidates.items())
-            yield f"  {search.query!r}: relevance {search.relevance}; {layers}"
-            yield f"    best: {' '.join(search.hits[:3]) or 'nothing'}"
-        if done.enough is not None:
-            yield "  Enough." if done.enough else f"  Missing: {done.missing}"
-    if found.trace.stopped:
-        yield f"Stopped: {found.trace.stopped}."
-    for hit in found.hits:
-        reasons = sorted(hit.why.items(), key=lambda pair: -abs(pair[1]))
-        yield f"{hit.score:6.2f}  {summary(hit):.110}"
-        yield " " * 8 + "  ".join(
-            f"{name} {part:+.2f}" for name, part in reasons if abs(part) > 0.05
-        )
+def users(setup: Setup) -> None:
+    """List the tenant's users."""
+    with setup.open() as memory:
+        found = memory.users()
+    setup.show(found, found)
 
 
 def skills(

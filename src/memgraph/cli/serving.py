@@ -9,12 +9,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Option
 
-from memgraph.cli.common import Setup, complain
+from memgraph.cli.common import Pinned, Setup
 from memgraph.errors import InputError, MemgraphError
-
-Pinned = Annotated[str | None, Option("--user", "-u", help="Reach only this user.")]
 
 
 def mcp(setup: Setup, user: Pinned = None) -> None:
@@ -41,11 +39,12 @@ def serve(
     """Serve the memory hub, the HTTP interface under /v1, and MCP under /mcp."""
     with _extra("server"):
         from memgraph import web
+        from memgraph.web.access import Options
 
     (log := logging.getLogger("memgraph.web")).setLevel(logging.INFO)
     log.addHandler(logging.StreamHandler())
     log.propagate = False
-    options = web.Options(setup.tenant, user, [host, *(allow_host or ())], max_body, rate)
+    options = Options(setup.tenant, user, [host, *(allow_host or ())], max_body, rate)
     with suppress(KeyboardInterrupt):
         web.serve(
             lambda tenant: replace(setup, tenant=tenant).open(create=True, background=True),
@@ -53,37 +52,6 @@ def serve(
             port,
             options,
         )
-
-
-def create(
-    setup: Setup, user: Pinned = None, name: Annotated[str, Option(help="What it is for.")] = ""
-) -> None:
-    """Make a key to the tenant. From then on the server asks every caller for one."""
-    with setup.open(create=True) as memory:
-        key, secret = memory.keys.create(user_id=user, name=name)
-    complain(f"Made the key {key.id}. Its secret is shown only now.")
-    setup.show(key.model_dump(mode="json") | {"secret": secret}, [secret])
-
-
-def list_(setup: Setup) -> None:
-    """List the tenant's keys."""
-    with setup.open() as memory:
-        keys = memory.keys.list()
-    setup.show(
-        keys,
-        (
-            f"{key.id} {key.created:%Y-%m-%d} {'revoked' if key.revoked else 'live'} "
-            f"{key.user_id or '(all users)'} {key.name}"
-            for key in keys
-        ),
-    )
-
-
-def revoke(setup: Setup, id: Annotated[str, Argument(help="As `key list` shows it.")]) -> None:
-    """Revoke a key, at once on every server."""
-    with setup.open() as memory:
-        memory.keys.revoke(id)
-    setup.show({"revoked": id}, [f"Revoked {id}."])
 
 
 def claude_code(

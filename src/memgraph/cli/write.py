@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option, confirm
 
 from memgraph.cli.common import (
+    Agent,
     AnyUser,
     DryRun,
     Id,
@@ -21,6 +22,30 @@ from memgraph.kinds import Category, OnConflict
 
 if TYPE_CHECKING:
     from memgraph import Receipt
+
+
+def add(
+    setup: Setup,
+    text: Annotated[str, Argument(help="What was said.")],
+    user: User,
+    role: Annotated[str, Option(help="user, assistant, system or tool.")] = "user",
+    timestamp: Annotated[str | None, Option(help="When it was said; now by default.")] = None,
+    session: Session = None,
+    agent: Agent = None,
+    ttl: Annotated[float | None, Option(help="Seconds until it expires.")] = None,
+    meta: Meta = None,
+) -> None:
+    """Store one message."""
+    with setup.open(create=True) as memory:
+        records = memory.add(
+            {"role": role, "content": text, "timestamp": timestamp},
+            user_id=user,
+            session_id=session,
+            agent_id=agent,
+            metadata=metadata(meta),
+            ttl=ttl,
+        )
+    setup.show(records, map(summary, records))
 
 
 def remember(

@@ -12,7 +12,7 @@ from memgraph.errors import InputError
 from memgraph.formats import opening, views
 from memgraph.formats.batching import batches
 from memgraph.formats.json_stream import JsonStream
-from memgraph.memory import Memory
+from memgraph.memory import Memory, internals
 from memgraph.records import Record
 from memgraph.results import Counts
 
@@ -49,7 +49,7 @@ def export(
 
 def import_(memory: Memory, file: str | os.PathLike[str], *, user_id: str | None = None) -> Counts:
     """Check an export, and then add what is new. `user_id` renames its one user."""
-    transfer, path, counts = memory.transfer(), Path(file), Counts()
+    transfer, path, counts = internals.transfer(memory), Path(file), Counts()
     for user, entries in _by_user(path, user_id):
         if user and (clash := transfer.clashes(user, [e.record for e in entries if e.record])):
             raise InputError(
@@ -67,7 +67,7 @@ def import_(memory: Memory, file: str | os.PathLike[str], *, user_id: str | None
 
 
 def _write(memory: Memory, path: Path, user_id: str | None) -> int:
-    transfer, count = memory.transfer(), 0
+    transfer, count = internals.transfer(memory), 0
     with path.open("w", encoding="utf-8", newline="\n") as file:
 
         def write(**line: Any) -> None:

@@ -14,7 +14,7 @@ from memgraph import intake
 from memgraph.errors import InputError
 from memgraph.formats import opening
 from memgraph.formats.batching import batches
-from memgraph.memory import Memory
+from memgraph.memory import Memory, internals
 from memgraph.operations.mirror import File
 from memgraph.results import Synced
 from memgraph.settings import MAX_TEXT
@@ -35,7 +35,7 @@ def sync(
     root = Path(folder).expanduser().resolve()
     if not root.is_dir():  # an unmounted disk must not look like a folder that was emptied
         raise InputError(f"{folder} is not a folder.")
-    mirror = memory.mirror(name or intake.storable(str(root)), user_id=user_id)
+    mirror = internals.mirror(memory, name or intake.storable(str(root)), user_id)
     done = Synced()
     changed = _changed(root, mirror.versions(), done)
     for batch in batches(changed, lambda file: sum(len(text) for _, text in file.passages)):

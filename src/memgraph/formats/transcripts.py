@@ -16,7 +16,7 @@ from memgraph.formats import dialects, opening, stamps, tables
 from memgraph.formats.batching import batches
 from memgraph.formats.dialects import Item
 from memgraph.formats.json_stream import JsonStream
-from memgraph.memory import Memory
+from memgraph.memory import Memory, internals
 from memgraph.records import Record, close, now
 from memgraph.results import Counts, Report
 from memgraph.text.hashes import fingerprint
@@ -48,7 +48,7 @@ def ingest(
     """Check every file, and then store what is new. After an interruption, run it again."""
     paths = [Path(f) for f in ([files] if isinstance(files, str | os.PathLike) else files)]
     shared = {"user_id": user_id, "session_id": session_id, "agent_id": agent_id}
-    read = partial(_records, memory.timezone, shared | {"metadata": metadata})
+    read = partial(_records, internals.settings(memory).timezone, shared | {"metadata": metadata})
     orders = {path: _order(path, day_first) for path in paths}
     total = sum(1 for path in paths for _ in read(path, orders[path]))
 
@@ -60,7 +60,7 @@ def ingest(
                 counts.added += len({r.id for r in stored if r.recorded_at >= started})
                 counts.withheld += len(messages) - len(stored)
             if facts := [record for record in batch if not record.is_source]:
-                memory.transfer().load(user_id, _with_updates(memory, facts), {}, counts)
+                internals.transfer(memory).load(user_id, _with_updates(memory, facts), {}, counts)
             counts.read += len(batch)
             started = now()
             if progress:
@@ -77,7 +77,7 @@ def _order(path: Path, given: bool | None) -> Callable[[], bool | None]:
 def _with_updates(memory: Memory, facts: list[Record]) -> list[Record]:
     """mem0 keeps a memory's id when it rewrites it. Here the later wording closes the earlier."""
     closed = []
-    changed = {record.id for record in memory.transfer().clashes(facts[0].user_id, facts)}
+    changed = {record.id for record in internals.transfer(memory).clashes(facts[0].user_id, facts)}
     for fact in (fact for fact in facts if fact.id in changed):
         versions = memory.history(fact.id, user_id=fact.user_id)
         fact.id += f"~{fingerprint(fact.text)[:12]}"

@@ -15,6 +15,7 @@ from memgraph.intake.shapes import (
 )
 from memgraph.intake.times import Time, expiry, moment, optional_moment, record_filter
 from memgraph.intake.values import (
+    count,
     identifier,
     json_object,
     kinds,
@@ -31,6 +32,7 @@ __all__ = [
     "ROLES",
     "Screen",
     "Time",
+    "count",
     "expiry",
     "explicit",
     "flatten",

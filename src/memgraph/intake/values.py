@@ -62,6 +62,11 @@ def optional_identifier(value: object, what: str) -> str | None:
     return None if value is None or value == "" else identifier(value, what)
 
 
+def count(value: object, what: str, least: int) -> None:
+    if not isinstance(value, int) or value < least:
+        raise InputError(f"{what} must be a whole number from {least} up, not {value!r:.60}.", what)
+
+
 def metadata(value: object) -> dict[str, Any]:
     return {} if value is None else json_object(value, "metadata", MAX_METADATA)
 

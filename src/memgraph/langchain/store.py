@@ -24,7 +24,7 @@ from langgraph.store.base import (
 )
 
 from memgraph.errors import InputError
-from memgraph.memory import Memory
+from memgraph.memory import Memory, internals
 from memgraph.records import Record
 from memgraph.settings import MAX_TEXT
 
@@ -42,7 +42,7 @@ class MemoryStore(BaseStore):
         self, memory: Memory, *, user_id: str = "langgraph-store", ttl: TTLConfig | None = None
     ) -> None:
         self._memory, self._user_id = memory, user_id
-        self._shelf = memory.shelf(user_id=user_id)
+        self._shelf = internals.shelf(memory, user_id)
         self.ttl_config = ttl
 
     def batch(self, ops: Iterable[Op]) -> list[Result]:

@@ -33,10 +33,10 @@ def memory_tools(
         """Replace the wording of a wrong memory. Get its id from memory_search."""
         return f"Corrected. The new id is {memory.correct(id, text, user_id=user(runtime)).id}."
 
-    def memory_forget(id: str, runtime: ToolRuntime[Any, Any]) -> str:
-        """Erase a memory for good, only when the user asks. Get its id from memory_search."""
-        if not memory.forget(user_id=user(runtime), ids=[id]).erased:
-            raise ToolException("There is no memory with that id. Search first.")
+    def memory_forget(ids: list[str], runtime: ToolRuntime[Any, Any]) -> str:
+        """Erase memories for good, only when the user asks. Get their ids from memory_search."""
+        if not memory.forget(user_id=user(runtime), ids=ids).erased:
+            raise ToolException("There is no memory with any of those ids. Search first.")
         return "Erased."
 
     def as_tool(function: Callable[..., str]) -> BaseTool:

@@ -57,6 +57,7 @@ class Memory(Writing, Reading, Keeping):
         return self.status(user_id=user_id)
 
     def status(self, *, user_id: str | None = None) -> Status:
+        """What is queued, what has failed, and why."""
         return self._worker.status(self._user(user_id))
 
     def check(self) -> dict[str, str | None]:
@@ -86,6 +87,7 @@ class Memory(Writing, Reading, Keeping):
     aflush = in_thread(flush)
     astatus = in_thread(status)
     acheck = in_thread(check)
+    areindex = staticmethod(in_thread(reindex))
     aclose = in_thread(close)
 
     def __enter__(self) -> Self:

@@ -9,9 +9,6 @@ from memgraph.errors import InputError
 from memgraph.memory.base import Base, in_thread
 from memgraph.operations import erasure, retention
 from memgraph.operations.keys import Keys
-from memgraph.operations.mirror import Mirror
-from memgraph.operations.shelf import Shelf
-from memgraph.operations.transfer import Transfer
 from memgraph.results import Receipt, Upkeep
 
 
@@ -50,9 +47,8 @@ class Keeping(Base):
         """Summarise and then archive routine talk, after so many days. Nothing is deleted."""
         with intake.validating("retention policy"):
             policy = retention.Policy(summarise_after=summarise_after, archive_after=archive_after)
-        done, tenant = Upkeep(dry_run=dry_run), self._services.tenant
-        everyone = (owner for owner in self._storage.records.owners() if owner.tenant == tenant)
-        for owner in everyone if user_id is None else [self._owner(user_id)]:
+        done = Upkeep(dry_run=dry_run)
+        for owner in self._services.owners() if user_id is None else [self._owner(user_id)]:
             retention.maintain(self._services, owner, policy, done)
         self._worker.notify()
         return done
@@ -61,7 +57,9 @@ class Keeping(Base):
         self, *, user_id: str, ids: Iterable[str] | None = None, session_id: str | None = None
     ) -> int:
         """Bring archived records back for good, by default all of them, and count them."""
-        chosen = None if ids is None else set(intake.several(ids))
+        chosen = (
+            None if ids is None else {intake.identifier(id, "id") for id in intake.several(ids)}
+        )
         return retention.restore(self._services, self._owner(user_id), chosen, session_id)
 
     def backup(self, path: str | os.PathLike[str]) -> None:
@@ -73,18 +71,6 @@ class Keeping(Base):
     def keys(self) -> Keys:
         """This tenant's keys to the server."""
         return Keys(self._storage.keys, self._services.tenant)
-
-    def shelf(self, *, user_id: str) -> Shelf:
-        """For adapters: the user's notes, by exact key."""
-        return Shelf(self._services, self._owner(user_id))
-
-    def mirror(self, name: str, *, user_id: str) -> Mirror:
-        """For adapters: the user's notes from one folder."""
-        return Mirror(self._services, self._owner(user_id), name, self._worker.notify)
-
-    def transfer(self) -> Transfer:
-        """For adapters: records in and out, exactly as they are stored."""
-        return Transfer(self._services, self._worker.notify)
 
     aforget = in_thread(forget)
     amaintain = in_thread(maintain)

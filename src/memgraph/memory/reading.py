@@ -3,18 +3,29 @@
 import asyncio
 import builtins
 from collections.abc import AsyncIterator, Iterable, Iterator, Mapping
-from datetime import tzinfo
-from typing import Any
+from typing import Any, TypedDict, Unpack
 
 from memgraph import intake
-from memgraph.errors import InputError
 from memgraph.graphs import answering, retrieval, runtime
 from memgraph.intake import Time
 from memgraph.kinds import Mode
 from memgraph.memory.base import Base, in_thread
 from memgraph.operations import briefing, review
 from memgraph.records import Record, now
-from memgraph.results import Answer, Edge, GraphPath, Page, Profile, Recall, Round
+from memgraph.results import Answer, Edge, GraphPath, Profile, Recall, Round
+from memgraph.services import PAGE
+
+
+class RecallOptions(TypedDict, total=False):
+    mode: Mode
+    k: int | None
+    max_tokens: int
+    kinds: Iterable[str] | None
+    as_of: Time | None
+    filter: Mapping[str, Any] | None
+    also: Iterable[str]
+    exclude: Iterable[str]
+    min_relevance: float | None
 
 
 class Reading(Base):
@@ -49,9 +60,10 @@ class Reading(Base):
         return result
 
     def stream(
-        self, query: str, *, user_id: str, mode: Mode = "hybrid", **options: Any
+        self, query: str, *, user_id: str, **options: Unpack[RecallOptions]
     ) -> Iterator[Round | Recall]:
         """`recall` as it goes: each round when it ends, and then the result."""
+        mode = options.pop("mode", "hybrid")
         given = {"query": query, "user_id": user_id, "mode": mode, "options": options}
         for kind, event in runtime.stream(retrieval.graph, given, self._services):
             if kind == "custom":
@@ -59,7 +71,7 @@ class Reading(Base):
             else:
                 yield from (u["result"] for u in event.values() if u and "result" in u)
 
-    def ask(self, question: str, *, user_id: str, **options: Any) -> Answer:
+    def ask(self, question: str, *, user_id: str, **options: Unpack[RecallOptions]) -> Answer:
         """Answer from memory, with verified citations. It takes the options of `recall`."""
         self._services.require_chat("ask")
         found = self.recall(question, user_id=user_id, **options)
@@ -79,49 +91,19 @@ class Reading(Base):
         kinds: Iterable[str] | None = None,
         as_of: Time | None = None,
         filter: Mapping[str, Any] | None = None,
+        include_ended: bool = False,
+        latest_first: bool = False,
     ) -> Iterator[Record]:
         """Every current record, in order of arrival."""
-        owner, wanted, moment = self._owner(user_id), intake.kinds(kinds), self._as_of(as_of)
-        where = intake.record_filter(filter, self._settings.timezone)
-        return (
-            r
-            for _, r in self._services.scan(owner, wanted)
-            if r.is_current(moment) and where.accepts(r)
-        )
-
-    def page(
-        self,
-        *,
-        user_id: str,
-        kinds: Iterable[str] | None = None,
-        as_of: Time | None = None,
-        filter: Mapping[str, Any] | None = None,
-        include_ended: bool = False,
-        cursor: int | None = None,
-        limit: int = 50,
-    ) -> Page:
-        """`list` a page at a time, the latest to arrive first."""
-        if not isinstance(limit, int) or limit < 1:
-            raise InputError(f"limit must be a whole number from 1 up, not {limit!r:.60}.", "limit")
-        owner, wanted, moment = self._owner(user_id), intake.kinds(kinds), self._as_of(as_of)
-        where, page = (
-            intake.record_filter(filter, self._settings.timezone),
-            Page(records=[], next=cursor),
-        )
-        while found := self._storage.records.scan(owner, wanted, page.next, -limit - 1):
-            for number, record in found:
-                if (include_ended or record.is_current(moment)) and where.accepts(record):
-                    if len(page.records) == limit:
-                        return page
-                    page.records.append(record)
-                page.next = number
-        return page.model_copy(update={"next": None})
+        found = self._listed(user_id, None, PAGE, kinds, as_of, filter, include_ended, latest_first)
+        return (record for _, record in found)
 
     def history(self, id: str, *, user_id: str) -> builtins.list[Record]:
         """A memory with all that it replaced, was replaced by or disputes, oldest first."""
         return review.history(self._services, self._owner(user_id), intake.identifier(id, "id"))
 
     def profile(self, *, user_id: str) -> Profile:
+        """What is true of the user now."""
         return review.profile(self._services, self._owner(user_id))
 
     def upcoming(self, *, user_id: str) -> builtins.list[Record]:
@@ -138,6 +120,7 @@ class Reading(Base):
         exclude: Iterable[str] = (),
     ) -> str:
         """The profile, what is due, recent episodes, and skills for `task` from `also` too."""
+        intake.count(max_tokens, "max_tokens", least=0)
         owners = [self._owner(user) for user in dict.fromkeys([user_id, *intake.several(also)])]
         return briefing.briefing(
             self._services,
@@ -151,8 +134,7 @@ class Reading(Base):
         self, entity: str, *, user_id: str, depth: int = 2, as_of: Time | None = None
     ) -> builtins.list[GraphPath]:
         """Paths from an entity through the knowledge graph, shortest first, in both directions."""
-        if not isinstance(depth, int) or depth < 1:
-            raise InputError(f"depth must be a whole number from 1 up, not {depth!r:.60}.")
+        intake.count(depth, "depth", least=1)
         name = intake.identifier(entity, "entity")
         return self._services.searcher.related(
             self._owner(user_id), name, depth, self._as_of(as_of)
@@ -166,20 +148,33 @@ class Reading(Base):
 
     def users(self) -> builtins.list[str]:
         """The ids of this tenant's users, in order."""
-        owners = self._storage.records.owners()
-        return [user_id for tenant, user_id in owners if tenant == self._services.tenant]
+        return [owner.user_id for owner in self._services.owners()]
 
-    @property
-    def timezone(self) -> tzinfo:
-        return self._settings.timezone
-
-    def count_tokens(self, text: str) -> int:
-        return self._settings.token_counter(text)
+    def _listed(
+        self,
+        user_id: str,
+        cursor: int | None,
+        step: int,
+        kinds: Iterable[str] | None,
+        as_of: Time | None,
+        filter: Mapping[str, Any] | None,
+        include_ended: bool,
+        latest_first: bool,
+    ) -> Iterator[tuple[int, Record]]:
+        owner, wanted, moment = self._owner(user_id), intake.kinds(kinds), self._as_of(as_of)
+        where = intake.record_filter(filter, self._settings.timezone)
+        found = self._services.scan(owner, wanted, cursor, -step if latest_first else step)
+        return (
+            (place, record)
+            for place, record in found
+            if where.accepts(record)
+            and (moment is None or record.timestamp <= moment)
+            and (include_ended or record.is_current(moment))
+        )
 
     arecall = in_thread(recall)
     aask = in_thread(ask)
     aget = in_thread(get)
-    apage = in_thread(page)
     ahistory = in_thread(history)
     aprofile = in_thread(profile)
     aupcoming = in_thread(upcoming)
@@ -188,10 +183,12 @@ class Reading(Base):
     agraph = in_thread(graph)
     ausers = in_thread(users)
 
-    async def alist(self, **options: Any) -> builtins.list[Record]:
-        return await asyncio.to_thread(builtins.list, self.list(**options))
+    async def alist(self, *, user_id: str, **options: Any) -> builtins.list[Record]:
+        return await asyncio.to_thread(builtins.list, self.list(user_id=user_id, **options))
 
-    async def astream(self, query: str, **options: Any) -> AsyncIterator[Round | Recall]:
-        events = self.stream(query, **options)
+    async def astream(
+        self, query: str, *, user_id: str, **options: Unpack[RecallOptions]
+    ) -> AsyncIterator[Round | Recall]:
+        events = self.stream(query, user_id=user_id, **options)
         while event := await asyncio.to_thread(lambda: next(events, None)):
             yield event

@@ -18,7 +18,9 @@ from memgraph.models.replies import T, TruncatedError, parse
 from memgraph.results import Usage
 from memgraph.settings import Settings
 
-_CUT_OFF = {"length", "max_tokens", "max_output_tokens"}
+_ENDINGS = ("finish_reason", "stop_reason", "done_reason", "stopReason")
+_CUT_OFF = {"length", "max_tokens", "max_output_tokens", "model_context_window_exceeded"}
+_DECLINED = {"content_filter", "refusal", "safety"}
 _TOO_LONG = re.compile(r"(?i)context.?(length|window|size|overflow)|too (long|many tokens)")
 
 
@@ -55,12 +57,11 @@ class Chat:
         tokens = getattr(reply, "usage_metadata", None) or {}
         usage.input_tokens += tokens.get("input_tokens", 0)
         usage.output_tokens += tokens.get("output_tokens", 0)
-        endings = (
-            reply.response_metadata.get(key)
-            for key in ("finish_reason", "stop_reason", "done_reason")
-        )
-        if any(str(ending).lower() in _CUT_OFF for ending in endings):
+        endings = {str(reply.response_metadata.get(key)).lower() for key in _ENDINGS}
+        if endings & _CUT_OFF:
             raise TruncatedError("The model's reply was cut off at its token limit.")
+        if reply.additional_kwargs.get("refusal") or endings & _DECLINED:
+            raise ModelError("The model, or its provider's content filter, declined this text.")
         return parse(reply.text, schema)
 
     def signature(self, prompt: str) -> str:

@@ -14,27 +14,35 @@ from memgraph.settings import MAX_NAME
 from memgraph.storage import protocol
 
 
-@dataclass(frozen=True)
 class Keys:
-    stored: protocol.Keys
-    tenant: str
+    def __init__(self, stored: protocol.Keys, tenant: str) -> None:
+        self._stored, self._tenant = stored, tenant
 
     def create(self, *, user_id: str | None = None, name: str = "") -> tuple[ApiKey, str]:
         """A key to this tenant, or to one of its users, and its secret, which is not kept."""
         secret = f"mgk_{secrets.token_urlsafe(32)}"
         user = None if user_id is None else intake.identifier(user_id, "user_id")
         name = intake.text(name, "name", MAX_NAME)
-        self.stored.add(
-            key := protocol.StoredKey(self.tenant, new_id(), _hash(secret), user, name, time.time())
+        self._stored.add(
+            key := protocol.StoredKey(
+                self._tenant, new_id(), _hash(secret), user, name, time.time()
+            )
         )
         return _public(key), secret
 
     def list(self) -> builtins.list[ApiKey]:
-        return [_public(key) for key in self.stored.of(self.tenant)]
+        return [_public(key) for key in self._stored.of(self._tenant)]
 
     def revoke(self, id: str) -> None:
-        if not self.stored.revoke(self.tenant, intake.identifier(id, "id"), time.time()):
+        if not self._stored.revoke(self._tenant, intake.identifier(id, "id"), time.time()):
             raise NotFoundError(f"This tenant has no key with the id {id!r}.")
+
+
+@dataclass(frozen=True)
+class Keyring:
+    """Every tenant's keys, as the server checks them."""
+
+    stored: protocol.Keys
 
     def verify(self, secret: str) -> ApiKey | None:
         """The live key, of any tenant, that has this secret."""

@@ -40,6 +40,13 @@ def sentences(passage: str) -> list[str]:
     return [p for p in pieces if len(p) > 30 or substantial(p)] or [passage.strip() or "."]
 
 
+def whole_sentences(text: str) -> list[str]:
+    """Every sentence, however slight."""
+    ends = [match.end() for match in SENTENCE_END.finditer(text)]
+    pieces = (text[start:end].strip() for start, end in zip([0, *ends], [*ends, None], strict=True))
+    return list(filter(None, pieces))
+
+
 def around(quote: str, text: str, boundary: re.Pattern[str]) -> str:
     """The quote, widened to the boundaries on each side. A model may have trimmed off a "not"."""
     start = text.index(quote)

@@ -6,7 +6,6 @@ import socket
 import threading
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, closing
-from importlib.metadata import version
 from pathlib import Path
 
 import uvicorn
@@ -14,15 +13,13 @@ from fastapi import FastAPI
 from fastapi.staticfiles import StaticFiles
 from mcp.server.transport_security import TransportSecuritySettings
 
-from memgraph import mcp
+from memgraph import __version__, mcp
 from memgraph.errors import InputError
 from memgraph.memory import Memory
 from memgraph.web import faults, reading, writing
 from memgraph.web.access import Access, Options, pinned
 from memgraph.web.guard import Guard
 from memgraph.web.metrics import Metrics
-
-__all__ = ["Options", "create_app", "serve"]
 
 GRACE_SECONDS = 30  # for requests in flight, at shutdown
 
@@ -46,7 +43,7 @@ def create_app(access: Access) -> FastAPI:
 
     app = FastAPI(
         title="memgraph",
-        version=version("memgraph-memory"),
+        version=__version__,
         lifespan=lifespan,
         docs_url=None,  # those pages load from a CDN
         redoc_url=None,

@@ -11,16 +11,16 @@ from fastapi.security import HTTPBearer
 
 from memgraph.callers import Caller
 from memgraph.errors import MemgraphError
-from memgraph.memory import Memory
+from memgraph.memory import Memory, internals
 
 
 @dataclass(frozen=True)
 class Options:
-    tenant: str = "default"  # of a caller without a key
-    user_id: str | None = None  # pins every caller
-    hosts: Sequence[str] = ()  # names that the server goes by, beside localhost and addresses
-    max_body: int = 10 << 20
-    rate: int = 6000  # requests a minute, for each key
+    tenant: str  # of a caller without a key
+    user_id: str | None  # pins every caller
+    hosts: Sequence[str]  # names that the server goes by, beside localhost and addresses
+    max_body: int
+    rate: int  # requests a minute, for each key
 
 
 class Access:
@@ -29,7 +29,7 @@ class Access:
         self._open = open_memory
         self._tenants: dict[str, Memory] = {}
         self._lock = threading.Lock()
-        self.keys = self._memory(options.tenant).keys
+        self.keys = internals.keyring(self._memory(options.tenant))
 
     def identify(self, secret: str) -> tuple[str, Caller] | None:
         """The key's id, and its caller. Looked up each time, so a revoked key stops at once."""

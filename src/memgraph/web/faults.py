@@ -10,13 +10,14 @@ from starlette.exceptions import HTTPException
 
 from memgraph import errors
 
-# The most specific first.
+# The most specific first. A private subclass goes by its public name.
 _STATUS = {
     errors.NotFoundError: 404,
+    errors.ContentRefusedError: 422,
     errors.InputError: 422,
     errors.ForbiddenError: 403,
-    errors.StaleWriteError: 409,
     errors.ModelError: 424,
+    errors.EmbedderMismatchError: 503,
     errors.StoreError: 503,
 }
 
@@ -45,8 +46,8 @@ def response(error: Exception) -> Response:
     if isinstance(error, HTTPException):
         status, message = error.status_code, error.detail
         name = HTTPStatus(status).phrase.replace(" ", "")
-    elif status := next((code for kind, code in _STATUS.items() if isinstance(error, kind)), 0):
-        name, message = type(error).__name__, str(error)
+    elif kind := next((kind for kind in _STATUS if isinstance(error, kind)), None):
+        status, name, message = _STATUS[kind], kind.__name__, str(error)
     else:
         status, name, message = 500, "InternalServerError", "This is a bug. The log says where."
     body = {"error": name, "message": message, "field": getattr(error, "field", None)}

@@ -6,6 +6,7 @@ from fastapi import Query
 
 from memgraph.callers import Caller
 from memgraph.errors import NotFoundError
+from memgraph.memory import internals
 from memgraph.records import Record
 from memgraph.results import Answer, Edge, GraphPath, Page, Profile, Recall, Status
 from memgraph.web import bodies
@@ -41,10 +42,11 @@ def list_(
     until: str | None = None,
     include_archived: bool = False,
     include_ended: bool = False,
+    latest_first: bool = False,
     cursor: Annotated[int | None, Query(ge=0, le=2**32)] = None,
     limit: Annotated[int, Query(ge=1, le=500)] = 50,
 ) -> Page:
-    """The latest to arrive first. Pass `next` as `cursor` for the following page."""
+    """Pass `next` as `cursor` for the following page."""
     where = {
         "session_id": session_id,
         "agent_id": agent_id,
@@ -52,14 +54,16 @@ def list_(
         "until": until,
         "include_archived": include_archived,
     }
-    return caller.memory.page(
-        user_id=user,
+    return internals.page(
+        caller.memory,
+        user,
+        cursor,
+        limit,
         kinds=kinds,
         as_of=as_of,
         filter=where,
         include_ended=include_ended,
-        cursor=cursor,
-        limit=limit,
+        latest_first=latest_first,
     )
 
 

@@ -7,7 +7,7 @@ from pydantic import BaseModel
 from typing_extensions import TypedDict
 
 from memgraph.errors import ModelError, describe
-from memgraph.graphs.consolidation import comparing, scenes
+from memgraph.graphs.consolidation import comparing, judging, scenes
 from memgraph.graphs.consolidation.ledger import Ledger
 from memgraph.graphs.consolidation.pairs import Pair, find_pairs
 from memgraph.graphs.runtime import Context, Runtime, services
@@ -81,7 +81,7 @@ def judge(state: State, runtime: Runtime) -> State:
     """Ask the model about the rest, in one call. It picks by number, under guard."""
     if state.get("defer"):
         return {"model_error": "The memories kept changing while the model judged them."}
-    asked = dict(enumerate(comparing.undecided(state["pairs"])[:MOST_JUDGED], 1))
+    asked = dict(enumerate(judging.undecided(state["pairs"])[:MOST_JUDGED], 1))
     data = {"pairs": [{"n": n, **pair.for_prompt()} for n, pair in asked.items()]}
     try:
         reply = (
@@ -93,7 +93,7 @@ def judge(state: State, runtime: Runtime) -> State:
         return {"model_error": describe(error)}
     for verdict in reply.verdicts:
         if pair := asked.pop(verdict.n, None):
-            comparing.accept(pair, verdict.verdict, services(runtime).settings.guard_verdicts)
+            judging.accept(pair, verdict.verdict, services(runtime).settings.guard_verdicts)
     return {"pairs": state["pairs"], "usage": state["usage"]}
 
 
@@ -115,7 +115,7 @@ def scene(state: State, runtime: Runtime) -> State:
 
 
 def needs_judge(state: State, runtime: Runtime) -> str:
-    return "judge" if services(runtime).chat and comparing.undecided(state["pairs"]) else "apply"
+    return "judge" if services(runtime).chat and judging.undecided(state["pairs"]) else "apply"
 
 
 def needs_scene(state: State) -> str:

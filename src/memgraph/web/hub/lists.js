@@ -16,7 +16,7 @@ export function timeline() {
   const until = h("input", { type: "date" });
 
   async function page(cursor, shownDay) {
-    const also = { include_ended: past.checked, include_archived: past.checked };
+    const also = { latest_first: true, include_ended: past.checked, include_archived: past.checked };
     const { records, next } = await get("list", { kinds: kind.value, until: until.value, cursor, ...also });
     if (!records.length && !cursor) return empty("Nothing here", "Add messages with `memgraph ingest`, or widen the filters.");
     const items = records.flatMap((record) => {
@@ -68,7 +68,7 @@ function skill(record) {
 
 export const skills = () =>
   view(async () => {
-    const { records } = await get("list", { kinds: "skill", limit: 500 });
+    const { records } = await get("list", { kinds: "skill", latest_first: true, limit: 500 });
     if (!records.length) return empty("No skills yet", "A skill is distilled from several like tasks, recorded with `add_case` or by the middleware.");
     return h("ul.cards.narrow", {}, records.map(skill));
   });

@@ -1,0 +1,58 @@
+"""An owner's records as they will be after an erasure."""
+
+from collections import Counter
+
+from memgraph.records import ERASED, Record
+from memgraph.results import Receipt
+from memgraph.storage.protocol import Erasure
+from memgraph.text.similarity import substantial
+
+RETELLINGS = ("case", "skill", "episode", "scene", "summary")  # each may retell those before it
+
+
+class Draft:
+    def __init__(self, records: list[Record]) -> None:
+        self.records = {record.id: record for record in records}  # as they were
+        self.removed: set[str] = set()
+        self._changed: dict[str, Record] = {}
+
+    def now(self, record: Record) -> Record:
+        return self._changed.get(record.id, record)
+
+    def edit(self, record: Record) -> Record:
+        if record.id not in self._changed:
+            self._changed[record.id] = record.model_copy(deep=True)
+        return self._changed[record.id]
+
+    def cut(self, message: Record, pieces: list[str]) -> None:
+        for piece in pieces:
+            copy = self.edit(message)
+            copy.text = copy.text.replace(piece, ERASED)
+            if not substantial(copy.text):
+                self.removed.add(message.id)
+
+    def lost_words(self, id: str) -> bool:
+        rewritten = id in self._changed and self._changed[id].text != self.records[id].text
+        return rewritten or id in self.removed
+
+    def erasure(self, everything: bool) -> Erasure:
+        kept = [record for id, record in self._changed.items() if id not in self.removed]
+        lost_skill = any(self.records[id].kind == "skill" for id in self.removed)
+        return Erasure(
+            removed=[record for id, record in self.records.items() if self.lost_words(id)],
+            rewritten=[record for record in kept if self.lost_words(record.id)],
+            updated=[record for record in kept if not self.lost_words(record.id)],
+            everything=everything,
+            follow_up="learn" if lost_skill else None,
+        )
+
+    def receipt(self, dry_run: bool) -> Receipt:
+        erased = [id for id in self.records if id in self.removed]
+        rewritten = [id for id in self._changed if id not in self.removed and self.lost_words(id)]
+        return Receipt(
+            erased=Counter(self.records[id].kind for id in erased),
+            rewritten=Counter(self.records[id].kind for id in rewritten),
+            erased_ids=erased,
+            rewritten_ids=rewritten,
+            dry_run=dry_run,
+        )
