@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 DEMO := MEMGRAPH_STORE=demo.db MEMGRAPH_USER=ana $(BIN)/memgraph
 
-.PHONY: demo test lint studio hub diagrams locomo
+.PHONY: demo test test-lowest lint studio hub diagrams locomo
 
 $(VENV)/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv $(VENV)
@@ -19,6 +19,12 @@ demo: $(VENV)/installed
 
 test: $(VENV)/installed
 	$(BIN)/python -m pytest --numprocesses=2 --dist=worksteal
+
+test-lowest:
+	$(PYTHON) -m venv .venv-lowest
+	.venv-lowest/bin/pip install --quiet uv
+	.venv-lowest/bin/uv pip install --quiet --python .venv-lowest --resolution lowest-direct --editable '.[dev]'
+	.venv-lowest/bin/python -m pytest --numprocesses=2 --dist=worksteal
 
 lint: $(VENV)/installed
 	$(BIN)/ruff check .

@@ -7,6 +7,7 @@ import tempfile
 import tomllib
 from collections.abc import Sequence
 from pathlib import Path
+from statistics import mean
 from typing import Any
 
 from langchain_core.language_models import SimpleChatModel
@@ -44,6 +45,11 @@ def silent(memory: Memory, users: Sequence[str], messages: Sequence[str]) -> flo
     return round(100 * sum(empty) / len(empty), 1)
 
 
+def tokens(memory: Memory, **options: Any) -> int:
+    found = [memory.recall(text, user_id="ana", **options) for text in MESSAGES["on_topic"]]
+    return round(mean(len(recall.context) / 4 for recall in found if recall.context))
+
+
 def at_1k(
     memory: Memory, asked: Sequence[tuple[data.Conversation, data.Question]], **options: Any
 ) -> float:
@@ -78,6 +84,8 @@ def main() -> None:
                 ["on-topic, example chat", silent(memory, ["ana"], MESSAGES["on_topic"])],
             ]
             print(table(["Messages", "% that recall nothing"], rows), flush=True)
+            rows = [["default", tokens(memory)], ["no floor", tokens(memory, min_relevance=0)]]
+            print(table(["On-topic, example chat", "Mean tokens"], rows), flush=True)
 
         with Memory(store, model=planner, background=False) as memory:
             rows = [

@@ -10,6 +10,7 @@ from hypothesis import HealthCheck, settings
 
 from evals.postgres import Server, find_programs
 from memgraph import Memory
+from tests.helpers import completion, loopback
 
 ROOT = Path(__file__).parent.parent
 CHAT = ROOT / "examples" / "chat.jsonl"
@@ -123,6 +124,24 @@ def cli(store):
         )
 
     return run
+
+
+@pytest.fixture
+def hosted(monkeypatch):
+    """A model that knows only what its system message tells it."""
+
+    def reply(request):
+        told = any(m["role"] == "system" and "Miso" in m["content"] for m in request["messages"])
+        return completion("I remember Miso." if told else "I know of no cat.")
+
+    with loopback(reply) as url:
+        for name, value in {
+            "OPENAI_BASE_URL": url,
+            "OPENAI_API_KEY": "x",
+            "MEMGRAPH_MODEL": "openai:m",
+        }.items():
+            monkeypatch.setenv(name, value)
+        yield
 
 
 @pytest.fixture

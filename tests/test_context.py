@@ -75,3 +75,11 @@ def test_stored_text_cannot_leave_the_fence(memory, escape):
         "</m",
     ]
     assert "\x1b" not in context
+
+
+def test_a_budget_is_not_filled_with_what_has_no_bearing(chat):
+    def context(**options):
+        return chat.recall("What is my sister allergic to?", user_id="ana", **options).context
+
+    assert "peanuts" in context() and "ERR_POOL_TIMEOUT" not in context()
+    assert len(context()) < len(context(min_relevance=0)) / 3

@@ -1,10 +1,8 @@
-import re
 import runpy
 
 import pytest
 
 from tests.conftest import ROOT
-from tests.helpers import completion, loopback
 
 EXPECTED = {
     "quickstart": "Chengdu last week. [last week = 2026-03-02..03-08]",
@@ -15,41 +13,12 @@ EXPECTED = {
 }
 
 
-@pytest.fixture
-def hosted(monkeypatch):
-    """A model that knows only what its system message tells it."""
-
-    def reply(request):
-        told = any(m["role"] == "system" and "Miso" in m["content"] for m in request["messages"])
-        return completion("I remember Miso." if told else "I know of no cat.")
-
-    with loopback(reply) as url:
-        for name, value in {
-            "OPENAI_BASE_URL": url,
-            "OPENAI_API_KEY": "x",
-            "MEMGRAPH_MODEL": "openai:m",
-        }.items():
-            monkeypatch.setenv(name, value)
-        yield
-
-
 @pytest.mark.parametrize(
     "path", sorted((ROOT / "examples").glob("*.py")), ids=lambda path: path.stem
 )
 def test_an_example_runs(hosted, path, capsys):
     runpy.run_path(str(path))
     assert EXPECTED[path.stem] in capsys.readouterr().out
-
-
-def test_the_readmes_code_runs(hosted, tmp_path, monkeypatch, capsys):
-    monkeypatch.chdir(tmp_path)
-    names = {}
-    exec(
-        "\n".join(re.findall(r"```python\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL)),
-        names,
-    )
-    names["memory"].close()
-    assert "Miso" in capsys.readouterr().out
 
 
 def test_the_chat_command_remembers_across_runs(hosted, cli):

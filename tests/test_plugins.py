@@ -53,7 +53,7 @@ def host(tmp_path, cli):
             own = {
                 "HOME": str(self.home),
                 "CLAUDE_CONFIG_DIR": "",
-                "MEMGRAPH_MODELS": models_folder(),
+                "MEMGRAPH_CACHE": models_folder(),
             }
             self.env = os.environ | own
             return cli("claude-code", *options, **own, **more)

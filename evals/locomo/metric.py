@@ -32,10 +32,12 @@ def shown(question: Question, context: str, tokens: int) -> float:
     return float(np.mean([turn.text in context[: 4 * tokens] for turn in question.evidence]))
 
 
-def score(system: System, conversations: Sequence[Conversation]) -> list[Result]:
+def score(
+    system: System, conversations: Sequence[Conversation], category: str | None = None
+) -> list[Result]:
     results = []
     for position, conversation in enumerate(conversations):
-        for question in conversation.scored:
+        for question in (q for q in conversation.scored if category in (None, q.category)):
             top = system.top(conversation, question.text, 10)
             recall = [float(np.mean([turn.id in top for turn in question.evidence]))]
             for tokens in (1000, 2000):

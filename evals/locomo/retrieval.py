@@ -43,6 +43,7 @@ def main(arguments: list[str] | None = None) -> None:
     parser.add_argument("--data", type=Path, help="locomo10.json; downloaded if not given")
     parser.add_argument("--store", help="keep the ingested store here, for the next run")
     parser.add_argument("--conversations", type=int, help="use only the first N")
+    parser.add_argument("--category", choices=data.CATEGORIES.values(), help="score only these")
     parser.add_argument("--embeddings")
     parser.add_argument("--reranker")
     parser.add_argument("--json", type=Path, help="also write the figures here")
@@ -71,7 +72,7 @@ def main(arguments: list[str] | None = None) -> None:
                 system = Memgraph(stack.enter_context(memory), options)
             for conversation in conversations:
                 system.ingest(conversation)
-            figures[name] = metric.summarise(metric.score(system, conversations))
+            figures[name] = metric.summarise(metric.score(system, conversations, args.category))
             rows = [
                 [group, *(f"{mean} ± {error}" for mean, error in by_measure.values())]
                 for group, by_measure in figures[name].items()

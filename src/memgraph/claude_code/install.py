@@ -15,7 +15,7 @@ from memgraph.errors import InputError
 
 Json = dict[str, Any]
 
-_HOOK = "memgraph.claude_code"
+HOOK = "memgraph.claude_code"  # written into users' settings, so it must never move
 _PYTHON = [sys.executable, "-P", "-m"]  # -P: a project's own files must not shadow any module
 
 
@@ -30,7 +30,7 @@ def install(config: Json | None, server: Json | None) -> list[Path]:
         hooks = settings.setdefault("hooks", {})
         for event in EVENTS:
             groups = [group for group in hooks.pop(event, []) if _without_ours(group)]
-            command = shlex.join([*_PYTHON, _HOOK, str(folder)]) + " || true"
+            command = shlex.join([*_PYTHON, HOOK, str(folder)]) + " || true"
             ours = {"hooks": [{"type": "command", "command": command, "timeout": 20}]}
             if groups := groups + [ours] * bool(config):
                 hooks[event] = groups
@@ -61,7 +61,7 @@ def http_server(url: str, user: str, key: str | None) -> Json:
 
 
 def _without_ours(group: Json) -> list[Json]:
-    kept = [hook for hook in group.get("hooks", []) if _HOOK not in hook.get("command", "")]
+    kept = [hook for hook in group.get("hooks", []) if HOOK not in hook.get("command", "")]
     group["hooks"] = kept
     return kept
 

@@ -3,7 +3,6 @@
 import io
 import logging
 import sys
-from collections.abc import Callable
 from typing import Annotated, Any
 
 from typer import Exit, Option

@@ -25,7 +25,7 @@ _loading = threading.Lock()
 
 def models_folder() -> str:
     caches = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-    return os.environ.get("MEMGRAPH_MODELS") or str(caches / "memgraph" / "models")
+    return os.environ.get("MEMGRAPH_CACHE") or str(caches / "memgraph" / "models")
 
 
 class LocalEmbeddings(Embeddings):

@@ -98,7 +98,7 @@ class Briefing(Reaching):
     max_tokens: int = Field(500, ge=0, le=1_000_000)
 
 
-class Search(Reaching):
+class Searching(Reaching):
     mode: Mode = "hybrid"
     k: int | None = None
     max_tokens: int = 1000
@@ -108,9 +108,9 @@ class Search(Reaching):
     min_relevance: float | None = None
 
 
-class Recall(Search):
+class Query(Searching):
     query: str
 
 
-class Ask(Search):
+class Question(Searching):
     question: str

@@ -16,12 +16,12 @@ routes = bodies.router()
 
 
 @routes.post("/recall")
-def recall(body: bodies.Recall, caller: Who, user: User) -> Recall:
+def recall(body: bodies.Query, caller: Who, user: User) -> Recall:
     return caller.memory.recall(user_id=user, **_within_reach(body, caller))
 
 
 @routes.post("/ask")
-def ask(body: bodies.Ask, caller: Who, user: User) -> Answer:
+def ask(body: bodies.Question, caller: Who, user: User) -> Answer:
     return caller.memory.ask(user_id=user, **_within_reach(body, caller))
 
 

@@ -1,0 +1,106 @@
+"""What any release stored opens whole. tests/formats has a sample of each released format."""
+
+import gzip
+import json
+from pathlib import Path
+
+import httpx
+import psycopg
+import pytest
+
+from evals.server import serving
+from memgraph import Record
+from memgraph.formats import import_, sync
+from memgraph.kinds import KINDS
+from memgraph.langchain import MemoryStore
+from memgraph.models.local import LocalEmbeddings
+from memgraph.storage.sql.tables import FORMAT
+from tests.formats.make import ERASED, NOTES
+from tests.helpers import everything, texts
+from tests.scripted import Scripted, item, knows
+
+pytestmark = pytest.mark.conformance
+
+
+@pytest.fixture(params=range(1, FORMAT + 1))
+def samples(request):
+    return Path(__file__).with_name("formats") / str(request.param)
+
+
+def described(path):
+    facts = json.loads(path.read_text(encoding="utf-8"))
+    return facts | {"records": list(map(Record.model_validate, facts["records"]))}
+
+
+@pytest.fixture
+def old(samples, store, backend):
+    """Puts the sample in the store's place, and gives what it is known to hold."""
+    if backend == "sqlite":
+        store.write_bytes(gzip.decompress((samples / "sqlite.db.gz").read_bytes()))
+    else:
+        with psycopg.connect(store) as sql:
+            sql.execute("CREATE EXTENSION IF NOT EXISTS vector")
+            sql.execute(gzip.decompress((samples / "postgres.sql.gz").read_bytes()))
+    return described(samples / f"{backend}.json")
+
+
+class QueriesOnly(LocalEmbeddings):
+    def embed_documents(self, texts):
+        assert not any("oboe" in text for text in texts), "the stored vectors were not used"
+        return super().embed_documents(texts)
+
+
+def test_it_opens_with_every_record_and_its_indexes(old, open_memory):
+    memory = open_memory(embeddings=QueriesOnly())
+    assert everything(memory) == old["records"]
+    assert {record.kind for record in old["records"]} == set(KINDS)
+
+    def best(query, **options):
+        found = memory.recall(query, user_id="ana", k=1, **options)
+        assert not found.trace.degraded
+        return texts(found)
+
+    assert best("adoram canção", mode="keyword", filter={"include_archived": True}) == [
+        "Minha avó adora canções antigas"
+    ]
+    assert best("woodwind instrument", mode="vector", kinds=["event"]) == [
+        "The user bought an oboe."
+    ]
+    assert best("Where do I live?", kinds=["fact"]) == ["The user lives in Porto."]
+    assert best("Where do I live?", kinds=["fact"], as_of="2026-04-01") == [
+        "The user lives in Olinda."
+    ]
+    assert [edge.object for edge in memory.graph(user_id="ana")] == ["Porto"]
+    assert "book_kiln" in memory.briefing(user_id="ana", task="Book the kiln for Friday")
+    assert MemoryStore(memory, user_id="ana").get(("settings",), "theme").value == {
+        "colour": "teal"
+    }
+    assert memory.status().totals["extracted"] == 1
+
+
+def test_work_on_it_goes_on_where_it_stopped(old, open_memory, tmp_path):
+    model = Scripted(extract=knows(item("I keep bees", "The user keeps bees.")))
+    other = open_memory(tenant="other", model=model)
+    assert other.flush().reasons == []
+    assert texts(other.profile(user_id="bram").traits) == ["The user keeps bees."]
+
+    memory = open_memory()
+    assert memory.add(ERASED, user_id="ana") == []
+    (tmp_path / "garden.md").write_text(NOTES)
+    done = sync(memory, tmp_path, user_id="ana", name="notes")
+    assert (done.files, done.added, done.retired) == (1, 0, 0)
+    assert memory.restore(user_id="ana") > 0
+    assert memory.forget(user_id="ana", matching="oboe").erased["event"] == 1
+    assert not any("oboe" in record.model_dump_json() for record in everything(memory))
+
+
+def test_its_key_still_opens_the_server(old, store):
+    with serving(store) as served:
+        headers = {"Authorization": f"Bearer {old['secret']}"}
+        assert httpx.get(f"{served.url}/v1/users", headers=headers, timeout=60).json() == ["ana"]
+
+
+def test_its_export_is_imported_whole(samples, memory):
+    import_(memory, samples / "export.jsonl")
+    assert everything(memory) == described(samples / "sqlite.json")["records"]
+    assert memory.add(ERASED, user_id="ana") == []
