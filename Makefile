@@ -33,7 +33,7 @@ lint: $(VENV)/installed
 	$(BIN)/lint-imports
 
 studio: $(VENV)/installed
-	$(DEMO) ingest examples/chat.jsonl
+	MEMGRAPH_MODEL= $(DEMO) ingest examples/chat.jsonl
 	MEMGRAPH_STORE=demo.db LANGGRAPH_CLI_NO_ANALYTICS=1 $(BIN)/langgraph dev --no-reload $(ARGS)
 
 hub: $(VENV)/installed

@@ -21,6 +21,7 @@ memory = Memory(
     os.environ.get("MEMGRAPH_STORE", "memory.db"),
     model=name,
     embeddings=os.environ.get("MEMGRAPH_EMBEDDINGS"),
+    background=False,  # opening Studio must not spend the model on the queue
 )
 graph = create_agent(
     # Studio must start without a model too, for the sake of the other graphs.

@@ -17,7 +17,7 @@ from memgraph.cli import app
 from memgraph.langchain import memory_tools
 from memgraph.memory.reading import RecallOptions
 from memgraph.models.prompts import load_prompts
-from memgraph.records import Filter
+from memgraph.records import Filter, Reason
 from memgraph.results import Page
 from memgraph.search.signals import WEIGHTS
 from memgraph.settings import Settings
@@ -25,6 +25,7 @@ from memgraph.web.access import Access, Options
 from memgraph.web.faults import Fault
 
 SNAPSHOT = Path(__file__).with_suffix(".txt")
+ROOT = SNAPSHOT.parent.parent
 MODULES = ["memgraph", "memgraph.agent_framework", "memgraph.formats", "memgraph.langchain"]
 
 
@@ -66,7 +67,9 @@ def python(memory):
         yield from function(f"memgraph.Memory.keys.{name}", getattr(memory.keys, name))
     for name, field in Settings.model_fields.items():
         default = field.get_default(call_default_factory=True)
-        yield f"setting {name}" + ("" if callable(default) else f"={default!r}")
+        tunable = callable(default) or type(default) in (int, float)
+        yield f"setting {name}" + ("" if tunable else f"={default!r}")
+    source = "".join(path.read_text("utf-8") for path in (ROOT / "src").rglob("*.py"))
     named = {
         "option": RecallOptions.__annotations__,
         "filter": Filter.model_fields,
@@ -76,6 +79,8 @@ def python(memory):
         "installed hook": [install.HOOK],
         "mode": typing.get_args(kinds.Mode),
         "category": typing.get_args(kinds.Category),
+        "reason": typing.get_args(Reason),
+        "variable": re.findall(r'"(MEMGRAPH_[A-Z]+)"', source),
         "on_conflict": typing.get_args(kinds.OnConflict),
     }
     yield from (f"{what} {name}" for what, names in named.items() for name in names)

@@ -36,11 +36,12 @@ def test_remember_related_doctor_and_reindex(cli):
     shown = cli("remember", "Ana plays [red]oboe\x1b[2J", *triple).stdout
     assert "[red]oboe" in shown and "\x1b" not in shown
     assert cli("related", "oboe").stdout == "oboe ← plays ← Ana\n"
-    assert "Embedded 1 passages" in cli("reindex").stdout
+    assert "Name the model" in cli("reindex").stderr
+    assert "Embedded 1 passages" in cli("reindex", "--embeddings", "local").stdout
     assert cli("doctor").stdout.startswith("store: ok\nembedder: ok\n")
     broken = cli("doctor", "--embeddings", "local:no/such-model")
     assert broken.returncode == 1
-    assert "memgraph reindex" in broken.stdout and "embedder: FAILED" in broken.stdout
+    assert "memgraph reindex" in broken.stdout and "embeddings: FAILED" in broken.stdout
 
 
 def test_a_broken_file_is_one_line_of_error_and_stores_nothing(cli, tmp_path, store):

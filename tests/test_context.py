@@ -83,3 +83,14 @@ def test_a_budget_is_not_filled_with_what_has_no_bearing(chat):
 
     assert "peanuts" in context() and "ERR_POOL_TIMEOUT" not in context()
     assert len(context()) < len(context(min_relevance=0)) / 3
+
+
+def test_a_small_memory_keeps_its_weaker_answers(memory):
+    for text in ("Ana is allergic to peanuts.", "Shellfish gives Ana hives.", "Ana has a cat."):
+        memory.remember(text, user_id="ana")
+    assert "Shellfish" in memory.recall("What am I allergic to?", user_id="ana").context
+
+
+def test_a_date_that_memory_knows_nothing_of_makes_no_query_relevant(chat):
+    assert chat.recall("Who won the World Cup in 2002?", user_id="ana").context == ""
+    assert "Brompton" in chat.recall("Any purchases in March 2026?", user_id="ana").context

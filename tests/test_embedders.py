@@ -51,6 +51,13 @@ def test_another_embedder_is_refused_before_any_write(open_memory, first, second
     assert best(open_memory(embeddings=first)) == ["I adopted a kitten"]
 
 
+def test_a_multilingual_store_opens_without_naming_its_embedder(open_memory):
+    open_memory(embeddings="multilingual").add("Adotei um gatinho", user_id="ana")
+    assert texts(open_memory().list(user_id="ana")) == ["Adotei um gatinho"]
+    with pytest.raises(EmbedderMismatchError, match="multilingual"):
+        open_memory(embeddings="local")
+
+
 def test_reindex_changes_model_even_under_an_open_memory(open_memory, store):
     fill(old := open_memory())
     assert Memory.reindex(store, Wrapped(backwards=True)) == 2

@@ -29,7 +29,11 @@ def awaiting_model(memory, user):
 
 
 def contents(memory):
-    return [(everything(memory, user), awaiting_model(memory, user)) for user in memory.users()]
+    return [
+        (everything(memory, user), awaiting_model(memory, user))
+        for user in memory.users()
+        if everything(memory, user)
+    ]
 
 
 def lives(city):
@@ -68,10 +72,10 @@ def test_export_then_import_keeps_every_record_history_link_and_job(tmp_path_fac
                 old.add_case([f"Book {city}"], user_id=user, outcome=True)
             elif step == "maintain":
                 old.maintain()
-        count, before = export(old, path), list(filter(None, contents(old)))
+        count, before = export(old, path), contents(old)
         graphs = {user: old.graph(user_id=user) for user in old.users()}
     with Memory(":memory:", background=False) as new:
-        assert import_(new, path).added == count == sum(map(len, before))
+        assert import_(new, path).added == count == sum(len(records) for records, _ in before)
         assert import_(new, path).added == 0
         assert contents(new) == before
         assert {user: new.graph(user_id=user) for user in graphs} == graphs

@@ -125,7 +125,7 @@ def test_what_no_message_supports_is_refused_visibly(talk, message, bad, reason)
     memory = talk(said(message), Scripted(extract={"memories": [bad]}))
     assert held(memory) == []
     assert reason in " ".join(memory.status().totals)
-    assert memory.status().totals["nothing worth keeping"] == 1
+    assert memory.status().totals["nothing_worth_keeping"] == 1
 
 
 def test_the_end_of_a_long_assistant_turn_is_not_the_users_preference(talk):

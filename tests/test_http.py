@@ -119,7 +119,9 @@ def test_no_route_lets_a_key_reach_another_tenant_or_user(world, client):
             takes = spec["components"]["schemas"].get(model, {}).get("properties", {})
             for id in ids:
                 given = aims | {"id": id, "ids": [id], "also": also}
-                params = {"id": id, "entity": "Ana"} | ({"user_id": user} if user else {})
+                asked = [parameter["name"] for parameter in operation["parameters"]]
+                params = {name: given[name] for name in asked if name in ("id", "entity")}
+                params |= {"user_id": user} if user else {}
                 body = {name: value for name, value in given.items() if name in takes}
                 reply = http.request(method, route, params=params, json=body if takes else None)
                 assert "plover" not in reply.text.lower(), (key, route)
@@ -173,7 +175,7 @@ def test_host_and_origin(client, headers, status):
             "metadata",
         ),
         ("remember", {"text": "x", "txet": "y"}, 422, "txet"),
-        ("undo", {"id": "none"}, 404, None),
+        ("undo", {"id": "none"}, 404, "id"),
         ("ask", {"question": "x"}, 424, None),
         ("add", {"messages": "x" * 300_000}, 413, None),
     ],
@@ -197,6 +199,17 @@ def test_logs_and_metrics_hold_no_text(world, client):
     assert 'memgraph_requests_total{route="/v1/add",status="200"}' in metrics
     assert "/v1/add 200" in (log := world.log.read_text())
     assert "marzipan" not in metrics + log and "noor" not in metrics + log
+
+
+def test_a_parameter_is_never_ignored(world, client):
+    for topic in ("bees", "wax"):
+        world.memory.add(f"About {topic}", user_id="suvi", metadata={"topic": topic})
+    http, suvi = client("tenant"), {"user_id": "suvi"}
+    reply = http.post("forget", params=suvi | {"dry_run": True}, json={"everything": True})
+    assert (reply.status_code, reply.json()["field"]) == (422, "dry_run")
+    assert http.post("maintain", params={"user": "suvi"}, json={}).status_code == 422
+    found = http.get("list", params=suvi | {"metadata": '{"topic": "wax"}'}).json()
+    assert [record["text"] for record in found["records"]] == ["About wax"]
 
 
 def test_schemathesis_finds_no_server_error(world):

@@ -41,7 +41,13 @@ async def round_trip(client, profile, **user):
     ]
     assert ("user_id" in tools["memory_get"].input_schema["properties"]) == bool(user)
 
-    old = await call("memory_add_fact", subject="Bia", predicate="lives_in", object="Porto")
+    old = await call(
+        "memory_add_fact",
+        subject="Bia",
+        predicate="lives_in",
+        object="Porto",
+        timestamp="2020-01-01",
+    )
     new = await call(
         "memory_add_fact",
         text="Bia lives in Olinda.",
@@ -58,6 +64,10 @@ async def round_trip(client, profile, **user):
     assert (await call("memory_get", id=old["id"]))["superseded_by"] == new["id"]
     traits = json.loads((await client.read_resource(profile)).contents[0].text)["traits"]
     assert [trait["id"] for trait in traits] == [new["id"]]
+    mistyped = await client.call_tool("memory_forget", {"ids": [new["id"]], "dry": True} | user)
+    assert mistyped.is_error and "dry_run" in mistyped.content[0].text
+    then = await call("memory_search", query="Where does Bia live?", as_of="2021-01-01")
+    assert [hit["id"] for hit in then["hits"]] == [old["id"]]
     assert (await call("memory_correct", id=new["id"], text="Bia lives in Recife."))[
         "object"
     ] == "Recife"

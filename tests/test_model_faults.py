@@ -9,9 +9,10 @@ from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
+from langchain_core.exceptions import ModelAuthenticationError, ModelRateLimitError
 
 from tests.helpers import completion, eventually, held, loopback, said
-from tests.scripted import item, knows
+from tests.scripted import Scripted, item, knows
 
 FACTS = {
     "bees": "The user keeps bees.",
@@ -98,6 +99,16 @@ def test_a_failure_is_visible_and_its_work_stays_queued(served, fault, reason):
     faults.clear()
     assert memory.flush().failed == 0
     assert held(memory) == list(FACTS.values())
+
+
+@pytest.mark.parametrize("kind", [ModelRateLimitError, ModelAuthenticationError])
+def test_any_providers_outage_costs_one_call_and_not_one_a_segment(open_memory, kind):
+    def fail(_):
+        raise kind("no")
+
+    memory = open_memory(model=(model := Scripted(extract=fail)))
+    memory.add([said("I keep bees", f"2026-03-0{day}") for day in "1234"], user_id="ana")
+    assert memory.flush().failed == len(model.calls) == 1
 
 
 def test_a_server_that_takes_no_schema_is_asked_without(served):

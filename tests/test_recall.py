@@ -214,3 +214,10 @@ def test_a_large_users_shortlist_keeps_meaning_and_filters(memory, monkeypatch):
     memory.add([*bills, "We got a puppy"], user_id="ana", session_id="b")
     found = memory.recall("pet", user_id="ana", mode="vector", k=1, filter={"session_id": "b"})
     assert texts(found) == ["We got a puppy"]
+
+
+def test_a_bare_date_takes_in_its_whole_day(memory):
+    memory.add("I bought a kayak", user_id="ana", timestamp="2026-03-14T10:00")
+    for day, found in (("2026-03-13", False), ("2026-03-14", True)):
+        assert bool(memory.recall("kayak", user_id="ana", as_of=day).hits) == found
+        assert bool(list(memory.list(user_id="ana", filter={"until": day}))) == found

@@ -77,8 +77,8 @@ def test_the_words_behind_a_lasting_fact_are_not_routine(talk):
 
 
 def test_a_policy_must_summarise_first(memory):
-    with pytest.raises(InputError, match="archive_after"):
-        memory.maintain(summarise_after=50, archive_after=10)
+    with pytest.raises(InputError, match="archive_after_days"):
+        memory.maintain(summarise_after_days=50, archive_after_days=10)
 
 
 def test_what_expires_does_not_live_on_in_a_summary(memory):

@@ -20,7 +20,7 @@ def test_small_talk_costs_no_call(talk, lines):
         [said(line, role=["user", "assistant"][n % 2]) for n, line in enumerate(lines)],
         model := Scripted(),
     )
-    assert model.calls == [] and memory.status().totals == {"small talk": 1}
+    assert model.calls == [] and memory.status().totals == {"small_talk": 1}
 
 
 def test_a_long_pause_ends_a_segment(talk):
@@ -127,12 +127,12 @@ def test_users_run_concurrently_within_the_limit_and_add_waits_for_none(open_mem
 
 def test_a_job_outlasts_its_lease_and_runs_once(open_memory):
     def slow(data):
-        threading.Event().wait(1.5)
+        threading.Event().wait(4)
         return knows(item("bees", "The user keeps bees."))(data)
 
     model = Scripted(extract=slow)
     first, second = (
-        open_memory(model=model, background=True, lease_seconds=0.6, idle_seconds=0) for _ in "ab"
+        open_memory(model=model, background=True, lease_seconds=3, idle_seconds=0) for _ in "ab"
     )
     first.add("I keep bees", user_id="ana")
     assert second.flush().pending == 0

@@ -3,15 +3,16 @@
 import json
 import os
 import shutil
-import socket
 import subprocess
 import sys
+from contextlib import contextmanager
 from pathlib import Path
 
 import httpx
 import pytest
 from langgraph_sdk import get_sync_client
 
+from evals.postgres import free_port
 from graphs import draw
 from tests.conftest import ROOT
 from tests.helpers import completion, eventually, loopback
@@ -24,49 +25,54 @@ REPLY = {
 }
 
 
+@contextmanager
+def running(command, folder, **environment):
+    port = free_port()
+    environment |= {
+        "LANGGRAPH_CLI_NO_ANALYTICS": "1",
+        "LANGGRAPH_NO_VERSION_CHECK": "true",
+        "LANGSMITH_TRACING": "false",
+    }
+    server = subprocess.Popen(
+        [*command, "--no-browser", "--port", str(port)], cwd=folder, env=os.environ | environment
+    )
+    client = get_sync_client(url=f"http://127.0.0.1:{port}", api_key=None)
+
+    def ready():
+        assert server.poll() is None
+        try:
+            return bool(client.assistants.search())
+        except httpx.TransportError:
+            return False
+
+    try:
+        eventually(ready, seconds=180)
+        yield client
+    finally:
+        server.terminate()
+        server.wait(60)
+
+
 @pytest.fixture(scope="module")
-def studio(chat_store, tmp_path_factory):
+def studio(chat, tmp_path_factory):
     folder = tmp_path_factory.mktemp("studio")  # the server writes beside its configuration
-    for path in chat_store.parent.iterdir():
-        shutil.copy(path, folder)
+    chat.backup(folder / "memory.db")
     shutil.copy(ROOT / "langgraph.json", folder)
     shutil.copytree(ROOT / "graphs", folder / "graphs")
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
-    with loopback(lambda _: completion(json.dumps(REPLY))) as model_url:
-        environment = os.environ | {
-            "LANGGRAPH_CLI_NO_ANALYTICS": "1",
-            "LANGGRAPH_NO_VERSION_CHECK": "true",
-            "LANGSMITH_TRACING": "false",
-            "MEMGRAPH_STORE": str(folder / chat_store.name),
-            "MEMGRAPH_MODEL": "openai:scripted",
-            "OPENAI_BASE_URL": model_url,
-            "OPENAI_API_KEY": "x",
-        }
-        command = [
-            Path(sys.executable).with_name("langgraph"),
-            "dev",
-            "--no-browser",
-            "--no-reload",
-        ]
-        server = subprocess.Popen(
-            [*command, "--host", "127.0.0.1", "--port", str(port)], cwd=folder, env=environment
-        )
-        client = get_sync_client(url=f"http://127.0.0.1:{port}", api_key=None)
-
-        def ready():
-            assert server.poll() is None
-            try:
-                return bool(client.assistants.search())
-            except httpx.TransportError:
-                return False
-
-        try:
-            eventually(ready, seconds=180)
+    command = [Path(sys.executable).with_name("langgraph"), "dev", "--no-reload"]
+    with loopback(lambda _: completion(json.dumps(REPLY))) as url:
+        model = {"MEMGRAPH_MODEL": "openai:scripted", "OPENAI_BASE_URL": url, "OPENAI_API_KEY": "x"}
+        with running(command, folder, MEMGRAPH_STORE="memory.db", **model) as client:
             yield client
-        finally:
-            server.terminate()
-            server.wait(60)
+
+
+def test_the_command_needs_no_clone(chat, tmp_path):
+    chat.backup(tmp_path / "own.db")
+    with running(
+        [sys.executable, "-m", "memgraph", "studio", "--store", "own.db"], tmp_path
+    ) as client:
+        found = client.runs.wait(None, "retrieval", input={"user_id": "ana", "query": "my cat"})
+    assert "Miso" in found["result"]["context"]
 
 
 @pytest.mark.parametrize(

@@ -45,7 +45,7 @@ def test_each_route_takes_the_arguments_of_its_call(memory):
 
 def test_each_flag_is_named_after_an_argument_of_its_call():
     """Less its `_id`, and in the singular where it is repeated."""
-    own = {"explain", "yes", "role", "timestamp"}  # the last two are a message's fields
+    own = {"explain", "yes", "never", "role"}
     commands = {name.removeprefix("memgraph "): command for name, command in surface.commands()}
     shared = {p.name for p in commands["users"].params}
     same = commands.keys() & CALLS.keys()

@@ -14,8 +14,9 @@ from evals.report import table
 from memgraph import Memory
 
 
-def _without(*signals: str) -> dict[str, Any]:
-    return {"weights": dict.fromkeys(signals, 0)}
+def _without(*signals: str) -> tuple[dict[str, Any], dict[str, Any]]:
+    """Without the floors too, which are set for the full score."""
+    return {"weights": dict.fromkeys(signals, 0)}, {"min_relevance": 0}
 
 
 # A name, then the options of `Memory` and of `recall`.
@@ -24,13 +25,13 @@ VARIANTS: dict[str, tuple[dict[str, Any], dict[str, Any]]] = {
     "keyword": ({}, {"mode": "keyword"}),
     "vector": ({}, {"mode": "vector"}),
     "graph": ({}, {"mode": "graph"}),
-    "no-keywords": (_without("keyword", "exact", "thread", "topic"), {}),
-    "no-vectors": (_without("meaning", "answers", "nearby", "sitting"), {}),
-    "no-graph": (_without("graph"), {}),
-    "no-facts": (_without("cited"), {}),
-    "no-context": (_without("thread", "topic", "answers", "nearby", "sitting"), {}),
-    "no-speaker": (_without("speaker"), {}),
-    "no-dates": (_without("date"), {}),
+    "no-keywords": _without("keyword", "exact", "thread", "topic"),
+    "no-vectors": _without("meaning", "answers", "nearby", "sitting"),
+    "no-graph": _without("graph"),
+    "no-facts": _without("cited"),
+    "no-context": _without("thread", "topic", "answers", "nearby", "sitting"),
+    "no-speaker": _without("speaker"),
+    "no-dates": _without("date"),
 }
 
 

@@ -5,11 +5,15 @@ import logging
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
-from agent_framework import AgentSession, ContextProvider, Message, SessionContext
-
 from memgraph import intake, turns
-from memgraph.errors import InputError, describe
+from memgraph.errors import InputError, describe, needs_extra
 from memgraph.memory import Memory
+
+try:
+    from agent_framework import AgentSession, ContextProvider, Message, SessionContext
+except ModuleNotFoundError as error:
+    error.add_note(needs_extra("agent-framework"))
+    raise
 
 __all__ = ["MemoryProvider"]
 

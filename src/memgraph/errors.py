@@ -42,7 +42,7 @@ class OutageError(ModelError):
 
 
 class RefusedError(OutageError):
-    """The key was refused, so trying again will not help."""
+    """The key was refused, or is missing, so trying again will not help."""
 
 
 class StaleWriteError(StoreError):
@@ -53,3 +53,9 @@ def describe(error: BaseException) -> str:
     """One short line about any error, for a status or a warning."""
     name = "" if isinstance(error, MemgraphError) else f"{type(error).__name__}: "
     return name + " ".join(str(error).split())[:400]
+
+
+def needs_extra(name: str) -> str:
+    return (
+        f"This needs the `{name}` extra: install memgraph-memory[{name}] from its clone or git URL."
+    )

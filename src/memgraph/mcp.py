@@ -48,9 +48,10 @@ def memory_search(
     user: str,
     query: Annotated[str, Field(description="A question or a few words; it may name a date.")],
     k: Annotated[int, Field(ge=1, le=50, description="How many hits, at most.")] = 8,
+    as_of: Annotated[str | None, Field(description="An ISO date, to see memory as it was.")] = None,
 ) -> Matches:
     """Search facts, episodes and past conversations, best first. No hits: nothing bears on it."""
-    found = memory.recall(query, user_id=user, k=k)
+    found = memory.recall(query, user_id=user, k=k, as_of=as_of)
     hits = [
         Match(**vars(hit) | {"text": hit.passage}, speaker=hit.speaker, location=hit.location)
         for hit in found.hits
@@ -73,6 +74,9 @@ def memory_add_fact(
     predicate: Annotated[str | None, Field(description="A relation, such as lives_in.")] = None,
     object: Annotated[str | None, Field(description="The entity that it points to.")] = None,
     category: Category | None = None,
+    timestamp: Annotated[
+        str | None, Field(description="The ISO date since when, if not now.")
+    ] = None,
 ) -> Record:
     """Save a lasting fact: a sentence, a subject-predicate-object triple, or best of all both.
 
@@ -82,7 +86,13 @@ def memory_add_fact(
         raise InputError("Give text, or all of subject, predicate and object.")
     text = text or f"{subject} {(predicate or '').replace('_', ' ')} {object}"
     return memory.remember(
-        text, user_id=user, category=category, subject=subject, predicate=predicate, object=object
+        text,
+        user_id=user,
+        category=category,
+        subject=subject,
+        predicate=predicate,
+        object=object,
+        timestamp=timestamp,
     )
 
 
@@ -173,6 +183,11 @@ def _bound(tool: Callable[..., BaseModel], who: Callable[[Context], Caller], pin
     @wraps(tool)
     def run(context: Context, user_id: str | None = None, **arguments: Any) -> BaseModel:
         try:
+            given = (context.request_context.params or {}).get("arguments") or {}
+            if unknown := given.keys() - arguments.keys() - {"user_id"}:  # the SDK drops them
+                raise InputError(
+                    f"Unknown argument {min(unknown)!r:.60}. Use: {', '.join(arguments)}."
+                )
             caller = who(context)
             return tool(caller.memory, caller.user(user_id), **arguments)
         except MemgraphError as error:

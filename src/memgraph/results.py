@@ -58,6 +58,7 @@ class Trace(BaseModel):
     def degraded(self) -> bool:
         return bool(self.warnings)
 
+    @computed_field  # type: ignore[prop-decorator]
     @property
     def usage(self) -> Usage:
         return sum((done.usage for done in self.rounds), Usage())
@@ -164,8 +165,8 @@ class ApiKey(BaseModel):
     tenant: str
     user_id: str | None
     name: str
-    created: datetime
-    revoked: datetime | None
+    created_at: datetime
+    revoked_at: datetime | None
 
 
 class Counts(BaseModel):

@@ -11,7 +11,7 @@ from langchain_core.language_models import BaseChatModel
 from memgraph.errors import MemgraphError, ModelError, StaleWriteError
 from memgraph.intake import Screen
 from memgraph.models.chat import Chat
-from memgraph.models.embedder import Embedder
+from memgraph.models.embedder import Embedder, default_for
 from memgraph.models.reranker import CrossEncoder, Reranker
 from memgraph.records import Record
 from memgraph.search.searcher import Searcher
@@ -43,9 +43,11 @@ class Services:
             self.reranker = "model"
         elif reranker is not None:
             self.reranker = Reranker(reranker)
-        embedder = Embedder(embeddings, settings.timeout)
+        named = None if embeddings is None else Embedder(embeddings, settings.timeout)
         self.storage = open_storage(store)
         try:
+            stored, _ = self.storage.index.embedder() or (None, None)
+            embedder = named or Embedder(default_for(stored), settings.timeout)
             self.vectorizer = Vectorizer(self.storage, embedder)
             self.searcher = Searcher(self.storage, self.vectorizer, settings)
             self.vectorizer.attach()
@@ -94,7 +96,7 @@ class Services:
         self.vectorizer.embedder.retry_now()
         faults = {
             "store": _fault(self.storage.check),
-            "embedder": _fault(lambda: self.vectorizer.embedder.query("ready?")),
+            "embeddings": _fault(lambda: self.vectorizer.embedder.query("ready?")),
         }
         if isinstance(reranker := self.reranker, Reranker):
             faults["reranker"] = _fault(lambda: reranker.score("ready?", ["yes"]))

@@ -39,9 +39,9 @@ class Worker:
         self._stop = threading.Event()
         self._starting = threading.Lock()
         self._threads: list[tuple[str, threading.Thread]] = []
-        self._running: set[Job] = set()
+        self._running: dict[Job, int] = {}  # each with its process, since a fork copies this
         self._slots = {kind: threading.Semaphore(self._width(kind)) for kind in handlers}
-        self._pid = 0
+        self._pid = 0  # of the process whose threads those are
 
     def notify(self) -> None:
         """There may be new work. Starts the background threads, if they are wanted."""
@@ -96,16 +96,15 @@ class Worker:
         """Stop. A job that does not end promptly is handed back, and its result is discarded."""
         atexit.unregister(self.close)
         self._stop.set()
-        if self._pid != os.getpid():  # no threads, or they and their jobs are a parent's
-            return
         self._wake.set()
         started = time.monotonic()
-        for kind, thread in self._threads:
+        for kind, thread in self._threads if self._pid == os.getpid() else ():
             patience = CLOSE_EMBEDDING_SECONDS if kind == "embed" else CLOSE_SECONDS
             thread.join(max(0, started + patience - time.monotonic()))
         with suppress(StoreError):
-            for job in list(self._running):
-                self._jobs.release(job)
+            for job, pid in list(self._running.items()):
+                if pid == os.getpid():
+                    self._jobs.release(job)
 
     def _start(self, kind: str) -> threading.Thread:
         thread = threading.Thread(target=self._serve, args=(kind,), name="memgraph", daemon=True)
@@ -152,6 +151,8 @@ class Worker:
             self._jobs.release(job)
         except Exception as error:  # even a bug must leave the job queued and the worker alive
             if self._stop.is_set():
+                with suppress(StoreError):
+                    self._jobs.release(job)
                 return
             unexpected = not isinstance(error, MemgraphError)
             logger.warning("A job to %s failed: %s", job.kind, describe(error), exc_info=unexpected)
@@ -168,10 +169,10 @@ class Worker:
                 with suppress(StoreError):  # a lost lease is caught when the job commits
                     self._jobs.renew(job, seconds)
 
-        self._running.add(job)
+        self._running[job] = os.getpid()
         threading.Thread(target=renew, name="memgraph-lease", daemon=True).start()
         try:
             yield
         finally:
             done.set()
-            self._running.discard(job)
+            self._running.pop(job, None)

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 from typer import Exit, Option
 
 from memgraph import __version__
-from memgraph.cli import chat, files, keys, operate, read, search, serving, write
+from memgraph.cli import chat, files, keys, operate, read, search, serving, studio, write
 from memgraph.cli.common import App, complain
 from memgraph.errors import MemgraphError
 
@@ -33,7 +33,7 @@ _COMMANDS: dict[str, list[Any]] = {
         write.restore,
     ],
     "Move": [files.export, files.import_, files.backup],
-    "Serve": [serving.serve, serving.mcp, serving.claude_code],
+    "Serve": [serving.serve, serving.mcp, serving.claude_code, studio.studio],
     "Operate": [operate.status, operate.flush, operate.worker, operate.reindex, operate.doctor],
 }
 

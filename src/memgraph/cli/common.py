@@ -50,9 +50,9 @@ class Setup:
         "memory.db"
     )
     model: Annotated[str | None, _shared("model", "The chat model, as provider:name.")] = None
-    embeddings: Annotated[str, _shared("embeddings", "local, multilingual or provider:name.")] = (
-        "local"
-    )
+    embeddings: Annotated[
+        str | None, _shared("embeddings", "local, multilingual or provider:name.")
+    ] = None
     reranker: Annotated[str | None, _shared("reranker", "local or huggingface:NAME.")] = None
     tenant: Annotated[str, _shared("tenant", "The tenant.")] = "default"
     timezone: Annotated[str, _shared("timezone", "For times that name no zone.")] = "UTC"
@@ -82,6 +82,14 @@ class Setup:
         return {name: value for name, value in vars(self).items() if name != "json"} | {
             "redact": redact
         }
+
+    def environment(self) -> dict[str, str]:
+        """The same setup for another process, which may run in any folder."""
+        given = vars(self) | {"store": self.absolute_store()}
+        return {f"MEMGRAPH_{k.upper()}": v for k, v in given.items() if isinstance(v, str)}
+
+    def absolute_store(self) -> str:
+        return self.store if "://" in self.store else str(Path(self.store).expanduser().absolute())
 
     def show(self, data: object, lines: Iterable[str]) -> None:
         """Print `data` as JSON, or else the lines, as plain text that cannot steer a terminal."""

@@ -24,7 +24,7 @@ def list_(setup: Setup) -> None:
     setup.show(
         keys,
         (
-            f"{key.id} {key.created:%Y-%m-%d} {'revoked' if key.revoked else 'live'} "
+            f"{key.id} {key.created_at:%Y-%m-%d} {'revoked' if key.revoked_at else 'live'} "
             f"{key.user_id or '(all users)'} {key.name}"
             for key in keys
         ),

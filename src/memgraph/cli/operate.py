@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import typer
 
 from memgraph.cli.common import AnyUser, Setup, complain, progress_bar
-from memgraph.errors import MemgraphError, ModelError
+from memgraph.errors import InputError, MemgraphError
 
 if TYPE_CHECKING:
     from memgraph import Status
@@ -33,7 +33,7 @@ def flush(setup: Setup, user: AnyUser = None) -> None:
 def worker(setup: Setup) -> None:
     """Run queued jobs as they come, until interrupted. Several workers can share a store."""
     if not setup.model:
-        raise ModelError("The worker needs a chat model. Name one with --model or MEMGRAPH_MODEL.")
+        complain("warning: No chat model is named, so extraction stays queued.")
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, signal.default_int_handler)
     with suppress(KeyboardInterrupt), setup.open(create=True, background=True):
@@ -46,9 +46,11 @@ def reindex(setup: Setup) -> None:
     """Move the store to the model in --embeddings. It is safe to interrupt, and resumes."""
     from memgraph import Memory
 
+    if not setup.embeddings:
+        raise InputError("Name the model to move to, with --embeddings.")
     with progress_bar("Embedding") as progress:
         count = Memory.reindex(setup.existing_store(), setup.embeddings, progress=progress)
-    summary = f"Embedded {count:,} passages. Open the store with --embeddings {setup.embeddings}."
+    summary = f"Embedded {count:,} passages with {setup.embeddings}."
     setup.show({"embeddings": setup.embeddings, "passages": count}, [summary])
 
 

@@ -72,11 +72,28 @@ def ask(
     user: User,
     mode: Annotated[Mode, Option(help="How to search.")] = "hybrid",
     max_tokens: Budget = 1000,
+    kind: Kinds = None,
     as_of: AsOf = None,
+    session: Session = None,
+    agent: Agent = None,
+    since: Since = None,
+    until: Until = None,
+    meta: Meta = None,
+    archived: Archived = False,
+    also: Also = None,
 ) -> None:
     """Answer a question from memory, with citations."""
     with setup.open() as memory:
-        answer = memory.ask(question, user_id=user, mode=mode, max_tokens=max_tokens, as_of=as_of)
+        answer = memory.ask(
+            question,
+            user_id=user,
+            mode=mode,
+            max_tokens=max_tokens,
+            kinds=kind,
+            as_of=as_of,
+            filter=record_filter(session, agent, since, until, meta, archived),
+            also=also or (),
+        )
     cited = (f'  {c.id} {c.timestamp:%Y-%m-%d} "{c.quote}"' for c in answer.citations)
     setup.show(answer, [answer.text, *cited])
 

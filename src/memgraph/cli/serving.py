@@ -6,13 +6,12 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
-from pathlib import Path
 from typing import Annotated
 
 from typer import Option
 
 from memgraph.cli.common import Pinned, Setup
-from memgraph.errors import InputError, MemgraphError
+from memgraph.errors import InputError, MemgraphError, needs_extra
 
 
 def mcp(setup: Setup, user: Pinned = None) -> None:
@@ -79,12 +78,11 @@ def claude_code(
     else:
         with _extra("mcp"):
             import memgraph.mcp  # noqa: F401 - fail now, and not inside the host
-        if "://" not in setup.store:  # hooks run in each project's own folder
-            setup.store = str(Path(setup.store).expanduser().absolute())
         setup.open(create=True).close()
-        given = {f"MEMGRAPH_{k.upper()}": v for k, v in vars(setup).items() if isinstance(v, str)}
+        # Hooks run in each project's own folder, and leave the chat model to the server.
+        options = setup.options() | {"store": setup.absolute_store(), "model": None}
         changed = install(
-            {"user": user, "memory": setup.options() | {"model": None}}, stdio_server(user, given)
+            {"user": user, "memory": options}, stdio_server(user, setup.environment())
         )
     setup.show({"changed": list(map(str, changed))}, (f"Wrote {path}" for path in changed))
 
@@ -94,4 +92,4 @@ def _extra(name: str) -> Iterator[None]:
     try:
         yield
     except ModuleNotFoundError as error:
-        raise MemgraphError(f"This needs memgraph's `{name}` extra: {error}.") from None
+        raise MemgraphError(f"{error}. {needs_extra(name)}") from None

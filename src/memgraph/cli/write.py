@@ -18,6 +18,7 @@ from memgraph.cli.common import (
     metadata,
     summary,
 )
+from memgraph.errors import InputError
 from memgraph.kinds import Category, OnConflict
 
 if TYPE_CHECKING:
@@ -38,11 +39,12 @@ def add(
     """Store one message."""
     with setup.open(create=True) as memory:
         records = memory.add(
-            {"role": role, "content": text, "timestamp": timestamp},
+            {"role": role, "content": text},
             user_id=user,
             session_id=session,
             agent_id=agent,
             metadata=metadata(meta),
+            timestamp=timestamp,
             ttl=ttl,
         )
     setup.show(records, map(summary, records))
@@ -102,9 +104,12 @@ def expire(
     setup: Setup,
     id: Id,
     user: User,
-    ttl: Annotated[float | None, Option(help="Seconds from now; without it, never.")] = None,
+    ttl: Annotated[float | None, Option(help="Seconds from now.")] = None,
+    never: Annotated[bool, Option("--never", help="Remove its expiry.")] = False,
 ) -> None:
     """Set when a record expires."""
+    if never == (ttl is not None):
+        raise InputError("Give either --ttl or --never.")
     with setup.open() as memory:
         record = memory.expire(id, ttl, user_id=user)
     setup.show(record, [summary(record)])
@@ -149,16 +154,16 @@ def forget(
 def maintain(
     setup: Setup,
     user: AnyUser = None,
-    summarise_after: Annotated[float, Option(help="Days until talk is summarised.")] = 30,
-    archive_after: Annotated[float, Option(help="Days until it leaves default recall.")] = 90,
+    summarise_after_days: Annotated[float, Option(help="Days until talk is summarised.")] = 30,
+    archive_after_days: Annotated[float, Option(help="Days until it leaves default recall.")] = 90,
     dry_run: DryRun = False,
 ) -> None:
     """Summarise and archive old routine talk. Nothing is deleted."""
     with setup.open() as memory:
         done = memory.maintain(
             user_id=user,
-            summarise_after=summarise_after,
-            archive_after=archive_after,
+            summarise_after_days=summarise_after_days,
+            archive_after_days=archive_after_days,
             dry_run=dry_run,
         )
     wrote, archived = ("Would write", "archive") if dry_run else ("Wrote", "archived")

@@ -46,6 +46,7 @@ def _from_environment() -> Services:
     def read(name: str) -> str | None:
         return os.environ.get(f"MEMGRAPH_{name}") or None
 
-    settings = Settings.model_validate({"timezone": read("TIMEZONE") or "UTC"})
+    redact = set((read("REDACT") or "secrets").replace(",", " ").split()) - {"none"}
+    settings = Settings.model_validate({"timezone": read("TIMEZONE") or "UTC", "redact": redact})
     models = read("MODEL"), read("EMBEDDINGS"), read("RERANKER")
     return Services(read("STORE") or "memory.db", *models, read("TENANT") or "default", settings)

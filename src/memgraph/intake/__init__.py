@@ -13,7 +13,7 @@ from memgraph.intake.shapes import (
     tool_call,
     tool_calls,
 )
-from memgraph.intake.times import Time, expiry, moment, optional_moment, record_filter
+from memgraph.intake.times import Time, expiry, moment, optional_moment, record_filter, up_to
 from memgraph.intake.values import (
     count,
     identifier,
@@ -55,5 +55,6 @@ __all__ = [
     "text",
     "tool_call",
     "tool_calls",
+    "up_to",
     "validating",
 ]

@@ -58,9 +58,8 @@ def messages(given: object, zone: tzinfo, **shared: Any) -> list[Record]:
 
 
 def message(item: object, zone: tzinfo, **shared: Any) -> Record:
-    given = shared | {
-        key: value for key, value in message_fields(item).items() if value is not None
-    }
+    fields = [*shared.items(), *message_fields(item).items()]
+    given = {key: value for key, value in fields if value is not None}
     role = given.get("role", given.get("type"))
     if str(role).strip().lower() not in ROLES:
         fault = "No role" if role is None else f"Unknown role {role!r:.60}"

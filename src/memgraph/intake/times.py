@@ -46,6 +46,13 @@ def optional_moment(value: object, zone: tzinfo, what: str) -> datetime | None:
     return None if value is None else moment(value, zone, what)
 
 
+def up_to(value: object, zone: tzinfo, what: str) -> datetime | None:
+    """An upper bound. A bare date takes in its whole day."""
+    found = optional_moment(value, zone, what)
+    whole_day = found and re.fullmatch(r"\d{4}-\d\d-\d\d", str(value).strip())
+    return found + timedelta(days=1, microseconds=-1) if found and whole_day else found
+
+
 def _written(value: str, what: str) -> datetime | None:
     """ISO 8601, or any other spelling that gives a whole date and can mean only one."""
     with suppress(ValueError):
@@ -89,11 +96,7 @@ def record_filter(value: Mapping[str, Any] | None, zone: tzinfo) -> Filter:
     if not isinstance(value, Mapping | None):
         raise InputError(f"filter must be a dict, not {type(value).__name__}.")
     given = {key: item for key, item in (value or {}).items() if item is not None}
-    for bound in ("since", "until"):
-        if bound in given:
-            whole_day = bound == "until" and re.fullmatch(r"\d{4}-\d\d-\d\d", str(given[bound]))
-            given[bound] = moment(given[bound], zone, bound)
-            if whole_day:
-                given[bound] += timedelta(days=1, microseconds=-1)
+    given["since"] = optional_moment(given.get("since"), zone, "since")
+    given["until"] = up_to(given.get("until"), zone, "until")
     with validating(f"filter (it takes {', '.join(Filter.model_fields)})"):
         return Filter.model_validate(given)

@@ -125,7 +125,7 @@ class MemoryStore(BaseStore):
     def _open(self, note: Record, refresh: bool) -> dict[str, Any]:
         details = note.details
         if refresh and details["ttl"]:
-            self._shelf.prolong(details["key"], timedelta(minutes=details["ttl"]))
+            self._shelf.prolong(note, timedelta(minutes=details["ttl"]))
         return {
             "namespace": tuple(details["namespace"]),
             "key": details["name"],

@@ -38,7 +38,7 @@ class Memory(Writing, Reading, Keeping):
         tenant: str = "default",
         **settings: Any,
     ) -> None:
-        with intake.validating("setting"):
+        with intake.validating(f"setting (there are {', '.join(Settings.model_fields)})"):
             self._settings = Settings(**settings)
         tenant = intake.identifier(tenant, "tenant")
         self._services = services = Services(
@@ -67,7 +67,7 @@ class Memory(Writing, Reading, Keeping):
     @staticmethod
     def reindex(
         store: str | os.PathLike[str],
-        embeddings: Embeddings | str | None = None,
+        embeddings: Embeddings | str,
         *,
         progress: Report | None = None,
     ) -> int:

@@ -35,7 +35,7 @@ class Base:
         return Owner(self._services.tenant, intake.identifier(user_id, "user_id"))
 
     def _as_of(self, value: Time | None) -> datetime | None:
-        return intake.optional_moment(value, self._settings.timezone, "as_of")
+        return intake.up_to(value, self._settings.timezone, "as_of")
 
     def _user(self, user_id: str | None) -> str | None:
         return None if user_id is None else self._owner(user_id).user_id

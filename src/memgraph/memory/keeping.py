@@ -40,13 +40,15 @@ class Keeping(Base):
         self,
         *,
         user_id: str | None = None,
-        summarise_after: float = 30,
-        archive_after: float = 90,
+        summarise_after_days: float = 30,
+        archive_after_days: float = 90,
         dry_run: bool = False,
     ) -> Upkeep:
         """Summarise and then archive routine talk, after so many days. Nothing is deleted."""
         with intake.validating("retention policy"):
-            policy = retention.Policy(summarise_after=summarise_after, archive_after=archive_after)
+            policy = retention.Policy(
+                summarise_after_days=summarise_after_days, archive_after_days=archive_after_days
+            )
         done = Upkeep(dry_run=dry_run)
         for owner in self._services.owners() if user_id is None else [self._owner(user_id)]:
             retention.maintain(self._services, owner, policy, done)
@@ -62,9 +64,9 @@ class Keeping(Base):
         )
         return retention.restore(self._services, self._owner(user_id), chosen, session_id)
 
-    def backup(self, path: str | os.PathLike[str]) -> None:
+    def backup(self, target: str | os.PathLike[str]) -> None:
         """Copy the whole store, with every tenant, to a new file. Others may go on writing."""
-        with files.creating(Path(path)) as draft:
+        with files.creating(Path(target)) as draft:
             self._storage.backup(draft)
 
     @property

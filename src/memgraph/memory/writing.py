@@ -28,6 +28,7 @@ class Writing(Base):
         session_id: str | None = None,
         agent_id: str | None = None,
         metadata: Mapping[str, Any] | None = None,
+        timestamp: Time | None = None,
         ttl: timedelta | float | None = None,
     ) -> list[Record]:
         """Store a string, LangChain messages or OpenAI-style dicts, without waiting for a model."""
@@ -39,6 +40,7 @@ class Writing(Base):
             session_id=session_id,
             agent_id=agent_id,
             metadata=metadata,
+            timestamp=timestamp,
         )
         for record in records:
             record.expires_at = intake.expiry(record.timestamp, ttl)

@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from functools import cached_property
 from typing import Any
 
+from langchain_core import exceptions as standard
 from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import BaseMessage
 from langchain_core.runnables import RunnableConfig
@@ -21,6 +22,7 @@ from memgraph.settings import Settings
 _ENDINGS = ("finish_reason", "stop_reason", "done_reason", "stopReason")
 _CUT_OFF = {"length", "max_tokens", "max_output_tokens", "model_context_window_exceeded"}
 _DECLINED = {"content_filter", "refusal", "safety"}
+_REFUSALS = (standard.ModelAuthenticationError, standard.ModelPermissionDeniedError)
 _TOO_LONG = re.compile(r"(?i)context.?(length|window|size|overflow)|too (long|many tokens)")
 
 
@@ -82,34 +84,43 @@ class Chat:
         config = RunnableConfig(
             run_name=f"memgraph.{name}", tags=["nostream"], metadata={"memgraph_prompt": name}
         )
-        options = {}
+        model = self._model
+        options = providers.constraint(model, name, schema) if schema and self._constrain else {}
         try:
-            options = (
-                providers.constraint(self._model, name, schema)
-                if schema and self._constrain
-                else {}
-            )
-            return self._model.invoke(turns, config, **options)
+            return model.invoke(turns, config, **options)
         except Exception as error:  # every provider has its own errors
-            status, reason = getattr(error, "status_code", None), describe(error)
-            if status != 429 and _TOO_LONG.search(f"{reason} {getattr(error, 'code', '')}"):
-                raise TruncatedError(f"The input is too long for the model: {reason}") from error
-            if options and status in (400, 422):
-                reply = self._invoke(name, turns, None)
-                self._constrain = False  # this server takes no schema; the prompt shows the shape
-                return reply
-            if status in (401, 403):
-                raise RefusedError(f"The chat model refused the key: {reason}") from error
-            down = (
-                status in (404, 408, 429)
-                or (status or 0) >= 500
-                or re.search("Connect|Timeout", reason[:30])
-            )
-            raise (OutageError if down else ModelError)(
-                f"The chat model failed: {reason}"
-            ) from error
+            fault = _fault(error)
+            bad_request = getattr(error, "status_code", None) in (400, 422)
+            if isinstance(fault, TruncatedError) or not (options and bad_request):
+                raise fault from error
+        reply = self._invoke(name, turns, None)
+        self._constrain = False  # this server takes no schema; the prompt shows the shape
+        return reply
 
     @cached_property
     def _model(self) -> BaseChatModel:
-        given = self._given
-        return providers.connect(given, self._timeout) if isinstance(given, str) else given
+        if not isinstance(self._given, str):
+            return self._given
+        try:
+            return providers.connect(self._given, self._timeout)
+        except Exception as error:  # a missing key or package
+            raise RefusedError(f"The chat model cannot be set up: {describe(error)}") from error
+
+
+def _fault(error: Exception) -> ModelError:
+    """Some providers raise LangChain's standard errors, and others their client's own."""
+    status, reason = getattr(error, "status_code", None) or 0, describe(error)
+    limited = status == 429 or isinstance(error, standard.ModelRateLimitError)
+    too_long = not limited and _TOO_LONG.search(f"{reason} {getattr(error, 'code', '')}")
+    if too_long or isinstance(error, standard.ContextOverflowError):
+        return TruncatedError(f"The input is too long for the model: {reason}")
+    if status in (401, 403) or isinstance(error, _REFUSALS):
+        return RefusedError(f"The chat model refused the key: {reason}")
+    down = (
+        status in (404, 408, 429)
+        or status >= 500
+        or getattr(error, "is_retryable", False)
+        or isinstance(error, standard.ModelNotFoundError)
+        or re.search("Connect|Timeout", reason[:30])
+    )
+    return (OutageError if down else ModelError)(f"The chat model failed: {reason}")

@@ -10,7 +10,7 @@ import numpy as np
 from langchain_core.embeddings import Embeddings
 
 from memgraph.errors import InputError, ModelError, describe
-from memgraph.models import local
+from memgraph.models import local, providers
 from memgraph.storage.protocol import Vectors
 
 # After a failure, recalls use keywords at once instead of each waiting for a timeout.
@@ -26,10 +26,15 @@ _UNRELATED = [
 _ALIASES = {"local": f"local:{local.DEFAULT}", "multilingual": f"local:{local.MULTILINGUAL}"}
 
 
+def default_for(stored: str | None) -> str:
+    """The built-in model that a store has. Any other must be named: it may be remote."""
+    return "multilingual" if stored == local.MULTILINGUAL else "local"
+
+
 class Embedder:
-    def __init__(self, given: Embeddings | str | None, timeout: float) -> None:
-        if given is None or isinstance(given, str):
-            given = _ALIASES.get(given or "local", given or "")
+    def __init__(self, given: Embeddings | str, timeout: float) -> None:
+        if isinstance(given, str):
+            given = _ALIASES.get(given, given)
             if not all(given.partition(":")):
                 raise InputError(
                     f"Unknown embeddings {given!r:.80}. Use 'local', 'multilingual' or "
@@ -107,7 +112,8 @@ class Embedder:
             "openai": {"timeout": self._timeout, "check_embedding_ctx_length": False},
             "ollama": {"client_kwargs": {"timeout": self._timeout}},
         }
-        return init_embeddings(self._given, **options.get(provider, {}))
+        with providers.importing(provider):
+            return init_embeddings(self._given, **options.get(provider, {}))
 
 
 def unit(vectors: Vectors) -> Vectors:

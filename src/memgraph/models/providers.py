@@ -1,9 +1,13 @@
 """What differs between chat providers: how to reach them, and how to ask them for JSON."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from langchain_core.language_models import BaseChatModel
+
+from memgraph.errors import ModelError, needs_extra
 
 LOCAL_REPLY_TOKENS = 2000  # a small model can repeat itself until something stops it
 
@@ -12,6 +16,17 @@ COMPATIBLE = {
     "lmstudio": ("http://localhost:1234/v1", "none"),
     "openrouter": ("https://openrouter.ai/api/v1", None),
 }
+
+
+@contextmanager
+def importing(provider: str) -> Iterator[None]:
+    """Name the extra that a provider's missing package comes with."""
+    try:
+        yield
+    except ImportError as error:
+        if provider in ("ollama", "huggingface"):
+            raise ModelError(needs_extra(provider)) from error
+        raise
 
 
 def connect(name: str, timeout: float) -> BaseChatModel:
@@ -35,10 +50,12 @@ def connect(name: str, timeout: float) -> BaseChatModel:
         options = {
             "client_kwargs": options,
             "num_predict": LOCAL_REPLY_TOKENS,
+            "reasoning": False,  # thinking would use those tokens up
             "num_ctx": 8192,
             "temperature": 0,
         }
-    chat: BaseChatModel = init_chat_model(model, model_provider=provider, **options)
+    with importing(provider):
+        chat: BaseChatModel = init_chat_model(model, model_provider=provider, **options)
     return chat
 
 

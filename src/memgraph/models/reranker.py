@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import Protocol
 
 from memgraph.errors import InputError, ModelError, describe
-from memgraph.models import local
+from memgraph.models import local, providers
 
 Pairs = list[tuple[str, str]]
 
@@ -40,7 +40,7 @@ class Reranker:
         provider, _, name = self._given.partition(":")
         if provider == "local":
             return local.cross_encoder(name or local.RERANKER)
-        import sentence_transformers
-
+        with providers.importing(provider):
+            import sentence_transformers
         model = sentence_transformers.CrossEncoder(name)
         return lambda pairs: model.predict(pairs, show_progress_bar=False)

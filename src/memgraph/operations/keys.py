@@ -63,4 +63,6 @@ def _hash(secret: str) -> str:
 
 
 def _public(key: protocol.StoredKey) -> ApiKey:
-    return ApiKey.model_validate(key._asdict())
+    return ApiKey.model_validate(
+        key._asdict() | {"created_at": key.created, "revoked_at": key.revoked}
+    )

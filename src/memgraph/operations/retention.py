@@ -23,20 +23,18 @@ _LABELS = {"day": "%Y-%m-%d", "month": "%Y-%m", "year": "%Y"}
 
 
 class Policy(BaseModel):
-    """In days."""
-
-    summarise_after: float = Field(ge=0, le=36_500)
-    archive_after: float = Field(ge=0, le=36_500)
+    summarise_after_days: float = Field(ge=0, le=36_500)
+    archive_after_days: float = Field(ge=0, le=36_500)
 
     @model_validator(mode="after")
     def _in_order(self) -> Self:
-        if self.archive_after < self.summarise_after:
-            raise ValueError("archive_after must not be less than summarise_after")
+        if self.archive_after_days < self.summarise_after_days:
+            raise ValueError("archive_after_days must not be less than summarise_after_days")
         return self
 
     def due(self) -> dict[Period, datetime]:
         """A period is summarised once it has ended before this time."""
-        ages = self.summarise_after, self.archive_after, self.archive_after + 365
+        ages = self.summarise_after_days, self.archive_after_days, self.archive_after_days + 365
         day, month, year = (now() - timedelta(days=age) for age in ages)
         return {"day": day, "month": month, "year": year}
 

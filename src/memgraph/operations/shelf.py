@@ -53,11 +53,13 @@ class Shelf:
     def drop(self, key: str) -> None:
         self._replace(key, None)
 
-    def prolong(self, key: str, ttl: timedelta) -> None:
+    def prolong(self, read: Record, ttl: timedelta) -> None:
         def plan() -> Changes:
-            if note := self.get(key):
-                note.expires_at = now() + ttl
-            return Changes(updated=[note] if note else [])
+            note = self.get(read.details["key"])
+            if not note or note.id != read.id:  # its successor has a life of its own
+                return Changes()
+            note.expires_at = now() + ttl
+            return Changes(updated=[note])
 
         self.services.change(self.owner, plan)
 

@@ -49,7 +49,7 @@ class Query:
     people: list[str]  # the speakers that it names, in order
     speakers: dict[Speaker, float]  # how surely it is about each
     dates: list[Mention]
-    personal: bool  # it asks about someone in memory, or about the past
+    personal: bool  # it asks about someone in memory
     about_past: bool  # what has since ended may be the answer
     asks_when: bool
     asks_name: bool
@@ -89,9 +89,7 @@ def read_query(text: str, today: date, speakers: Collection[Speaker], user_id: s
         people=list(dict.fromkeys(people)),
         speakers=_about(folded, [known[word] for word in people], speakers, user_id),
         dates=dates,
-        personal=bool(
-            people or dated_past or _PERSONAL.search(folded) or _ASKS_ASSISTANT.search(folded)
-        ),
+        personal=bool(people or _PERSONAL.search(folded) or _ASKS_ASSISTANT.search(folded)),
         about_past=dated_past or bool(_FORMERLY.search(folded)),
         asks_when=bool(_ASKS_WHEN.search(folded)),
         asks_name=bool(_ASKS_NAME.search(folded)),

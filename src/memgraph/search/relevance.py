@@ -6,18 +6,20 @@ import numpy as np
 
 from memgraph.records import Hit
 from memgraph.search.layers import Layers
+from memgraph.search.signals import in_dates
 from memgraph.text.similarity import substantial
 
 FLOOR = 0.4
 PERSONAL = 0.35  # asking about someone in memory is itself a strong sign
-WEAK = 4.0  # a score
-FAR_BEHIND = 5.0  # scores are log-odds, so the best hit is 150 times as likely
+WEAK = 4.0  # a hybrid score that a bystander seldom reaches
+ALWAYS_KEPT = 10  # hits; in a small memory, a weak one may still be the answer
 
 
 def relevance(searched: Sequence[Layers], closeness: Callable[[float], float] | None) -> float:
     """From 0 to 1: the best passage's closeness in meaning, helped by the words that it shares."""
     query = searched[0].query
-    if not (substantial(query.text) or query.personal):
+    personal = query.personal or any(map(_knows_that_time, searched))
+    if not (substantial(query.text) or personal):
         return 0.0
     if closeness is None:  # words alone are too little to turn a query away on
         return 1.0
@@ -28,10 +30,18 @@ def relevance(searched: Sequence[Layers], closeness: Callable[[float], float] | 
         meaning = closeness(float(layers.cosine.max())) + 0.2 / np.sqrt(1 + count / 4)
         linked = layers.graph.max() if layers.names_an_entity else 0
         best = max(best, meaning + 0.2 * words, 0.7 * words, layers.exact.max(), linked)
-    return min(1.0, float(best) + PERSONAL * query.personal)
+    return min(1.0, float(best) + PERSONAL * personal)
 
 
 def without_filler(hits: list[Hit]) -> list[Hit]:
-    """Drop what is both weak and far behind the best, so that a small memory is not shown whole."""
-    least = min(WEAK, hits[0].score - FAR_BEHIND) if hits else WEAK
-    return [hit for hit in hits if hit.score >= least]
+    """So that a memory which fits the budget is not shown whole."""
+    return hits[:ALWAYS_KEPT] + [hit for hit in hits[ALWAYS_KEPT:] if hit.score >= WEAK]
+
+
+def _knows_that_time(layers: Layers) -> bool:
+    """The query names a past date, and memory holds something from then."""
+    if not (layers.query.about_past and layers.query.dates):
+        return False
+    return bool(
+        (in_dates(layers.index.timeline, layers.query.dates, slice(None)) * layers.visible).any()
+    )

@@ -43,7 +43,7 @@ class Vectorizer:
             return self._identify()[0]
         raise EmbedderMismatchError(
             f"This store was built with the embedding model {stored[0]}, not "
-            f"{self._identify()[0]}. Open it with that model, or change model with "
+            f"{self._identify()[0]}. Name that model in `embeddings`, or change model with "
             "`memgraph reindex --embeddings NAME` (in Python, `Memory.reindex`)."
         )
 

@@ -2,7 +2,7 @@
 
 import os
 
-from memgraph.errors import InputError, StoreError
+from memgraph.errors import InputError, StoreError, needs_extra
 from memgraph.storage.protocol import Storage
 from memgraph.storage.sql import SqlStorage
 from memgraph.storage.sqlite import Sqlite
@@ -15,7 +15,7 @@ def open_storage(store: str | os.PathLike[str]) -> Storage:
         try:
             from memgraph.storage.postgres import Postgres
         except ImportError as error:
-            raise StoreError(f"PostgreSQL needs the `postgres` extra: {error}.") from None
+            raise StoreError(f"{error}. {needs_extra('postgres')}") from None
         return SqlStorage(Postgres(name))
     if "://" in name:
         raise InputError("store must be the path of a file, or a postgresql:// URL.")

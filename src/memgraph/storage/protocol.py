@@ -34,6 +34,7 @@ class Passage(NamedTuple):
     record: Record
     start: int
     stop: int
+    digest: int
 
     @property
     def text(self) -> str:

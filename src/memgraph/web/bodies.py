@@ -2,18 +2,31 @@
 
 from typing import Any
 
-from fastapi import APIRouter
+from fastapi import APIRouter, Depends, Request
 from pydantic import BaseModel, ConfigDict, Field, StrictBool
 
+from memgraph.errors import InputError
 from memgraph.kinds import Category, Mode, OnConflict
 from memgraph.web.faults import Fault
 
 Time = str | float
 
 
+async def _refuse_unknown(request: Request) -> None:
+    """Ignoring `?dry_run=true`, or a misspelt `user_id`, could erase what was meant to be kept."""
+    route = request.app.openapi()["paths"][request.scope["route"].path][request.method.lower()]
+    known = {"user_id", *(parameter["name"] for parameter in route.get("parameters", ()))}
+    if unknown := sorted(request.query_params.keys() - known):
+        takes = ", ".join(sorted(known)) + "; the rest goes in the body" * ("requestBody" in route)
+        raise InputError(
+            f"Unknown query parameter {unknown[0]!r:.60}. It takes {takes}.", unknown[0]
+        )
+
+
 def router() -> APIRouter:
     return APIRouter(
         prefix="/v1",
+        dependencies=[Depends(_refuse_unknown)],
         responses={"4XX": {"model": Fault}},
         generate_unique_id_function=lambda route: route.name.rstrip("_"),
     )
@@ -28,6 +41,7 @@ class Add(Body):
     session_id: str | None = None
     agent_id: str | None = None
     metadata: dict[str, Any] | None = None
+    timestamp: Time | None = None
     ttl: float | None = None
 
 
@@ -83,8 +97,8 @@ class Forget(Restore):
 
 
 class Maintain(Body):
-    summarise_after: float = 30
-    archive_after: float = 90
+    summarise_after_days: float = 30
+    archive_after_days: float = 90
     dry_run: bool = False
 
 

@@ -3,7 +3,9 @@
 from typing import Annotated, Any
 
 from fastapi import Query
+from pydantic import TypeAdapter
 
+from memgraph import intake
 from memgraph.callers import Caller
 from memgraph.errors import NotFoundError
 from memgraph.memory import internals
@@ -13,6 +15,8 @@ from memgraph.web import bodies
 from memgraph.web.access import User, UserOrAll, Who
 
 routes = bodies.router()
+
+_OBJECT = TypeAdapter(dict[str, Any])
 
 
 @routes.post("/recall")
@@ -40,6 +44,7 @@ def list_(
     agent_id: str | None = None,
     since: str | None = None,
     until: str | None = None,
+    metadata: Annotated[str | None, Query(description="A JSON object.")] = None,
     include_archived: bool = False,
     include_ended: bool = False,
     latest_first: bool = False,
@@ -47,7 +52,10 @@ def list_(
     limit: Annotated[int, Query(ge=1, le=500)] = 50,
 ) -> Page:
     """Pass `next` as `cursor` for the following page."""
+    with intake.validating("metadata"):
+        wanted = _OBJECT.validate_json(metadata) if metadata else None
     where = {
+        "metadata": wanted,
         "session_id": session_id,
         "agent_id": agent_id,
         "since": since,

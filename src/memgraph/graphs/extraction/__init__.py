@@ -16,7 +16,7 @@ from memgraph.records import Record
 from memgraph.results import Usage
 from memgraph.storage.protocol import Owner
 
-Outcome = Literal["open", "small talk", "nothing worth keeping", "extracted"]
+Outcome = Literal["open", "small_talk", "nothing_worth_keeping", "extracted"]
 
 
 class SegmentError(ModelError):
@@ -74,7 +74,7 @@ def triage(state: State) -> State:
     return (
         {}
         if segments.worth_reading(state["earlier"], state["segment"])
-        else {"outcome": "small talk"}
+        else {"outcome": "small_talk"}
     )
 
 
@@ -108,7 +108,7 @@ def verify(state: State, runtime: Runtime) -> State:
     return {
         "memories": memories,
         "refused": refused,
-        "outcome": "extracted" if lasting else "nothing worth keeping",
+        "outcome": "extracted" if lasting else "nothing_worth_keeping",
     }
 
 

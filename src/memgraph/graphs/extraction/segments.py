@@ -62,7 +62,7 @@ def turns(passages: Sequence[Passage]) -> list[Turn]:
             readable=start < _READ[record.role or "user"] and not record.valid_until,
             quoted=record.text.count("```", 0, start) % 2 == 1,
         )
-        for number, record, start, stop in passages
+        for number, record, start, stop, _ in passages
     ]
 
 

@@ -11,7 +11,7 @@ from memgraph.graphs.retrieval import agent, merging, reranking
 from memgraph.graphs.retrieval.state import Input, Output, Request, State, Task
 from memgraph.graphs.runtime import Context, Runtime, services
 from memgraph.results import Recall, Round, Trace, warn
-from memgraph.search import packing, relevance
+from memgraph.search import packing
 from memgraph.text.similarity import substantial
 
 
@@ -32,8 +32,6 @@ def search(
     hits, done = tools.searcher.search(
         request.query, request.scope(tools.tenant), request.mode, depth, trace
     )
-    if request.k is None and request.min_relevance != 0:
-        hits = relevance.without_filler(hits)
     trace.rounds.append(Round(searches=[done], ms=done.ms))
     update = State(
         request=request, hits=hits, trace=trace, deadline=started + tools.settings.max_seconds

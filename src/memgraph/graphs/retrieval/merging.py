@@ -5,7 +5,8 @@ from itertools import zip_longest
 
 from memgraph.graphs.retrieval.state import Found, State
 from memgraph.records import Hit
-from memgraph.search import packing, rendering
+from memgraph.search import packing, relevance, rendering
+from memgraph.search.layers import LAYERS
 from memgraph.text.cues import names
 from memgraph.text.similarity import topic
 
@@ -22,6 +23,9 @@ def key(hit: Hit) -> tuple[str, int]:
 
 def pack(state: State, count: packing.Counter) -> tuple[str, list[Hit]]:
     request, hits = state["request"], state["hits"]
+    full_scores = request.mode not in LAYERS and not state["trace"].degraded
+    if full_scores and request.k is None and request.min_relevance != 0:
+        hits = relevance.without_filler(hits)
     reserved = list(_reserve(state, count))
     taken = set(map(key, reserved))
     rest = [hit for hit in hits if key(hit) not in taken]

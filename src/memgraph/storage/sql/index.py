@@ -6,7 +6,6 @@ from memgraph.storage import encoding
 from memgraph.storage.protocol import Delta, Entry, Numbers, Owner, Passage, Vectors, Version
 from memgraph.storage.sql import jobs, owners, rows
 from memgraph.storage.sql.database import Database
-from memgraph.text.hashes import digest
 
 # Passages are embedded in order, so the highest one with a vector is a watermark.
 _UNEMBEDDED = """passages WHERE owner = :key AND number > (
@@ -112,7 +111,7 @@ class SqlIndex:
     def save_vectors(
         self, owner: Owner, model: str, vectors: Sequence[tuple[Passage, Vectors]]
     ) -> None:
-        places = [{"number": p.number, "digest": digest(p.text)} for p, _ in vectors]
+        places = [{"number": p.number, "digest": p.digest} for p, _ in vectors]
         with self._db.write() as sql:
             key, _ = owners.find(sql, owner, lock=True)
             (due,) = sql.one(f"SELECT min(number) FROM {_UNEMBEDDED}", key=key, model=model)

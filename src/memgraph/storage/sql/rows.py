@@ -21,7 +21,7 @@ def get(sql: Sql, key: Key, ids: Collection[str]) -> list[Record]:
 
 def passages(sql: Sql, key: Key, numbers: Collection[int]) -> list[Passage]:
     spans = sql.all(
-        "SELECT number, record, start, stop FROM passages "
+        "SELECT number, record, start, stop, digest FROM passages "
         "WHERE owner = :key AND number = ANY(:numbers) ORDER BY number",
         key=key,
         numbers=list(numbers),
@@ -32,7 +32,7 @@ def passages(sql: Sql, key: Key, numbers: Collection[int]) -> list[Passage]:
         numbers=[span[1] for span in spans],
     )
     records = {number: encoding.from_json(text, body) for number, text, body in found}
-    return [Passage(number, records[record], start, stop) for number, record, start, stop in spans]
+    return [Passage(number, records[record], *rest) for number, record, *rest in spans]
 
 
 def dump(sql: Sql, key: Key) -> Iterator[tuple[Record, str | None]]:

@@ -41,7 +41,7 @@ class Sqlite:
         try:
             with self._file.write() as raw:
                 raw.execute("INSERT INTO keywords (keywords) VALUES ('optimize')")
-            with self._file.connection() as raw:
+            with self._file.writer() as raw:
                 raw.execute("VACUUM")
                 # Another checkpoint makes this one give up at once, whatever the busy timeout.
                 deadline = time.monotonic() + BUSY_SECONDS

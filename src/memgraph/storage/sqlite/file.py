@@ -71,9 +71,14 @@ class File:
             yield sql
 
     @contextmanager
-    def write(self) -> Iterator[sqlite3.Connection]:
-        # Threads queue on a lock, which is fairer and quicker than SQLite's sleep and retry.
+    def writer(self) -> Iterator[sqlite3.Connection]:
+        """Threads queue on a lock, which is fairer and quicker than SQLite's sleep and retry."""
         with self._writers.setdefault(os.getpid(), threading.Lock()), self.connection() as sql:
+            yield sql
+
+    @contextmanager
+    def write(self) -> Iterator[sqlite3.Connection]:
+        with self.writer() as sql:
             sql.execute("BEGIN IMMEDIATE")
             yield sql
             sql.commit()
@@ -91,5 +96,6 @@ class File:
             self.path, timeout=BUSY_SECONDS, isolation_level=None, check_same_thread=False
         )
         sql.execute("PRAGMA synchronous = FULL")
+        sql.execute("PRAGMA fullfsync = ON")  # on macOS, a plain sync stops at the disk's cache
         sql.execute("PRAGMA secure_delete = ON")
         return sql

@@ -20,6 +20,3 @@ async function request(route, query, options) {
 export const get = (route, query = {}) => request(route, query, {});
 export const post = (route, body = {}) =>
   request(route, {}, { method: "POST", body: JSON.stringify(body) });
-
-/** A day from a date field, taken at its end so that the day itself counts. */
-export const endOf = (day) => (day ? `${day}T23:59:59` : null);

@@ -1,4 +1,4 @@
-import { endOf, get } from "./api.js";
+import { get } from "./api.js";
 import { open } from "./cards.js";
 import { count, empty, field, h, load, svg } from "./dom.js";
 import { layout } from "./layout.js";
@@ -67,7 +67,7 @@ export function graph() {
   };
   const refresh = () =>
     load(output, async () => {
-      const all = (await get("graph", { as_of: endOf(asOf.value) })).reverse();
+      const all = (await get("graph", { as_of: asOf.value || null })).reverse();
       const edges = entity.value.trim() ? around(all, entity.value.trim()) : all;
       if (!edges.length) return empty("No edges to draw", "Facts with a subject, a predicate and an object make the graph. A date or an entity narrows it.");
       const shown = edges.length > MOST_EDGES ? `${MOST_EDGES} of ` : "";

@@ -1,4 +1,4 @@
-import { endOf, post } from "./api.js";
+import { post } from "./api.js";
 import { card } from "./cards.js";
 import { alert, count, empty, field, h, load } from "./dom.js";
 
@@ -62,7 +62,7 @@ export function search() {
   const output = h("div", { "aria-live": "polite" }, empty("Search this memory", "Each hit says why it ranked, and opens to its sources and history."));
   const refresh = async () => {
     if (!query.value) return;
-    const options = { mode: mode.value, as_of: endOf(asOf.value), max_tokens: Number(budget.value) };
+    const options = { mode: mode.value, as_of: asOf.value || null, max_tokens: Number(budget.value) };
     await load(output, async () => results(await post("recall", { query: query.value, ...options })));
   };
   const form = h(
