@@ -38,7 +38,7 @@ def test_remember_related_doctor_and_reindex(cli):
     assert cli("related", "oboe").stdout == "oboe ← plays ← Ana\n"
     assert "Name the model" in cli("reindex").stderr
     assert "Embedded 1 passages" in cli("reindex", "--embeddings", "local").stdout
-    assert cli("doctor").stdout.startswith("store: ok\nembedder: ok\n")
+    assert cli("doctor").stdout.startswith("store: ok\nembeddings: ok\n")
     broken = cli("doctor", "--embeddings", "local:no/such-model")
     assert broken.returncode == 1
     assert "memgraph reindex" in broken.stdout and "embeddings: FAILED" in broken.stdout

@@ -72,9 +72,8 @@ def test_the_commands_run(page, local, tmp_path):
     with ExitStack() as stack:
         for line in commands(page):
             words = shlex.split(line, comments=True)
-            if words[:2] == ["memgraph", "serve"]:  # it never ends; `curl` gets its own, below
-                serve = typer.main.get_command(app).commands["serve"]
-                serve.make_context("serve", words[2:])
+            if words[1] in ("serve", "studio"):  # these never end, so they are only parsed
+                typer.main.get_command(app).commands[words[1]].make_context(words[1], words[2:])
             elif words[0] == "curl":
                 script.append(
                     line.replace(SERVER, stack.enter_context(serving("memory.db")).url) + " --fail"
@@ -88,7 +87,6 @@ def test_the_commands_run(page, local, tmp_path):
         done = subprocess.run(
             ["bash", "-ec", local("\n".join(script))],
             env=environment,
-            input="y\n",
             capture_output=True,
             text=True,
             timeout=300,
