@@ -23,7 +23,8 @@ def key(hit: Hit) -> tuple[str, int]:
 
 def pack(state: State, count: packing.Counter) -> tuple[str, list[Hit]]:
     request, hits = state["request"], state["hits"]
-    full_scores = request.mode not in LAYERS and not state["trace"].degraded
+    by_meaning = state["trace"].rounds[0].searches[0].candidates.get("vector")
+    full_scores = by_meaning and request.mode not in LAYERS  # any others run lower
     if full_scores and request.k is None and request.min_relevance != 0:
         hits = relevance.without_filler(hits)
     reserved = list(_reserve(state, count))
