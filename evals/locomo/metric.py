@@ -24,7 +24,7 @@ class System(Protocol):
 class Result:
     held_out: bool
     category: str
-    recall: tuple[float, ...]  # by MEASURES
+    recall: dict[str, float]  # by measure
 
 
 def shown(question: Question, context: str, tokens: int) -> float:
@@ -32,20 +32,30 @@ def shown(question: Question, context: str, tokens: int) -> float:
     return float(np.mean([turn.text in context[: 4 * tokens] for turn in question.evidence]))
 
 
+def recall(system: System, conversation: Conversation, question: Question, measure: str) -> float:
+    if measure == "@10":
+        top = system.top(conversation, question.text, 10)
+        return float(np.mean([turn.id in top for turn in question.evidence]))
+    tokens = 1000 * int(measure.removesuffix("k"))
+    return shown(question, system.context(conversation, question.text, tokens), tokens)
+
+
 def score(
-    system: System, conversations: Sequence[Conversation], category: str | None = None
+    system: System,
+    conversations: Sequence[Conversation],
+    category: str | None = None,
+    measures: Sequence[str] = MEASURES,
 ) -> list[Result]:
-    results = []
-    for position, conversation in enumerate(conversations):
-        for question in (q for q in conversation.scored if category in (None, q.category)):
-            top = system.top(conversation, question.text, 10)
-            recall = [float(np.mean([turn.id in top for turn in question.evidence]))]
-            for tokens in (1000, 2000):
-                recall.append(
-                    shown(question, system.context(conversation, question.text, tokens), tokens)
-                )
-            results.append(Result(position >= FITTED, question.category, tuple(recall)))
-    return results
+    return [
+        Result(
+            position >= FITTED,
+            question.category,
+            {m: recall(system, talk, question, m) for m in measures},
+        )
+        for position, talk in enumerate(conversations)
+        for question in talk.scored
+        if category in (None, question.category)
+    ]
 
 
 def interval(values: Sequence[float]) -> tuple[float, float]:
@@ -63,7 +73,7 @@ def summarise(results: Sequence[Result]) -> dict[str, dict[str, tuple[float, flo
     } | {name: [r for r in results if r.category == name] for name in CATEGORIES.values()}
     return {
         f"{name} ({len(group)})": {
-            measure: interval([r.recall[i] for r in group]) for i, measure in enumerate(MEASURES)
+            measure: interval([r.recall[measure] for r in group]) for measure in group[0].recall
         }
         for name, group in groups.items()
         if group

@@ -45,6 +45,7 @@ def main(arguments: list[str] | None = None) -> None:
     parser.add_argument("--store", help="keep the ingested store here, for the next run")
     parser.add_argument("--conversations", type=int, help="use only the first N")
     parser.add_argument("--category", choices=data.CATEGORIES.values(), help="score only these")
+    parser.add_argument("--measures", nargs="+", choices=metric.MEASURES, default=metric.MEASURES)
     parser.add_argument("--embeddings")
     parser.add_argument("--reranker")
     parser.add_argument("--json", type=Path, help="also write the figures here")
@@ -73,12 +74,14 @@ def main(arguments: list[str] | None = None) -> None:
                 system = Memgraph(stack.enter_context(memory), options)
             for conversation in conversations:
                 system.ingest(conversation)
-            figures[name] = metric.summarise(metric.score(system, conversations, args.category))
+            figures[name] = metric.summarise(
+                metric.score(system, conversations, args.category, args.measures)
+            )
             rows = [
                 [group, *(f"{mean} ± {error}" for mean, error in by_measure.values())]
                 for group, by_measure in figures[name].items()
             ]
-            print(table([name, *metric.MEASURES], rows), flush=True)
+            print(table([name, *args.measures], rows), flush=True)
     if args.json:
         args.json.write_text(json.dumps(figures, indent=2))
 
