@@ -40,5 +40,5 @@ def test_recall_on_the_held_out_conversations_keeps_its_floors(memory):
     for conversation in conversations:
         system.ingest(conversation)
     results = metric.score(system, conversations)
-    for position, floor in enumerate([82, 87, 91]):
-        assert metric.interval([result.recall[position] for result in results])[0] >= floor
+    for measure, floor in {"@10": 82, "1k": 87, "2k": 91}.items():
+        assert metric.interval([result.recall[measure] for result in results])[0] >= floor
