@@ -1,5 +1,6 @@
 """The server: the public interface over HTTP, MCP over HTTP, and the memory hub."""
 
+import gc
 import ipaddress
 import logging
 import socket
@@ -91,6 +92,13 @@ def serve(open_memory: Callable[[str], Memory], host: str, port: int, options: O
                     ws="none",
                     timeout_graceful_shutdown=GRACE_SECONDS,
                 )
+                _collect_less()
                 uvicorn.Server(config).run([listener])
     except OSError as error:
         raise InputError(f"Cannot serve on {host}:{port}: {error.strerror}.") from None
+
+
+def _collect_less() -> None:
+    """Hits in flight would set off full collections, each of which walks every loaded library."""
+    gc.freeze()
+    gc.set_threshold(20_000)
