@@ -92,6 +92,43 @@ def test_the_langgraph_store_has_the_same_operators(memory):
     }
 
 
+@pytest.mark.conformance
+@pytest.mark.parametrize("middle", [2**53, 2**53 + 1, -(2**53), 2**63, 2**64, 10**400], ids=hash)
+def test_large_numbers_are_compared_by_every_digit(memory, middle):
+    store = MemoryStore(memory)
+    for step in (-1, 0, 1):
+        memory.add(f"Tea, step {step}", user_id="ana", metadata={"n": middle + step})
+        store.put(("cups",), str(step), {"n": middle + step, "digits": str(middle + step)})
+    steps = {"$gt": {1}, "$gte": {0, 1}, "$lt": {-1}, "$lte": {-1, 0}, "$eq": {0}, "$ne": {-1, 1}}
+    for name, expected in (steps | {"$in": {0}}).items():
+        condition = {name: [middle] if name == "$in" else middle}
+        where = {"user_id": "ana", "filter": {"metadata": {"n": condition}}}
+        for found in (memory.list(**where), memory.recall("tea", **where).hits):
+            assert {own.metadata["n"] - middle for own in found} == expected
+        assert {int(own.key) for own in store.search((), filter={"n": condition})} == expected
+    assert [own.key for own in store.search((), filter={"digits": {"$gt": middle}})] == ["1"]
+
+
+@pytest.mark.parametrize(
+    ("value", "condition", "matches"),
+    [
+        (2**53 + 1, {"$gt": float(2**53)}, True),
+        (float(2**60), {"$gte": 2**60, "$lte": 2**60}, True),
+        (0.1, {"$gte": "0.1", "$lte": "0.1"}, True),
+        ("10", {"$gt": "9"}, True),
+        (1, {"$lt": float("inf")}, True),
+        ("2026-03-10", {"$gt": "2026-03-09"}, True),
+        ("Nan", {"$gte": "Nan"}, True),
+        ("tea", {"$gt": 1}, False),
+        ([0, [1], 0], {"$gt": 0}, False),
+        (None, {"$lt": 1}, False),
+    ],
+)
+def test_an_order_holds_between_numbers_or_between_texts(memory, value, condition, matches):
+    (store := MemoryStore(memory)).put(("a",), "k", {"n": value})
+    assert bool(store.search((), filter={"n": condition})) == matches
+
+
 def test_the_command_takes_a_filter(tea, path):
     def run(*arguments):
         return CliRunner().invoke(app, [*arguments, "--store", str(path), "--user", "ana"])

@@ -1,6 +1,7 @@
 """Conditions on JSON values, in the language of LangGraph's stores, with `$in`."""
 
 import operator
+from decimal import Decimal
 from typing import Any
 
 _ORDERS = {"$gt": operator.gt, "$gte": operator.ge, "$lt": operator.lt, "$lte": operator.le}
@@ -67,7 +68,16 @@ def _compares(value: Any, name: str, bound: Any) -> bool:
     if name == "$in":
         return value in bound
     try:
-        return bool(_ORDERS[name](float(value), float(bound)))
-    except (TypeError, ValueError, OverflowError):  # ISO dates are in order as text
+        return bool(_ORDERS[name](_number(value), _number(bound)))
+    except (TypeError, ArithmeticError):  # ISO dates are in order as text
         both_text = isinstance(value, str) and isinstance(bound, str)
         return both_text and bool(_ORDERS[name](value, bound))
+
+
+def _number(value: Any) -> Decimal:
+    """A number, or a text that spells one, with every digit. A float would round past 2**53."""
+    if isinstance(value, float) and not value.is_integer():
+        return Decimal(str(value))  # as it is written, so that 0.1 is as great as "0.1"
+    if isinstance(value, int | float | str):
+        return Decimal(value)
+    raise TypeError("not a number")
