@@ -104,7 +104,7 @@ def test_erasure_outlasts_an_old_export_and_travels_with_a_new_one(exported, ope
     ("spoil", "error"),
     [
         (lambda text: text[: text.rindex('{"end"')], "incomplete"),
-        (lambda text: text.replace('"memgraph": 2', '"memgraph": 3'), "newer memgraph"),
+        (lambda text: text.replace('"memgraph": ', '"memgraph": 9'), "newer memgraph"),
         (lambda text: text.replace('"fact"', '"rumour"'), r"line \d: Unknown kind"),
         (lambda text: text.replace('"fact"', '"skill"'), "lacks the detail"),
         (lambda text: json.dumps(said("hi")), "`ingest`"),

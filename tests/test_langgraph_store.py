@@ -12,6 +12,7 @@ from langgraph.store.memory import InMemoryStore
 from memgraph import InputError
 from memgraph.langchain import MemoryStore
 from tests.helpers import eventually
+from tests.scripted import Scripted
 from tests.test_screen import KEY
 
 OWNERS = count()
@@ -98,8 +99,8 @@ def test_items_keep_their_creation_time_and_expire_unless_read(memory):
 FILE = {"content": ["import os", f"KEY = '{KEY}'"], "size": (2, 60)}
 
 
-def test_it_warns_when_it_alters_a_value_and_only_then(memory, caplog):
-    store = MemoryStore(memory)
+def test_without_exact_it_warns_when_it_alters_a_value_and_only_then(memory, caplog):
+    store = MemoryStore(memory, exact=False)
     store.put(("files",), "a.py", {"content": "password: SecretStr", "size": (1, 19), 1: None})
     assert not caplog.records
     store.put(("files",), "b.py", FILE)
@@ -107,12 +108,38 @@ def test_it_warns_when_it_alters_a_value_and_only_then(memory, caplog):
     assert len(caplog.records) == 1 and "exact=True" in caplog.text and KEY not in caplog.text
 
 
-def test_exact_values_come_back_whole_and_stay_out_of_recall(open_memory, caplog):
-    MemoryStore(open_memory(), user_id="ana", exact=True).put(("files",), "b.py", FILE)
+@pytest.mark.conformance
+def test_values_come_back_whole_and_stay_out_of_recall(open_memory, caplog):
+    MemoryStore(open_memory(), user_id="ana").put(("files",), "b.py", FILE)
     memory = open_memory()
     (item,) = MemoryStore(memory, user_id="ana").search(("files",), query="import")
     assert item.value["content"] == FILE["content"] and not caplog.records
     assert "KEY = '[redacted key]'" in memory.recall("import os", user_id="ana").context
+
+
+@pytest.mark.parametrize("exact", [True, False])
+@pytest.mark.parametrize("index", [None, ["site", "login.password"]])
+def test_a_secret_that_only_its_fields_name_marks_reaches_no_prompt(open_memory, exact, index):
+    memory = open_memory(model=(model := Scripted(check={"enough": True})))
+    value = {"site": "The rowing club", "login": {"password": "plover42"}}
+    MemoryStore(memory, user_id="ana", exact=exact).put(("logins",), "club", value, index=index)
+    memory.flush()
+    context = memory.recall("the rowing club", user_id="ana", mode="auto").context
+    turn = memory.for_turn("What of the rowing club?", user_id="ana")
+    assert "[redacted password]" in context
+    assert "plover42" not in f"{context} {turn.briefing} {turn.context} {model.calls}"
+
+
+def test_a_value_that_is_no_json_is_refused_and_invalid_text_is_not_mended_in_silence(
+    memory, caplog
+):
+    store, cycle = MemoryStore(memory), {}
+    cycle["self"] = cycle
+    for value in (cycle, {"n": float("nan")}, {"text": "x" * 1_000_000}):
+        with pytest.raises(InputError, match="The item"):
+            store.put(("a",), "k", value)
+    store.put(("a",), "k", {"text": "\ud800"})
+    assert "lone surrogate" in caplog.text
 
 
 def test_namespaces_and_keys_are_never_redacted(open_memory):

@@ -9,7 +9,7 @@ from typing import Any, Literal, NamedTuple
 
 from memgraph import files, intake
 from memgraph.errors import InputError
-from memgraph.formats import opening, views, zips
+from memgraph.formats import archived, opening, views, zips
 from memgraph.formats.batching import batches
 from memgraph.formats.json_stream import JsonStream, Value
 from memgraph.memory import Memory, internals
@@ -28,14 +28,28 @@ class Entry(NamedTuple):
     record: Record | None
     job: str | None = None
     erased: tuple[str, str] = ("", "")
+    size: int = 0  # characters in the file
 
     @property
     def user_id(self) -> str | None:
         return self.record.user_id if self.record else None
 
-    @property
-    def size(self) -> int:
-        return len(self.record.text) if self.record else 0
+
+class _Ids:
+    """The ids so far of the user being read. An export has each user's records together."""
+
+    def __init__(self) -> None:
+        self._user_id = ""
+        self._seen: set[str] = set()
+
+    def note(self, record: Record | None) -> None:
+        if not record:
+            return
+        if record.user_id != self._user_id:
+            self._user_id, self._seen = record.user_id, set()
+        if record.id in self._seen:
+            raise InputError(f"The id {record.id!r:.60} comes twice. Give each record its own.")
+        self._seen.add(record.id)
 
 
 def export(
@@ -82,7 +96,8 @@ def export(
 def import_(memory: Memory, file: str | os.PathLike[str], *, user_id: str | None = None) -> Counts:
     """Check an export, and then add what the store lacks. After an interruption, run it again.
 
-    Records keep their ids, scopes and history. What was erased in either store is not added.
+    Records come back exactly as they were stored, and are not redacted again. What was erased in
+    either store, or what the `content_filter` refuses, is not added.
 
     Args:
         memory: The store and tenant to add to.
@@ -93,9 +108,9 @@ def import_(memory: Memory, file: str | os.PathLike[str], *, user_id: str | None
         How many records were read, added and withheld, and for which users.
 
     Raises:
-        InputError: The file is no export, is cut short or comes from a newer release; it has
-            several users to rename; or the store has other words under one of its ids. Nothing
-            is stored.
+        InputError: The file is no export, is cut short or comes from a newer release; it has a
+            record that no store could hold, or several users to rename; or the store has other
+            words under one of its ids. Nothing is stored.
         StoreError: The store cannot be written.
     """
     transfer, path, counts = internals.transfer(memory), Path(file), Counts()
@@ -157,17 +172,19 @@ def _read(path: Path) -> Iterator[Entry]:
     """Several exports may have been joined into one file, each with its header and its count."""
     has_header, has_count = False, False
     found = expected = 0
+    ids = _Ids()
     for name, value in _values(path):
         line, entry = value.data, None
         with opening.locating(name, value.line):
             if not has_header or "memgraph" in line:
                 _check_header(line)
-                has_header = True
+                has_header, has_count, ids = True, False, _Ids()
             elif "end" in line:
                 expected += line["end"]
                 has_count = True
             else:
-                entry = _entry(line)
+                entry = _entry(line, len(value.text))
+                ids.note(entry.record)
         if entry:
             if entry.record:
                 found += 1
@@ -185,13 +202,13 @@ def _values(path: Path) -> Iterator[tuple[str, Value]]:
                 yield name, value
 
 
-def _entry(line: dict[str, Any]) -> Entry:
+def _entry(line: dict[str, Any], size: int) -> Entry:
     if "erased" in line:
         user, mark = (bytes.fromhex(part).hex() for part in line["erased"])  # only hex passes
         return Entry(None, erased=(user, mark))
     if line.get("job") not in _JOBS:
         raise InputError(f"Unknown job {line['job']!r:.60}.")
-    return Entry(intake.stored(line["record"]), line.get("job"))
+    return Entry(archived.record(line["record"]), line.get("job"), size=size)
 
 
 def _check_header(line: object) -> None:

@@ -97,7 +97,7 @@ def _skipped(files: list[CheckedFile]) -> dict[str, int]:
 
 
 def _store(memory: Memory, batch: list[Record], counts: Counts) -> None:
-    transfer, facts = internals.transfer(memory), defaultdict(list)
+    transfer, facts = internals.ingestion(memory), defaultdict(list)
     if messages := [record for record in batch if record.is_source]:
         transfer.add(messages[0].user_id, messages, counts)
     for record in batch:
@@ -112,7 +112,7 @@ def _store(memory: Memory, batch: list[Record], counts: Counts) -> None:
 
 def _with_updates(memory: Memory, facts: list[Record]) -> list[Record]:
     """mem0 keeps a memory's id when it rewrites it. Here the later wording closes the earlier."""
-    clashes = internals.transfer(memory).clashes(facts[0].user_id, facts)
+    clashes = internals.ingestion(memory).clashes(facts[0].user_id, facts)
     rewritten = {record.id for record in clashes}
     updated = []
     for fact in facts:

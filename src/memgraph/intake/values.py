@@ -100,17 +100,17 @@ def json_object(value: object, what: str, limit: int) -> dict[str, Any]:
     except (TypeError, ValueError, RecursionError) as error:
         raise InputError(f"{what} must hold only JSON values: {error}.", what) from None
     cleaned = dict(json.loads(text(encoded, what, limit)))
-    if _is_deeper_than(cleaned, MAX_DEPTH):
+    if is_deeper_than(cleaned, MAX_DEPTH):
         raise InputError(f"{what} is nested deeper than the limit of {MAX_DEPTH} levels.", what)
     return cleaned
 
 
-def _is_deeper_than(value: object, levels: int) -> bool:
+def is_deeper_than(value: object, levels: int) -> bool:
     if isinstance(value, dict):
         value = list(value.values())
     if not isinstance(value, list):
         return False
-    return levels == 0 or any(_is_deeper_than(inner, levels - 1) for inner in value)
+    return levels == 0 or any(is_deeper_than(inner, levels - 1) for inner in value)
 
 
 def several(value: str | Iterable[str]) -> list[str]:

@@ -24,7 +24,7 @@ from langgraph.store.base import (
     get_text_at_path,
 )
 
-from memgraph import conditions
+from memgraph import conditions, intake
 from memgraph.errors import InputError
 from memgraph.langchain.owners import Owners
 from memgraph.memory import Memory, internals
@@ -34,6 +34,8 @@ from memgraph.records import Record
 from memgraph.settings import MAX_TEXT
 
 logger = logging.getLogger("memgraph")
+
+LARGEST_ITEM = 1_000_000  # characters of a value's JSON
 
 Namespace = tuple[str, ...]
 
@@ -48,8 +50,8 @@ class MemoryStore(BaseStore):
             `("memories", "{user_id}")`, in which `"*"` stands for any label; or `"run"`, for the
             `user_id` in the run's context or config, who then sees only their own items.
         ttl: LangGraph's settings for expiry.
-        exact: Keep values as they are given, secrets and all, as files need. Otherwise they are
-            redacted, with a warning. The text that `recall` shows is redacted either way.
+        exact: Keep values as they are given, secrets and all. With `False` they are redacted, with
+            a warning. The text that is searched and shown to a model is redacted either way.
 
     Raises:
         InputError: `owner` is neither "run" nor a namespace that has "{user_id}" once.
@@ -57,7 +59,7 @@ class MemoryStore(BaseStore):
     Example:
         >>> store = MemoryStore(memory, owner=("memories", "{user_id}"))
         >>> store.put(("memories", "ana"), "diet", {"text": "Ana is vegetarian."})
-        >>> files = MemoryStore(memory, user_id="ana", exact=True)
+        >>> files = MemoryStore(memory, user_id="ana")
         >>> files.put(("files",), "app.py", {"content": source})
     """
 
@@ -70,12 +72,11 @@ class MemoryStore(BaseStore):
         user_id: str = "langgraph-store",
         owner: Sequence[str] | Literal["run"] | None = None,
         ttl: TTLConfig | None = None,
-        exact: bool = False,
+        exact: bool = True,
     ) -> None:
         self._memory = memory
         self._owners = Owners(memory, user_id, owner)
-        # A namespace and a key find the item again, so they are never redacted.
-        self._exact = ("namespace", "name", "value") if exact else ("namespace", "name")
+        self._exact = exact
         self.ttl_config = ttl
 
     def batch(self, ops: Iterable[Op]) -> list[Result]:
@@ -129,8 +130,13 @@ class MemoryStore(BaseStore):
         if op.value is None:
             self._keyed_notes(owner).drop(key)
 
-    def _save(self, owner: str, op: PutOp, value: dict[str, Any]) -> None:
-        details = {"namespace": op.namespace, "name": op.key, "value": value, "ttl": op.ttl}
+    def _save(self, owner: str, op: PutOp, given: dict[str, Any]) -> None:
+        value = intake.json_object(given, "The item", LARGEST_ITEM)
+        # Before its text is drawn from it: a field's name may be all that marks a secret.
+        redacted = internals.redacted(self._memory, value)
+        place = {"namespace": op.namespace, "name": op.key, "ttl": op.ttl}
+        details = intake.json_object(place, "The item's namespace or key", LARGEST_ITEM)
+        details["value"] = value if self._exact else redacted
         if old := self._get(op.namespace, op.key):
             details["created"] = old.details.get("created", old.timestamp.isoformat())
         # A tag for each prefix, so that a search is narrowed to its namespace before ranking.
@@ -139,17 +145,18 @@ class MemoryStore(BaseStore):
             tags |= _tag(op.namespace[:length])
         note = self._keyed_notes(owner).put(
             _key(op.namespace, op.key),
-            _indexed_text(value, op.index),
+            _indexed_text(redacted, op.index),
             details,
             tags,
             None if op.ttl is None else timedelta(minutes=op.ttl),
-            self._exact,
         )
-        if note.details["value"] != json.loads(json.dumps(value)):  # a tuple is as good as a list
+        if details["value"] != value:
             logger.warning(
-                "MemoryStore altered the value of note %s: it held a secret, or invalid text. "
-                "MemoryStore(exact=True) switches off the redaction of values.",
-                note.id,
+                "MemoryStore redacted the value of note %s. With exact=True it would not.", note.id
+            )
+        if value != json.loads(json.dumps(given)):  # a tuple is as good as a list
+            logger.warning(
+                "MemoryStore replaced a lone surrogate in the value of note %s.", note.id
             )
 
     def _search(self, op: SearchOp) -> list[SearchItem]:

@@ -41,7 +41,17 @@ def folder_sync(memory: Base, name: str, user_id: str, scope: str | None) -> Fol
 
 
 def transfer(memory: Base) -> Transfer:
-    return Transfer(memory._services, memory._worker.notify)
+    """For records that a store has held."""
+    return Transfer(memory._services, memory._worker.notify, memory._services.screen.stored)
+
+
+def ingestion(memory: Base) -> Transfer:
+    """For records that are new input."""
+    return Transfer(memory._services, memory._worker.notify, memory._services.screen.records)
+
+
+def redacted(memory: Base, value: dict[str, Any]) -> dict[str, Any]:
+    return dict(memory._services.screen.redact(value))
 
 
 def page(memory: Reading, user_id: str, cursor: int | None, limit: int, **options: Any) -> Page:

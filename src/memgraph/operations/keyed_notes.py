@@ -1,6 +1,6 @@
 """Notes filed under exact keys, for adapters that put and get as well as search."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any
@@ -9,8 +9,6 @@ from memgraph import intake
 from memgraph.records import Record, close, new_id, now
 from memgraph.services import Services
 from memgraph.storage.protocol import Changes, Owner
-
-LARGEST_ITEM = 1_000_000  # characters of its JSON
 
 
 @dataclass(frozen=True)
@@ -35,9 +33,11 @@ class KeyedNotes:
         details: Mapping[str, Any],
         metadata: Mapping[str, Any],
         ttl: timedelta | None,
-        exact: Collection[str],
     ) -> Record:
-        """The note that had the key becomes history. Details named in `exact` are not redacted."""
+        """The note that had the key becomes history. Only its text is screened.
+
+        `details` is kept as it is given, and must hold only JSON that has been checked.
+        """
         moment = now()
         note = Record(
             kind="note",
@@ -46,12 +46,10 @@ class KeyedNotes:
             timestamp=moment,
             expires_at=intake.expiry(moment, ttl),
             sources=[f"call:{new_id()}"],
-            details=intake.json_object(details, "The item", LARGEST_ITEM),
         )
-        kept = {name: note.details.pop(name) for name in exact}
         note = self.services.screen.record(note)
         note.metadata = intake.metadata(metadata)  # these find the item again, so they stay exact
-        note.details |= kept | {"key": key}
+        note.details = {**details, "key": key}
         self._replace(key, note)
         return note
 

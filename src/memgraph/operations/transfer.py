@@ -5,9 +5,11 @@ from dataclasses import dataclass
 
 from memgraph import intake
 from memgraph.operations import adding
-from memgraph.records import ERASED, Record
+from memgraph.operations.keyed_notes import KeyedNotes
+from memgraph.records import ERASED, Record, close
 from memgraph.results import Counts
 from memgraph.services import Services
+from memgraph.storage import encoding
 from memgraph.storage.protocol import Changes, Owner, Tombstone
 from memgraph.text.hashes import fingerprint
 
@@ -18,6 +20,7 @@ _CLOSING = {"valid_until", "closed_at", "superseded_by", "reason"}
 class Transfer:
     services: Services
     notify: Callable[[], None]
+    admit: Callable[[list[Record]], list[Record]]  # the screen that incoming records pass
 
     def dump(self, user_id: str) -> Iterator[tuple[Record, str | None]]:
         """Every record, current or not, with the kind of job that it still awaits."""
@@ -35,13 +38,16 @@ class Transfer:
     def clashes(self, user_id: str, records: list[Record]) -> list[Record]:
         """Those whose ids the user has given to other words."""
         held = self._held(self._owner(user_id), records)
-        # As they would be stored: redaction alone must not make two texts differ.
-        same_ids = self.services.screen.records([own for own in records if own.id in held])
-        return [
-            record
-            for record in same_ids
-            if held[record.id].text != record.text and ERASED not in held[record.id].text
+        others = [own for own in records if own.id in held and own.text != held[own.id].text]
+        # As they would be stored: the screen alone must not make two texts differ.
+        others = [
+            own
+            for own in self.admit(others)
+            if held[own.id].text != own.text and ERASED not in held[own.id].text
         ]
+        # A text that an erasure has made again is no rival of its erased wording.
+        erased = set(self.tombstones(user_id)) if others else set()
+        return [own for own in others if encoding.tombstone(user_id, own) not in erased]
 
     def held_elsewhere(self, user_id: str, records: list[Record]) -> list[Record]:
         """Those whose ids are taken by a record that a read in their own scope does not see."""
@@ -52,17 +58,19 @@ class Transfer:
         self, user_id: str, records: list[Record], queued: Mapping[str, str], counts: Counts
     ) -> None:
         """Add what is new. A record that is here already takes only a closing."""
-        owner, admitted = self._owner(user_id), self.services.screen.records(records)
+        owner, admitted = self._owner(user_id), self.admit(records)
 
         def plan() -> Changes:
             held = self._held(owner, admitted)
-            new = {record.id: record for record in admitted if record.id not in held}
+            new = {own.id: own.model_copy() for own in admitted if own.id not in held}
             closed = [
                 held[record.id].model_copy(update=record.model_dump(include=_CLOSING))
                 for record in admitted
                 if record.valid_until and record.id in held and _may_be_closed(held[record.id])
             ]
-            return Changes(added=list(new.values()), updated=closed, queued=queued)
+            changes = Changes(added=list(new.values()), updated=closed, queued=queued)
+            self._settle_keys(owner, changes)
+            return changes
 
         self.services.catalogue.admit(admitted)
         changes, stored = self.services.change(owner, plan)
@@ -73,7 +81,7 @@ class Transfer:
 
     def add(self, user_id: str, messages: list[Record], counts: Counts) -> None:
         """As `Memory.add` does, for messages that are already records, each with a lasting id."""
-        admitted = self.services.screen.records(messages)
+        admitted = self.admit(messages)
         stored = adding.add(
             self.services, self._owner(user_id), admitted, by_words=False, listen=True
         )
@@ -83,6 +91,24 @@ class Transfer:
         new_ids = {message.id for message in stored if message.recorded_at in arrivals}
         _count_added(counts, user_id, len(new_ids))
         counts.withheld += len(messages) - len(stored)
+
+    def _settle_keys(self, owner: Owner, changes: Changes) -> None:
+        """Where both stores have put an item under one key, the later closes the earlier."""
+        notes, closed = KeyedNotes(self.services, owner), {own.id for own in changes.updated}
+        rivals = []
+        for theirs in changes.added:
+            key = theirs.details.get("key")
+            ours = notes.get(key) if key and theirs.is_current() else None
+            if ours and ours.id not in closed:
+                rivals.append((ours, theirs))
+        erased = set(self.tombstones(owner.user_id)) if rivals else set()
+        for ours, theirs in rivals:
+            if encoding.tombstone(owner.user_id, theirs) in erased:  # it will not be stored
+                continue
+            if theirs.timestamp < ours.timestamp:
+                close(theirs, ours.timestamp, ours, "revised")
+            else:
+                changes.updated.append(close(ours, theirs.timestamp, theirs, "revised"))
 
     def _held(self, owner: Owner, records: list[Record]) -> dict[str, Record]:
         found = self.services.storage.records.get(owner, [record.id for record in records])
