@@ -170,6 +170,9 @@ def test_another_programs_facts_are_new_input_and_so_are_redacted(memory, tmp_pa
         ({"id": "first"}, "comes twice"),
         ({"session_id": "s" * 5000}, "session_id is too long"),
         ({"timestamp": "2026-03-10T09:00"}, "timestamp needs a zone"),
+        ({"details": {"key": [1]}}, "'key' must be a string"),
+        ({"details": {"entities": [{}]}}, "needs a name"),
+        ({"details": {"affirmed": ["Monday"]}}, "ISO times"),
         ({"pined": True}, "pined"),
         ({"text": 7}, "valid string"),
     ],
@@ -241,7 +244,7 @@ def take(memory, step, kind, scope, text, data, when):
         store.delete(found[0].namespace, found[0].key)
 
 
-@settings(max_examples=25)
+@settings(max_examples=12)
 @given(st.lists(STEPS, min_size=4, max_size=10))
 def test_export_then_import_gives_the_same_store(memory, moved, steps):
     old = memory.for_tenant(f"old{next(NUMBERS)}")

@@ -4,6 +4,7 @@ The limits on input do not apply: redaction lengthens a text, and repeats merge 
 """
 
 import json
+from contextlib import suppress
 from datetime import datetime
 from functools import cache
 from typing import Any
@@ -14,7 +15,7 @@ from memgraph import intake
 from memgraph.errors import InputError
 from memgraph.intake.values import is_deeper_than
 from memgraph.kinds import KINDS, FilePassage
-from memgraph.records import Record
+from memgraph.records import Record, affirmed
 from memgraph.schemas import KIND_NAME
 from memgraph.settings import MAX_DEPTH
 
@@ -35,6 +36,7 @@ def record(fields: object) -> Record:
     _check_columns(found)
     _check_times(found)
     _check_details(found)
+    _check_indexed_details(found)
     return found
 
 
@@ -91,6 +93,20 @@ def _check_details(found: Record) -> None:
         raise InputError(
             f"This {found.kind} has a wrong detail {name!r}: {fault['msg']}."
         ) from None
+
+
+def _check_indexed_details(found: Record) -> None:
+    """Search reads these on a record of any kind, so a wrong one would fail every recall."""
+    if not isinstance(found.details.get("key", ""), str):
+        raise InputError("This record's detail 'key' must be a string.")
+    for entity in found.details.get("entities", ()):
+        names = [entity.get("name"), *entity.get("aliases", ())]
+        if not all(isinstance(name, str) for name in names):
+            raise InputError("Each of this record's entities needs a name, and aliases as text.")
+    with suppress(ValueError):
+        if all(time.tzinfo for time in affirmed(found)):
+            return
+    raise InputError("This record's detail 'affirmed' must list ISO times, each with a zone.")
 
 
 @cache

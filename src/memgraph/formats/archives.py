@@ -212,7 +212,7 @@ def _entry(line: dict[str, Any], size: int) -> Entry:
 
 
 def _check_header(line: object) -> None:
-    if not isinstance(line, dict) or "memgraph" not in line:
+    if not isinstance(line, dict) or not isinstance(line.get("memgraph"), int):
         raise InputError("This is no export of memgraph's. Transcripts are read by `ingest`.")
     if line["memgraph"] > FORMAT:
         raise InputError("This export comes from a newer memgraph. Upgrade memgraph to read it.")
