@@ -100,7 +100,7 @@ def test_a_secret_reaches_no_file_and_no_model_by_any_call(open_memory, store):
     memory.correct(fact.id, f"The key {KEY}", user_id="ana")
     steps = [f"Log in with {KEY}", said("", role="assistant", tool_calls=[call])]
     memory.add_case(steps, user_id="ana", feedback=f"not {KEY}")
-    MemoryStore(memory, user_id="ana").put(("keys",), "k", {"value": KEY})
+    MemoryStore(memory, user_id="ana", exact=False).put(("keys",), "k", {"value": KEY})
     memory.flush()
     memory.recall(f"What is my gate key, {KEY}?", user_id="ana", mode="auto")
     assert model.asked("check") and KEY not in str(model.calls)

@@ -1,11 +1,10 @@
 """Records from the shapes in which callers give messages and memories."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from datetime import datetime, timedelta, tzinfo
-from functools import cache
+from datetime import timedelta, tzinfo
 from typing import Any, NamedTuple, TypeVar
 
-from pydantic import BaseModel, TypeAdapter, ValidationError
+from pydantic import BaseModel
 
 from memgraph.errors import InputError
 from memgraph.intake import frameworks
@@ -13,8 +12,6 @@ from memgraph.intake.blocks import as_json, by_speaker, flatten, is_result
 from memgraph.intake.frameworks.objects import fields_of
 from memgraph.intake.times import Time, expiry, moment
 from memgraph.intake.values import (
-    identifier,
-    json_object,
     metadata,
     optional_identifier,
     statement,
@@ -22,14 +19,11 @@ from memgraph.intake.values import (
     text,
     validating,
 )
-from memgraph.kinds import KINDS, FilePassage
+from memgraph.kinds import KINDS
 from memgraph.records import Record, Role, new_id, now
-from memgraph.schemas import KIND_NAME
 from memgraph.settings import MAX_NAME
 
 T = TypeVar("T")
-
-LONGEST_STORED = 10_000_000  # characters of one record's JSON in an export
 
 ROLES: dict[str, Role] = {
     "user": "user",
@@ -234,41 +228,3 @@ def whole_triple(subject: object, predicate: object, value: object) -> tuple[str
     if predicate or value:
         raise InputError("A triple needs all of subject, predicate and object.")
     return None
-
-
-def stored(fields: object) -> Record:
-    """A record as an export has it."""
-    with validating("record"):
-        record = Record.model_validate(json_object(fields, "A record", LONGEST_STORED))
-    text(record.text, "text")
-    identifier(record.user_id, "user_id")
-    record.scope = optional_identifier(record.scope, "scope")
-    metadata(record.metadata)
-    times = [value for _, value in record if isinstance(value, datetime)]
-    if not record.id or not all(time.tzinfo for time in times):
-        raise InputError("A record needs an id, and a zone for each of its times.")
-    _check_details(record)
-    return record
-
-
-def _check_details(record: Record) -> None:
-    """The code that reads a kind relies on its payload. Keys that it does not declare are kept."""
-    is_of_a_schema = "fields" in record.details and KIND_NAME.fullmatch(record.kind)
-    if record.kind not in KINDS and not is_of_a_schema:
-        raise InputError(f"Unknown kind {record.kind!r:.60}, and it has no fields.", "kind")
-    payload = FilePassage if record.from_file else KINDS[record.kind].details
-    try:
-        _adapter(payload).validate_python(record.details, strict=True)
-    except ValidationError as error:
-        fault = error.errors()[0]
-        name = ".".join(map(str, fault["loc"]))
-        if fault["type"] == "missing":
-            raise InputError(f"This {record.kind} lacks the detail {name!r}.") from None
-        raise InputError(
-            f"This {record.kind} has a wrong detail {name!r}: {fault['msg']}."
-        ) from None
-
-
-@cache
-def _adapter(payload: type) -> TypeAdapter[Any]:
-    return TypeAdapter(payload)
