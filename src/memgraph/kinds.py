@@ -34,7 +34,6 @@ class Details(TypedDict, total=False):
     restored: bool  # from the archive, to which it must not go back
     outdated_reading: bool  # its messages wait to be read again
     unjudged: OnConflict  # the policy to judge it by, once the model answers again
-    stale: bool  # during an erasure: it has to be rebuilt
 
 
 # The two of those keys that several layers read and write.
@@ -128,9 +127,18 @@ class Skill(Details):
     basis: NotRequired[dict[str, Any] | None]  # the outline that the model reworded
 
 
+class Hides(TypedDict):
+    """A `forgetting.Selection`, as it is stored."""
+
+    records: list[str]
+    spans: dict[str, list[list[int]]]
+    stale: list[str]
+
+
 class ForgetRequest(Details):
-    memories: list[str]  # ids
+    memories: list[str]  # the ids that it names
     phrases: list[str]
+    hides: NotRequired[Hides]  # worked out from those two as it is stored
 
 
 class Origin(TypedDict):

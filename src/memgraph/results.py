@@ -261,13 +261,17 @@ class Receipt(BaseModel):
     erased_ids: list[str]
     """The ids of those that went whole."""
     rewritten_ids: list[str]
-    """The ids of those that lost words."""
+    """The ids of those that lost words, if only of a quote."""
+    updated_ids: list[str] = Field(default_factory=list)
+    """The ids of those that only lost a link to an erased record, or left the archive."""
+    may_still_tell: list[str] = Field(default_factory=list)
+    """The ids of records that stay and seem to tell the same, the likeliest first."""
     dry_run: bool
     """If so, nothing was changed, and this is what would be."""
     texts: dict[str, str] = Field(default_factory=dict)
     """Only in a dry run: the words that each record would lose, by its id."""
     left_behind: dict[str, list[str]] = Field(default_factory=dict)
-    """Ids of other owners' `MemoryStore` items whose namespace names the erased user, by owner."""
+    """Ids of `MemoryStore` items that name the erased user and are also another's, by owner."""
     warnings: list[str] = Field(default_factory=list)
     """What remains that the caller may have expected to go."""
 

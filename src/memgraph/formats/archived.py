@@ -7,12 +7,14 @@ import json
 from contextlib import suppress
 from datetime import datetime
 from functools import cache
+from itertools import chain
 from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 
 from memgraph import intake
 from memgraph.errors import InputError
+from memgraph.forgetting.requests import is_request
 from memgraph.intake.values import is_deeper_than
 from memgraph.kinds import KINDS, FilePassage
 from memgraph.records import Record, affirmed
@@ -103,6 +105,10 @@ def _check_indexed_details(found: Record) -> None:
         names = [entity.get("name"), *entity.get("aliases", ())]
         if not all(isinstance(name, str) for name in names):
             raise InputError("Each of this record's entities needs a name, and aliases as text.")
+    hidden = found.details["hides"]["spans"] if is_request(found) and "hides" in found.details else {}
+    for span in chain.from_iterable(hidden.values()):
+        if len(span) != 2 or not 0 <= span[0] < span[1]:
+            raise InputError("Each span that this request hides needs a start, and a later stop.")
     with suppress(ValueError):
         if all(time.tzinfo for time in affirmed(found)):
             return

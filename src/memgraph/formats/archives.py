@@ -16,7 +16,7 @@ from memgraph.memory import Memory, internals
 from memgraph.records import Record, unset
 from memgraph.results import Counts
 
-FORMAT = 2
+FORMAT = 3
 
 
 _JOBS = (None, "extract", "judge", "learn")  # that a record may await; every one is embedded anew

@@ -5,7 +5,7 @@ from collections import Counter
 from dataclasses import replace
 
 from memgraph.errors import ModelError, OutageError, StaleWriteError
-from memgraph.graphs import consolidation, extraction, ingestion, learning, runtime, single_call
+from memgraph.graphs import consolidation, extraction, hiding, ingestion, learning, runtime, single_call
 from memgraph.graphs.handlers import pause
 from memgraph.kinds import MERGING, UNJUDGED, OnConflict
 from memgraph.models.faults import ServerError
@@ -83,7 +83,7 @@ def _commit(
             tally=tally,
         )
         try:
-            services.storage.records.commit(owner, whole)
+            services.storage.records.commit(owner, hiding.with_hiding(services, owner, whole))
         except StaleWriteError:
             if _has_lost_its_lease(services, changes):
                 raise
@@ -151,8 +151,9 @@ def _readings(services: Services, state: ingestion.State) -> list[Reading]:
     refusals: dict[str, list[Refusal]] = {turn.id: [] for turn in state["segment"]}
     for item in state["refused"]:
         refusals[item.message].append(Refusal(text=item.text, reason=item.reason))
+    veiled = {turn.id for turn in state["segment"] if turn.veiled}
     return [
-        Reading(id, first.number, state["outcome"], made_by, refused)
+        Reading(id, first.number, "hidden" if id in veiled else state["outcome"], made_by, refused)
         for id, refused in refusals.items()
     ]
 
@@ -162,7 +163,7 @@ def _judge(services: Services, job: Job) -> None:
     with services.searcher.index(job.owner) as index:
         waiting = {
             number: record
-            for number, record in index.memories.items()
+            for number, record in index.shown().items()
             if number > job.cursor and UNJUDGED in record.details
         }
     if not waiting:

@@ -44,6 +44,7 @@ class _Run:
     scope: str | None = None
     recalled: Turn | None = None
     asked: bool = False  # memory has been asked, even if it failed
+    can_erase: bool = False  # the agent has the tool for that
     history: Sequence[BaseMessage] = ()  # as the run began, before any of it was summarised
     # From the user's message on, by id. Summarisation may drop some of these too.
     messages: dict[str | None, BaseMessage] = field(default_factory=dict)
@@ -127,6 +128,7 @@ class MemoryMiddleware(AgentMiddleware[State, Any]):
     def after_agent(self, state: State, runtime: Runtime[Any]) -> None:
         user, run = self._locate(state, runtime)
         self._store(user, run, state, listen=False)
+        self._hear_afterwards(user, run)
         with self._lock:
             self._runs.pop((user, state.get("memory_turn", "")), None)
         if self._learn:
@@ -161,8 +163,8 @@ class MemoryMiddleware(AgentMiddleware[State, Any]):
                     scope=run.scope,
                 )
         # An agent that can erase has to find what it is asked to, so that is not hidden from it.
-        can_erase = any(getattr(tool, "name", None) == host.FORGET for tool in request.tools)
-        self._store(user, run, request.state, listen=not can_erase)
+        run.can_erase = any(getattr(tool, "name", None) == host.FORGET for tool in request.tools)
+        self._store(user, run, request.state, listen=not run.can_erase)
         if run.recalled is None:
             return request
         return injection.inject(request, run.recalled, self._placement)
@@ -211,6 +213,13 @@ class MemoryMiddleware(AgentMiddleware[State, Any]):
             run.history = ()
             with self._lock:
                 self._stored.update(dict.fromkeys(fresh, True))
+
+    def _hear_afterwards(self, user: str, run: _Run) -> None:
+        """A request to forget that the agent has not acted on is hidden after all."""
+        seen = list(run.messages.values())
+        if run.can_erase and not any(message.name == host.FORGET for message in seen):
+            with self._guarded("hide what was to be forgotten"):
+                internals.hear(self._memory, user, list(filter(None, run.messages)))
 
     def _record_case(self, user: str, run: _Run) -> None:
         """A turn that used tools is a task to learn from."""

@@ -5,6 +5,7 @@ import copy
 import json
 import logging
 import math
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import timedelta
 from typing import Any, Literal
@@ -83,9 +84,13 @@ class MemoryStore(BaseStore):
         """As in LangGraph's own stores, a batch's reads see none of its writes."""
         ops = list(ops)
         results = [self._read(op) for op in ops]
+        deleted: defaultdict[str, list[str]] = defaultdict(list)  # ids, by their owner
         for op in ops:
             if isinstance(op, PutOp):
-                self._put(op)
+                for owner, ids in self._put(op).items():
+                    deleted[owner] += ids
+        for owner, ids in deleted.items():  # together, since an erasure rewrites the store
+            self._keyed_notes(owner).erase(ids)
         return results
 
     async def abatch(self, ops: Iterable[Op]) -> list[Result]:
@@ -119,16 +124,13 @@ class MemoryStore(BaseStore):
             notes += [note for note in owned if tag.items() <= note.metadata.items()]
         return notes
 
-    def _put(self, op: PutOp) -> None:
-        key = _key(op.namespace, op.key)
-        owner, *former_owners = self._owners.of(op.namespace)
+    def _put(self, op: PutOp) -> dict[str, list[str]]:
+        """Return the ids of the notes that are to be erased, by their owner."""
+        owners = self._owners.of(op.namespace)
         if op.value is not None:
-            self._save(owner, op, dict(op.value))
-        # Their copy goes first in a deletion, or it would show through in the meantime.
-        for former in former_owners:
-            self._keyed_notes(former).drop(key)
-        if op.value is None:
-            self._keyed_notes(owner).drop(key)
+            self._save(owners.pop(0), op, dict(op.value))
+        key = _key(op.namespace, op.key)
+        return {owner: self._keyed_notes(owner).versions(key) for owner in reversed(owners)}
 
     def _save(self, owner: str, op: PutOp, given: dict[str, Any]) -> None:
         value = intake.json_object(given, "The item", LARGEST_ITEM)

@@ -1,6 +1,7 @@
 """Tools with which an agent manages memory itself. The model never sees or sets the user."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import wraps
 from typing import Any
 
@@ -12,7 +13,9 @@ from memgraph.errors import MemgraphError
 from memgraph.kinds import KINDS
 from memgraph.langchain import host
 from memgraph.memory import Memory, internals
+from memgraph.operations.agent_view import AgentView
 from memgraph.operations.corrections import notice
+from memgraph.records import Ending
 from memgraph.search import rendering
 
 
@@ -40,7 +43,7 @@ def memory_tools(
     max_tokens: int = 1000,
     scope: host.Scope = None,
 ) -> list[BaseTool]:
-    """Make tools with which an agent searches, saves, corrects and forgets by itself.
+    """Make tools with which an agent searches, saves, corrects, ends and forgets by itself.
 
     Args:
         memory: The memory to read and write.
@@ -53,8 +56,8 @@ def memory_tools(
             By default, the middleware's.
 
     Returns:
-        `memory_search`, `memory_remember`, `memory_correct` and `memory_forget`. An error of
-        memory's goes to the model as the tool's result, but a run that has no user raises.
+        `memory_search`, `memory_remember`, `memory_correct`, `memory_end` and `memory_forget`. An
+        error of memory's goes to the model as the tool's result, but a run with no user raises.
 
     Example:
         >>> agent = create_agent(model, memory_tools(memory), middleware=[MemoryMiddleware(memory)])
@@ -67,7 +70,16 @@ def memory_tools(
         state = runtime.state if isinstance(runtime.state, dict) else {}
         return host.find_user(user_id, runtime, earlier=state.get("memory_user"))
 
-    # The four docstrings below are written for the chat model, which is sent them.
+    def view(runtime: ToolRuntime[Any, Any]) -> AgentView:
+        return internals.agent_view(memory, user(runtime), where(runtime))
+
+    def changeable(id: str, runtime: ToolRuntime[Any, Any]) -> str:
+        # A page that the agent has read could otherwise put its own order in the user's mouth.
+        if KINDS[view(runtime).get(id).kind].order:
+            raise ToolException("Only the user changes an instruction, by saying so.")
+        return id
+
+    # The docstrings below are written for the chat model, which is sent them.
 
     def memory_search(query: str, runtime: ToolRuntime[Any, Any]) -> str:
         """Search memory of the user and of past conversations. Each hit ends in its id."""
@@ -94,12 +106,16 @@ def memory_tools(
 
         For a plan or an event, `when` is its right day or days, as 2026-08-03..2026-08-17.
         """
-        # A page that the agent has read could otherwise put its own order in the user's mouth.
-        record = memory.get(id, user_id=user(runtime))
-        if record and KINDS[record.kind].order:
-            raise ToolException("Only the user changes an instruction, by saying so.")
-        right = memory.correct(id, text, user_id=user(runtime), when=when)
+        right = memory.correct(changeable(id, runtime), text, user_id=user(runtime), when=when)
         return f"Corrected. The new id is {right.id}. {notice(right) or ''}".strip()
+
+    def memory_end(id: str, runtime: ToolRuntime[Any, Any], reason: Ending = "ended") -> str:
+        """Close a memory that no longer holds, or a plan that is done or cancelled.
+
+        Nothing is erased. Get its id from memory_search.
+        """
+        memory.end(changeable(id, runtime), user_id=user(runtime), reason=reason)
+        return f"Closed, as {reason}."
 
     def memory_forget(
         runtime: ToolRuntime[Any, Any],
@@ -112,12 +128,13 @@ def memory_tools(
         Give ids from memory_search, or no ids and in `matching` a phrase whose every mention is to
         go. If more would go than you named, you get a preview, and call again with `confirm`.
         """
-        receipt = internals.forget_for_agent(
-            memory, user(runtime), ids, matching, confirm, asked_in=[host.session_id()]
-        )
+        call = replace(internals.call(ids, matching), asked_in=[host.session_id()])
+        receipt = view(runtime).forget(call, dry_run=False, confirmed=confirm)
         told = f"Erased: {_counted(receipt.erased) or 'nothing whole'}."
         if receipt.rewritten:
             told += f" Words were cut from: {_counted(receipt.rewritten)}."
+        if receipt.may_still_tell:
+            told += f" These ids may still tell it: {', '.join(receipt.may_still_tell)}."
         return told
 
     def as_tool(function: Callable[..., str], schema: type[BaseModel] | None = None) -> BaseTool:
@@ -137,6 +154,7 @@ def memory_tools(
         as_tool(memory_search),
         as_tool(memory_remember),
         as_tool(memory_correct),
+        as_tool(memory_end),
         as_tool(memory_forget, _Forget),
     ]
 

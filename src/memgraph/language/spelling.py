@@ -6,8 +6,8 @@ import unicodedata
 import regex
 
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ー\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
-_LETTER = rf"[[\p{{L}}\p{{N}}\p{{M}}]--[{_UNSPACED}]]"
-WORD = regex.compile(rf"[{_UNSPACED}]+|{_LETTER}+|\p{{So}}", regex.V1)
+LETTER = rf"[[\p{{L}}\p{{N}}\p{{M}}]--[{_UNSPACED}]]"
+WORD = regex.compile(rf"[{_UNSPACED}]+|{LETTER}+|\p{{So}}", regex.V1)
 _ASCII_WORD = re.compile("[a-z0-9]+")  # the same for ASCII text, and several times quicker
 # Marks are optional in these scripts only; in Devanagari or Thai they spell the word.
 _ACCENT = regex.compile(r"(?<=[\p{Latin}\p{Greek}\p{Cyrillic}\p{Arabic}\p{Hebrew}])\p{Mn}+")

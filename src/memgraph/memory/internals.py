@@ -1,21 +1,22 @@
 """What memgraph's own adapters need of a `Memory`, beyond its public calls."""
 
 from collections.abc import Collection, Iterable
-from dataclasses import replace
 from itertools import islice
 from typing import Any
 
+from memgraph.forgetting.calls import Call
+from memgraph.graphs import hiding
 from memgraph.memory.base import Base
-from memgraph.memory.maintenance import Maintenance
+from memgraph.memory.maintenance import checked_call
 from memgraph.memory.reading import Reading
 from memgraph.memory.writing import Writing
-from memgraph.operations import erasure
+from memgraph.operations.agent_view import AgentView
 from memgraph.operations.folder_sync import FolderSync
 from memgraph.operations.keyed_notes import KeyedNotes
 from memgraph.operations.keys import Keyring
 from memgraph.operations.transfer import Transfer
 from memgraph.records import Record
-from memgraph.results import Page, Receipt
+from memgraph.results import Page
 from memgraph.settings import Settings
 
 
@@ -73,25 +74,21 @@ def add_thread(
     memory._add(messages, user_id, shared, by_words=by_words, listen=listen)
 
 
-def forget_for_agent(
-    memory: Maintenance,
-    user_id: str,
-    ids: Iterable[str],
-    matching: str | None,
-    confirmed: bool,
-    asked_in: Collection[str | None] = (),
-) -> Receipt:
-    """`Memory.forget`, which raises with a preview if more would go than was named."""
-    selection = replace(memory._selection(ids, None, matching, False), asked_in=asked_in)
-    receipt = erasure.forget_for_agent(
-        memory._services, memory._owner(user_id), selection, confirmed
-    )
-    memory._worker.notify()
-    return receipt
+def hear(memory: Base, user_id: str, ids: Collection[str]) -> None:
+    """Hide what those stored messages plainly ask to be forgotten."""
+    owner = memory._owner(user_id)
+    hiding.hear(memory._services, owner, memory._storage.records.get(owner, ids), listen=True)
+
+
+def agent_view(memory: Base, user_id: str, scope: str | None) -> AgentView:
+    return AgentView(memory._services, memory._owner(user_id), memory._scope(scope))
+
+
+def call(ids: Iterable[str], matching: str | None) -> Call:
+    return checked_call(ids, None, matching, everything=False)
 
 
 def shown(memory: Reading, user_id: str) -> list[Record]:
     """`Memory.list`, less what the user has asked to be forgotten."""
-    records = list(memory.list(user_id=user_id))
-    with memory._services.searcher.index(memory._owner(user_id)) as index:
-        return [record for record in records if not index.is_hidden(record)]
+    veil = memory._services.searcher.veil(memory._owner(user_id))
+    return list(filter(None, map(veil.show, memory.list(user_id=user_id))))

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from memgraph import intake
 from memgraph.errors import InputError
+from memgraph.forgetting.calls import Call
 from memgraph.memory.base import Base, in_thread
 from memgraph.operations import erasure, retention
 from memgraph.results import Receipt, Upkeep
@@ -21,20 +22,22 @@ class Maintenance(Base):
         everything: bool = False,
         dry_run: bool = False,
         scope: str | None = None,
+        with_sources: bool = False,
     ) -> Receipt:
-        """Erase for good whatever any selector picks, the words behind it, and all made from it.
+        """Erase for good whatever any selector picks, and the words behind it. Nothing else goes.
 
         Args:
             user_id: Whose memory.
             ids: These records. An id that is unknown erases nothing.
             session_id: All of this session.
-            matching: The sentences and memories that hold this phrase, in any case.
+            matching: The sentences and memories that hold these whole words, in any case.
             everything: The whole user, or with `scope` the whole scope.
             dry_run: Erase nothing, and give in `texts` the words that would go.
             scope: Keeps the selectors to this scope. With no selector, all of the scope goes.
+            with_sources: An episode or another retelling in `ids` takes along all that it retells.
 
         Returns:
-            What was erased, and what lost only some of its words.
+            What was erased, what lost only some of its words, and what may still tell it.
 
         Raises:
             InputError: Nothing was named.
@@ -48,29 +51,11 @@ class Maintenance(Base):
         scope = None if scope is None else intake.identifier(scope, "scope")
         if scope and ids is None and session_id is None and matching is None:
             everything = True
-        selection = replace(self._selection(ids, session_id, matching, everything), scope=scope)
-        receipt = erasure.forget(self._services, self._owner(user_id), selection, dry_run)
+        call = checked_call(ids, session_id, matching, everything)
+        call = replace(call, scope=scope, with_sources=with_sources is True)
+        receipt = erasure.forget(self._services, self._owner(user_id), call, dry_run)
         self._worker.notify()
         return receipt
-
-    def _selection(
-        self,
-        ids: Iterable[str] | None,
-        session_id: str | None,
-        matching: str | None,
-        everything: bool,
-    ) -> erasure.Selection:
-        selection = erasure.Selection(
-            set() if ids is None else _checked_ids(ids),
-            intake.optional_identifier(session_id, "session_id"),
-            intake.optional_identifier(matching, "matching"),
-            everything is True,  # a stray value such as "false" must not erase a user
-        )
-        if not (
-            selection.ids or selection.session_id or selection.matching or selection.everything
-        ):
-            raise InputError("Say what to forget: ids, session_id, matching or everything=True.")
-        return selection
 
     def maintain(
         self,
@@ -128,6 +113,23 @@ class Maintenance(Base):
     aforget = in_thread(forget)
     amaintain = in_thread(maintain)
     arestore = in_thread(restore)
+
+
+def checked_call(
+    ids: Iterable[str] | None,
+    session_id: str | None,
+    matching: str | None,
+    everything: bool,
+) -> Call:
+    call = Call(
+        set() if ids is None else _checked_ids(ids),
+        intake.optional_identifier(session_id, "session_id"),
+        intake.optional_identifier(matching, "matching"),
+        everything is True,  # a stray value such as "false" must not erase a user
+    )
+    if not (call.ids or call.session_id or call.matching or call.everything):
+        raise InputError("Say what to forget: ids, session_id, matching or everything=True.")
+    return call
 
 
 def _checked_ids(ids: Iterable[str]) -> set[str]:

@@ -4,8 +4,8 @@ from itertools import pairwise
 
 from rapidfuzz.distance import LCSseq
 
+from memgraph.graphs import hiding
 from memgraph.intake import states_its_time
-from memgraph.proposals import forget_requests
 from memgraph.records import Record
 from memgraph.services import Services
 from memgraph.storage.protocol import Changes, Owner
@@ -21,15 +21,14 @@ def add(
 
     Args:
         by_words: Their ids cannot tell whether they were sent before.
-        listen: With no chat model, hide whatever a plain request to forget names.
+        listen: Hide at once whatever a plain request to forget names.
     """
     store = services.storage.records
     resent = _resent(services, owner, messages) if by_words and len(messages) > 1 else {}
     new = [message for place, message in enumerate(messages) if place not in resent]
     stored = store.commit(owner, Changes(added=new)) if new else []
-    if listen and not services.chat and (requests := forget_requests.plainly_made(stored)):
-        store.commit(owner, Changes(added=requests))
     earlier = [copy for _, copy in sorted(resent.items()) if copy]
+    hiding.hear(services, owner, stored, listen)
     return earlier + stored
 
 

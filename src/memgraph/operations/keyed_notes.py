@@ -6,6 +6,7 @@ from datetime import timedelta
 from typing import Any
 
 from memgraph import intake
+from memgraph.operations import erasure
 from memgraph.records import Record, close, new_id, now
 from memgraph.services import Services
 from memgraph.storage.protocol import Changes, Owner
@@ -17,14 +18,23 @@ class KeyedNotes:
     owner: Owner
 
     def get(self, key: str) -> Record | None:
-        with self.services.searcher.index(self.owner) as index:
-            note = index.keyed.get(key)
-        return note.model_copy(deep=True) if note and note.is_current() else None
+        note = self._stored(key)
+        return note if note and not self.services.searcher.veil(self.owner).hides(note) else None
 
     def notes(self) -> list[Record]:
         """Callers must copy what they change."""
         with self.services.searcher.index(self.owner) as index:
-            return [note for note in index.keyed.values() if note.is_current()]
+            current = (note for note in index.keyed.values() if note.is_current())
+            return [note for note in current if not index.is_hidden(note)]
+
+    def versions(self, key: str) -> list[str]:
+        """The ids of every note that has had the key."""
+        memories = self.services.searcher.memories(self.owner)
+        return [note.id for note in memories if note.details.get("key") == key]
+
+    def erase(self, ids: list[str]) -> None:
+        if ids:
+            erasure.forget_items(self.services, self.owner, ids)
 
     def put(
         self,
@@ -53,9 +63,6 @@ class KeyedNotes:
         self._replace(key, note)
         return note
 
-    def drop(self, key: str) -> None:
-        self._replace(key, None)
-
     def prolong(self, read: Record, ttl: timedelta) -> None:
         """Start the life of a note that was just read anew."""
 
@@ -68,14 +75,15 @@ class KeyedNotes:
 
         self.services.change(self.owner, plan)
 
-    def _replace(self, key: str, note: Record | None) -> None:
+    def _stored(self, key: str) -> Record | None:
+        with self.services.searcher.index(self.owner) as index:
+            note = index.keyed.get(key)
+        return note.model_copy(deep=True) if note and note.is_current() else None
+
+    def _replace(self, key: str, note: Record) -> None:
         def plan() -> Changes:
-            changes = Changes(added=[note] if note else [])
-            old = self.get(key)
-            if old and note:
-                changes.updated.append(close(old, note.timestamp, note, "revised"))
-            elif old:
-                changes.updated.append(close(old, now(), None, "retired"))
-            return changes
+            old = self._stored(key)
+            closed = [close(old, note.timestamp, note, "revised")] if old else []
+            return Changes(added=[note], updated=closed)
 
         self.services.change(self.owner, plan)

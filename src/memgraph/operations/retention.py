@@ -53,7 +53,9 @@ class Policy(BaseModel):
 
 def maintain(services: Services, owner: Owner, policy: Policy, done: Upkeep) -> None:
     """Summarise and archive what is old enough, counting in `done`."""
-    records, deadlines = list(services.records(owner)), policy.due()
+    # What is hidden reaches no model, and a summary that is hidden stands for nothing.
+    veil, deadlines = services.searcher.veil(owner), policy.due()
+    records = [record for record in services.records(owner) if not veil.touches(record)]
     for period, due in deadlines.items():  # days first, so that months can take them in
         retold = _retold(records)
         waiting = [own for own in records if _next_period(own) == period and own.id not in retold]

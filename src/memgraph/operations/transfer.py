@@ -1,9 +1,10 @@
 """Records in and out exactly as they are stored, with their ids, links and history."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from memgraph import intake
+from memgraph.graphs import hiding
 from memgraph.operations import adding
 from memgraph.operations.keyed_notes import KeyedNotes
 from memgraph.records import ERASED, Record, close
@@ -21,6 +22,7 @@ class Transfer:
     services: Services
     notify: Callable[[], None]
     admit: Callable[[list[Record]], list[Record]]  # the screen that incoming records pass
+    _settled: set[str] = field(default_factory=set)  # requests that came with what they hide
 
     def dump(self, user_id: str) -> Iterator[tuple[Record, str | None]]:
         """Every record, current or not, with the kind of job that it still awaits."""
@@ -59,6 +61,7 @@ class Transfer:
     ) -> None:
         """Add what is new. A record that is here already takes only a closing."""
         owner, admitted = self._owner(user_id), self.admit(records)
+        self._settled.update(record.id for record in admitted if "hides" in record.details)
 
         def plan() -> Changes:
             held = self._held(owner, admitted)
@@ -70,7 +73,7 @@ class Transfer:
             ]
             changes = Changes(added=list(new.values()), updated=closed, queued=queued)
             self._settle_keys(owner, changes)
-            return changes
+            return hiding.with_imported(self.services, owner, changes, self._settled)
 
         self.services.catalogue.admit(admitted)
         changes, stored = self.services.change(owner, plan)

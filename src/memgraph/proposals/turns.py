@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from pydantic import BaseModel
 
+from memgraph.forgetting.veil import Veil
 from memgraph.language import ANY, words
 from memgraph.records import Record, Role, file_subject
 from memgraph.storage.protocol import Passage
@@ -44,6 +45,7 @@ class Turn(BaseModel):
     own_words: str  # the same, with blanks for what was certainly pasted
     direct_words: str  # and for what may have been
     readable: bool  # the model is shown it
+    veiled: bool = False  # some of its message is hidden
     trusted: bool = False  # the result of one of the `trusted_tools`
     document: bool  # a passage of a synced file
     about: str = ""  # that file's subject
@@ -73,11 +75,14 @@ class Turn(BaseModel):
 _WEEKDAYS = "Monday Tuesday Wednesday Thursday Friday Saturday Sunday".split()
 
 
-def turns(passages: Sequence[Passage], trusted_tools: Collection[str]) -> list[Turn]:
-    """A turn for each passage."""
+def turns(passages: Sequence[Passage], trusted_tools: Collection[str], veil: Veil) -> list[Turn]:
+    """A turn for each passage. One that is hidden whole keeps its place, and has no words."""
     found: list[Turn] = []
     for _, of_one_message in groupby(passages, lambda passage: passage.record.id):
-        found += _turns_of_message(list(of_one_message), trusted_tools)
+        stored = list(of_one_message)
+        record = veil.show(stored[0].record) or stored[0].record.model_copy(update={"text": ""})
+        shown = [own.behind(veil) or own._replace(record=record, stop=own.start) for own in stored]
+        found += _turns_of_message(shown, trusted_tools, veil.touches(stored[0].record))
     return found
 
 
@@ -115,7 +120,7 @@ def shared_metadata(of_sources: Sequence[dict[str, Any]]) -> dict[str, Any]:
     }
 
 
-def _turns_of_message(passages: list[Passage], trusted_tools: Collection[str]) -> list[Turn]:
+def _turns_of_message(passages: list[Passage], trusted_tools: Collection[str], veiled: bool) -> list[Turn]:
     record = passages[0].record
     trusted = record.role == "tool" and record.name in trusted_tools
     own = direct = ""
@@ -131,7 +136,8 @@ def _turns_of_message(passages: list[Passage], trusted_tools: Collection[str]) -
             text=passage.text,
             own_words=own[passage.start : passage.stop],
             direct_words=direct[passage.start : passage.stop],
-            readable=_is_read(record, passage.start, passage.stop, trusted),
+            readable=bool(passage.text) and _is_read(record, passage.start, passage.stop, trusted),
+            veiled=veiled,
             trusted=trusted,
             document=record.from_file,
             about=file_subject(record),

@@ -9,6 +9,7 @@ from functools import partial
 from itertools import islice
 
 from memgraph.errors import ModelError
+from memgraph.forgetting.veil import Veil
 from memgraph.kinds import KINDS
 from memgraph.records import Filter, Hit, Record, now
 from memgraph.results import Edge, GraphPath, Search, Trace, warn
@@ -125,6 +126,10 @@ class Searcher:
         with self.index(owner) as index:
             return [record for record in index.shown().values() if record.applies_in(scope)]
 
+    def veil(self, owner: Owner) -> Veil:
+        with self.index(owner) as index:
+            return index.veil
+
     def evict(self, owner: Owner) -> None:
         """Let go of everything that this process holds of the owner's words."""
         self._cache.drop(owner)
@@ -178,6 +183,8 @@ def _hits(
             continue
         if span:
             found = found._replace(start=found.start + span[0], stop=found.start + span[1])
+        if not (found := found.behind(by_owner[owner].veil)):
+            continue
         record = found.record
         hits.append(
             Hit(

@@ -1,7 +1,7 @@
 """One user's passages as columns of numbers, linked as the conversation ran."""
 
 import json
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from datetime import datetime
 from typing import Any
 
@@ -41,6 +41,7 @@ _COLUMNS = {
     "before": np.int32,
     "prompt": np.int32,  # what another speaker said last
     "after": np.int32,
+    "unarchived": np.bool_,  # what stood for it in the archive is hidden
     "assisted": np.bool_,  # for a sitting's first passage: an assistant takes part
 }
 
@@ -85,7 +86,7 @@ class Timeline:
         mask: Mask = self["ends"] > (self["at"] if ended else (as_of or now()).timestamp())
         mask &= self["chars"] > 0
         if not where.include_archived:
-            mask &= ~self["archived"]
+            mask &= ~self["archived"] | self["unarchived"]
         for latest in filter(None, (as_of, where.until)):
             mask &= self["at"] <= latest.timestamp()
         if where.since:
@@ -103,6 +104,12 @@ class Timeline:
 
     def of_kinds(self, kinds: Collection[str]) -> Mask:
         return np.isin(self["kind"], [self._kinds[kind] for kind in kinds if kind in self._kinds])
+
+    def of_records(self, ids: Iterable[str]) -> Mask:
+        mask = np.zeros(self.size, bool)
+        for span in filter(None, map(self.spans.get, ids)):
+            mask[span.start : span.stop] = True
+        return mask
 
     def said_by(self, roles: Collection[str], rows: Numbers | slice) -> Mask:
         said: Mask = np.array([role in roles for role, _ in self.speakers])[self["speaker"][rows]]

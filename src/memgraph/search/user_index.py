@@ -7,9 +7,11 @@ from functools import lru_cache
 import numpy as np
 
 from memgraph import fields
+from memgraph.forgetting import requests, veil
+from memgraph.forgetting.links import Links
+from memgraph.forgetting.selection import Selection
 from memgraph.kinds import HALF_LIVES, KINDS
 from memgraph.records import OVERTURNED, Filter, Record, labels, now
-from memgraph.search import hiding
 from memgraph.search.entities import EntityGraph
 from memgraph.search.importance import importance
 from memgraph.search.recent import Posting, Recent
@@ -56,7 +58,9 @@ class UserIndex:
         self.overturned: dict[int, dict[str, float]] = {}
         self._claims: dict[int, dict[int, str]] = {}  # by message: each that quotes it, and its id
         self._doubters: dict[str, set[int]] = {}  # those that have disputed each memory
-        self._any_request = False  # to forget
+        self._links = Links()  # the memories, and the messages that a request hides words of
+        self._requests: dict[str, Record] = {}  # to forget
+        self.veil = veil.Veil(self._links, Selection())
         self._hidden: Mask | None = None
         self._ranked: list[Record] | None = None
 
@@ -65,7 +69,9 @@ class UserIndex:
         span = self.timeline.spans[record.id]
         self.memories[span.start] = record
         self.entities.add(record)
-        self._any_request |= record.kind == "forget_request"
+        self._links.add(record)
+        if requests.is_request(record):
+            self._requests[record.id] = record
         for id in record.conflicts_with:
             self._doubters.setdefault(id, set()).add(span.start)
         if record.category:
@@ -125,24 +131,39 @@ class UserIndex:
             *(other for other in doubters if record.id in other.conflicts_with),
         ]
 
+    def _draw_veil(self) -> None:
+        selection = veil.selected_by(self._open_requests())
+        for message in self._storage.records.get(self.owner, selection.ids - self._links.records.keys()):
+            self._links.add(message)
+        self.veil = veil.Veil(self._links, selection)
+        self.timeline["unarchived"][:] = self.timeline.of_records(self.veil.unarchived)
+
+    def _open_requests(self) -> list[Record]:
+        return list(filter(requests.is_open, self._requests.values()))
+
+    def veil_for_reading(self) -> veil.Veil:
+        """It shows the words of a request that no model has read, to one that can tell its sense."""
+        waiting = self._open_requests()
+        if not (unread := [request for request in waiting if not request.made_by]):
+            return self.veil
+        selection = veil.without_the_asking(veil.selected_by(waiting), unread, self._links)
+        return veil.Veil(self._links, selection)
+
     @property
     def hidden(self) -> Mask:
-        """The passages that the user has asked to be forgotten, and the requests themselves."""
+        """The passages of the records that are hidden whole."""
         if self._hidden is None:
-            self._hidden = self.timeline.of_kinds(["forget_request"])
-            if self._any_request:
-                self._hidden |= hiding.hidden(self.timeline, self.memories, self.postings)
+            self._hidden = self.timeline.of_records([*self.veil.hidden, *self._requests])
         return self._hidden
 
     def is_hidden(self, record: Record) -> bool:
-        span = self.timeline.spans.get(record.id)
-        return bool(self._any_request and span and self.hidden[span.start])
+        return self.veil.hides(record)
 
     def shown(self) -> dict[int, Record]:
-        """`memories`, less those that are hidden."""
-        if not self._any_request:
+        """`memories`, less those that are hidden whole. They are as stored, to be written back."""
+        if not self._requests:
             return dict(self.memories)
-        return {number: own for number, own in self.memories.items() if not self.hidden[number]}
+        return {number: own for number, own in self.memories.items() if not self.is_hidden(own)}
 
     def by_importance(self) -> list[Record]:
         """What is shown and not closed, what matters most first. Callers must not change it."""
@@ -226,7 +247,7 @@ class UserIndex:
         if delta.version.epoch != self.version.epoch:
             self._reset(model)
         self._hidden = None
-        if delta.memories or self._any_request:
+        if delta.memories:
             self._ranked = None
         try:
             if delta.entries:
@@ -237,6 +258,8 @@ class UserIndex:
             for record in delta.memories:
                 self._note(record)
             self.entities.settle()
+            if delta.memories and self._requests:
+                self._draw_veil()
         except BaseException:  # an interrupt must not leave half a change behind
             self._reset(model)
             raise

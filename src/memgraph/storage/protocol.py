@@ -12,6 +12,8 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+from memgraph.forgetting.selection import Span
+from memgraph.forgetting.veil import Veil
 from memgraph.records import Record
 from memgraph.results import Refusal
 from memgraph.storage.overview import Overview
@@ -45,6 +47,14 @@ class Passage(NamedTuple):
     @property
     def text(self) -> str:
         return self.record.text[self.start : self.stop]
+
+    def behind(self, veil: Veil) -> "Passage | None":
+        """What an agent or a model may see of it."""
+        span: Span | None = self.start, self.stop
+        if cut := veil.cuts.get(self.record.id):
+            span = cut.moved((self.start, self.stop))
+        record = veil.show(self.record)
+        return self._replace(record=record, start=span[0], stop=span[1]) if record and span else None
 
 
 class Entry(NamedTuple):
@@ -149,8 +159,9 @@ class Erasure:
     rewritten: Sequence[Record]  # what remains of some of those
     updated: Sequence[Record]  # with the same text, but other sources or links
     everything: bool  # the owner goes too
+    is_upset_by: Callable[[Record], bool]  # tells a later write that outdates this plan
+    must_go: Callable[[str], bool]  # tells other text that holds the erased words
     follow_up: str | None = None  # a kind of job to run again over all that remains
-    must_go: Callable[[str], bool] | None = None  # tells other text that holds the erased words
 
 
 class Tombstone(NamedTuple):
@@ -336,8 +347,12 @@ class Storage(Protocol):
     @property
     def jobs(self) -> Jobs: ...
 
-    def erase(self, owner: Owner, plan: Callable[[list[Record]], Erasure]) -> None:
-        """Plan from all of the owner's records, again if they change meanwhile, and apply that."""
+    def erase(self, owner: Owner, plan: Callable[[list[Record]], Erasure]) -> list[str]:
+        """Plan from all of the owner's records, with no lock held, and apply that.
+
+        Returns:
+            Where the database may still have the erased bytes, in sentences.
+        """
 
     def backup(self, target: Path) -> None:
         """Copy the whole store, as of one moment, to a new file."""

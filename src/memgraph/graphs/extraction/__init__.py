@@ -9,6 +9,7 @@ from typing_extensions import TypedDict
 
 from memgraph import schemas
 from memgraph.errors import ModelError
+from memgraph.graphs import hiding
 from memgraph.graphs.extraction import guidance, recollection, rereading, segments
 from memgraph.graphs.extraction.grounding import Grounding, Refused
 from memgraph.graphs.runtime import Context, Runtime, add_nodes, services_of
@@ -16,7 +17,6 @@ from memgraph.guards import probe
 from memgraph.kinds import KINDS, Guards
 from memgraph.models.chat import Chat
 from memgraph.models.replies import TruncatedError
-from memgraph.proposals import forget_requests
 from memgraph.proposals.pairs import Review
 from memgraph.proposals.replies import Extraction, PlainExtraction, ScopedExtraction
 from memgraph.proposals.turns import Turn, messages
@@ -81,7 +81,8 @@ def segment(state: State, runtime: Runtime) -> State:
         raise lack
     owner, session = Owner(services.tenant, state["user_id"]), state.get("session_id")
     cursor, until = state.get("cursor", 0), state.get("until")
-    waiting = segments.waiting(services, owner, session, cursor, until)
+    reads_requests = bool(services.chat) and reader(services).explains("extract", "forget")
+    waiting = segments.waiting(services, owner, session, cursor, until, reads_requests)
     nothing = State(segment=[], last=True, new=[], review=Review(), refused=[], usage=Usage())
     if not waiting:
         return nothing
@@ -177,8 +178,7 @@ def verify(state: State, runtime: Runtime) -> State:
     made_by = chat.signature("extract")
     for memory in grounding.memories:
         memory.made_by = made_by
-    if not chat.explains("extract", "forget"):
-        grounding.memories += _plain_requests(services, user_id, state["segment"])
+    grounding.memories[:0] = _plain_requests(services, user_id, state["segment"])
     only_retold = all(KINDS[memory.kind].retells for memory in grounding.memories)
     return {
         "new": grounding.memories,
@@ -208,11 +208,10 @@ def _built_in_reply(chat: Chat, scope: str | None) -> type[BaseModel]:
 
 
 def _plain_requests(services: Services, user_id: str, turns: list[Turn]) -> list[Record]:
-    """The requests to forget that code understands, for a model that is not asked for them."""
-    store, owner = services.storage.records, Owner(services.tenant, user_id)
-    said = store.get(owner, [turn.id for turn in messages(turns)])
-    requests = forget_requests.plainly_made(said)
-    return [request for request in requests if not store.get(owner, [request.id])]
+    """Those that `add` has not stored, since an agent was to erase them, or the process died."""
+    owner = Owner(services.tenant, user_id)
+    said = services.storage.records.get(owner, [turn.id for turn in messages(turns)])
+    return hiding.unstored(services, owner, said)
 
 
 def _can_shrink(state: State) -> bool:

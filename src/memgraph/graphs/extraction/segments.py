@@ -35,19 +35,26 @@ LETTERS_A_CHARACTER = 5  # of a script without spaces, in which three characters
 
 
 def waiting(
-    services: Services, owner: Owner, session_id: str | None, cursor: int, until: int | None
+    services: Services,
+    owner: Owner,
+    session_id: str | None,
+    cursor: int,
+    until: int | None,
+    reads_requests: bool,
 ) -> list[Turn]:
-    """The session's next passages after the cursor."""
+    """The session's next passages after the cursor, less their hidden words."""
     found = services.storage.records.conversation(owner, session_id, cursor, WINDOW)
     due = [passage for passage in found if until is None or passage.number <= until]
-    return turns(due, services.settings.trusted_tools)
+    with services.searcher.index(owner) as index:
+        veil = index.veil_for_reading() if reads_requests else index.veil
+    return turns(due, services.settings.trusted_tools, veil)
 
 
 def before(services: Services, owner: Owner, first: Turn) -> list[Turn]:
     """What led up to a segment, unless a pause or a change of scope lies between."""
     read = services.storage.records.conversation
     passages = read(owner, first.session_id, first.number - 1, -EARLIER)
-    found = turns(passages, services.settings.trusted_tools)
+    found = turns(passages, services.settings.trusted_tools, services.searcher.veil(owner))
     return [turn for turn in found if not _are_apart(turn, first)]
 
 

@@ -48,7 +48,7 @@ def learn(services: Services, job: Job) -> None:
         version = index.version.memories
         waiting = {
             number: record
-            for number, record in index.memories.items()
+            for number, record in index.shown().items()
             if number > job.cursor and _is_open_case(record)
         }
     number = min(waiting, default=job.cursor)
@@ -85,9 +85,9 @@ def _cluster(services: Services, owner: Owner, case: Record) -> tuple[list[Recor
     embedder = services.vectorizer.embedder
     vector, closeness = embedder.documents([case.details["intent"]])[0], embedder.scale()
     with services.searcher.index(owner) as index:
-        found = index.nearest(vector, index.peers(case, ["case"]), NEIGHBOURS, current=True)
+        found = index.nearest(vector, index.peers(case, ["case"]) & ~index.hidden, NEIGHBOURS, current=True)
         near = [(index.memories[number], cosine) for number, cosine in found.items()]
-        known = list(index.memories.values())
+        known = list(index.shown().values())
     tasks = {case.details["task"]}
     for other, cosine in near:
         if (closeness(cosine) + _shared_tools(case, other)) / 2 >= ALIKE:

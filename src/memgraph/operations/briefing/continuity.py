@@ -111,8 +111,8 @@ def _earlier_talk(index: UserIndex, present: Sequence[str], session_id: str | No
 def _said(index: UserIndex, numbers: list[int]) -> list[Record]:
     """Those messages, less greetings and thanks."""
     found = index.recent.passages(numbers)
-    passages = (found[number] for number in numbers if number in found)
-    return [passage.record for passage in passages if substantial(passage.text)]
+    passages = (found[number].behind(index.veil) for number in numbers if number in found)
+    return [passage.record for passage in passages if passage and substantial(passage.text)]
 
 
 def _turn(index: UserIndex, message: Record, place: int) -> Entry:

@@ -62,7 +62,9 @@ def entries(
     """A line for each record, made only when it is asked for. `whose` names another owner."""
     for record in records:
         with services.searcher.index(owner, catch_up=False) as index:
-            text = marked(record.text, marks(index, record, now()))
+            if not (shown := index.veil.show(record)):
+                continue
+            text = marked(shown.text, marks(index, shown, now()))
         parts = []
         if whose:
             parts.append(f"(from {whose})")

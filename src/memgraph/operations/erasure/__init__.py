@@ -1,83 +1,144 @@
-"""Works out everything that must go with what a user asks to forget, and erases it."""
+"""Carries out a call to `forget`, or only previews it. Both go by the same plan."""
 
-from memgraph.errors import InputError, NotFoundError
-from memgraph.operations.erasure import following, selecting
-from memgraph.operations.erasure.draft import Draft
-from memgraph.operations.erasure.selecting import Selection
+from collections import Counter
+from collections.abc import Callable
+from typing import NamedTuple
+
+from memgraph.forgetting import requests
+from memgraph.forgetting.calls import Call, select
+from memgraph.forgetting.links import Links
+from memgraph.forgetting.phrases import Phrase
+from memgraph.forgetting.remaking import Draft
+from memgraph.forgetting.selection import Selection
+from memgraph.operations.erasure import leftovers
 from memgraph.records import Record
 from memgraph.results import Receipt
 from memgraph.services import Services
 from memgraph.storage.protocol import Erasure, Owner
-from memgraph.text.passages import condense
-
-__all__ = ["Selection", "forget", "forget_for_agent"]
-
-# An agent's preview must be short enough to show to the user.
-PREVIEWED = 20  # texts
-PREVIEW_CHARS = 200  # of each
 
 
-def forget(services: Services, owner: Owner, selection: Selection, dry_run: bool) -> Receipt:
-    if dry_run:
-        receipt = _draft(list(services.records(owner)), selection).receipt(dry_run=True)
+class Plan(NamedTuple):
+    call: Call
+    selection: Selection
+    draft: Draft
+
+
+def forget(
+    services: Services,
+    owner: Owner,
+    call: Call,
+    dry_run: bool,
+    approve: Callable[[Plan], None] = lambda plan: None,
+) -> Receipt:
+    """`approve` sees the plan before anything is changed, and may raise."""
+    plan, warnings = _run(services, owner, call, dry_run, approve)
+    receipt = _receipt(plan.draft, dry_run)
+    if call.whole_user:
+        _forget_items_naming(services, owner, receipt)
     else:
-        receipt = _erase(services, owner, selection)
-    if selection.whole_user:
-        _note_what_is_left(services, owner, receipt)
+        receipt.may_still_tell = leftovers.still_telling(services, owner, plan.draft, receipt)
+    receipt.warnings += warnings
+    if not dry_run:
+        services.searcher.evict(owner)
     return receipt
 
 
-def _note_what_is_left(services: Services, owner: Owner, receipt: Receipt) -> None:
-    """Another owner's items are not this user's to erase, but must not stay unnoticed."""
-    for note in services.storage.records.items_naming(owner):
-        if owner.user_id in note.details.get("namespace", ()):
-            receipt.left_behind.setdefault(note.user_id, []).append(note.id)
-    if count := sum(map(len, receipt.left_behind.values())):
-        receipt.warnings.append(
-            f"MemoryStore items that name this user in their namespace remain: {count:,}, with "
-            "earlier versions. They have another owner, for whom `forget` can erase them by id."
-        )
+def forget_items(services: Services, owner: Owner, ids: list[str]) -> None:
+    """For a deletion that nobody reads a receipt of."""
+    _run(services, owner, Call(ids), dry_run=False)
 
 
-def _erase(services: Services, owner: Owner, selection: Selection) -> Receipt:
-    receipts = []  # the store plans again if the records change meanwhile, and the last plan counts
+def _run(
+    services: Services,
+    owner: Owner,
+    call: Call,
+    dry_run: bool,
+    approve: Callable[[Plan], None] = lambda plan: None,
+) -> tuple[Plan, list[str]]:
+    """The plan that held, and what the store says that it could not reclaim."""
+    plans = []  # the store asks again if what the plan touches changes meanwhile
 
     def planned(records: list[Record]) -> Erasure:
-        draft = _draft(records, selection)
-        receipts.append(draft.receipt(dry_run=False))
-        return draft.erasure(selection.whole_user)
+        links = Links(records)
+        selection = select(links, call)
+        draft = Draft(links, selection, call.matching, list(filter(call.reaches, links)))
+        plans[:] = [plan := Plan(call, selection, draft)]
+        approve(plan)
+        return _erasure(plan)
 
+    if dry_run:
+        planned(list(services.records(owner)))
+        return plans[0], []
     try:
-        services.storage.erase(owner, planned)
+        warnings = services.storage.erase(owner, planned)
     finally:
         services.searcher.evict(owner)
-    return receipts[-1]
+    return plans[0], warnings
 
 
-def forget_for_agent(
-    services: Services, owner: Owner, selection: Selection, confirmed: bool
-) -> Receipt:
-    """A model cannot foresee what goes with a memory, so it is shown that first."""
-    draft = _draft(list(services.records(owner)), selection)
-    if not draft.found:
-        raise NotFoundError("There is no memory with any of those ids or words. Search first.")
-    if not confirmed and (others := selecting.beyond(draft, selection)):
-        raise InputError(
-            f"Nothing was erased yet, because these would go too:\n{_preview(others)}\n"
-            "If the user wants that, call again with confirm=true. If not, name less."
+def _erasure(plan: Plan) -> Erasure:
+    draft, before = plan.draft, plan.draft.links.records
+    rewritten = {id: own for id, own in draft.changed.items() if own.text != before[id].text}
+    touched = draft.removed | draft.changed.keys()
+    # A skill that was not itself named is learned again from the cases that remain.
+    lost_skill = any(before[id].kind == "skill" for id in draft.outcome.stale)
+    phrases = list(map(Phrase, draft.phrases))
+
+    def is_upset_by(record: Record) -> bool:
+        named = [record.id, record.superseded_by, *record.sources, *record.conflicts_with]
+        return not touched.isdisjoint([*named, *requests.selection_of(record).ids])
+
+    return Erasure(
+        removed=[own for id, own in before.items() if id in draft.removed or id in rewritten],
+        rewritten=[rewritten[id] for id in before if id in rewritten],
+        updated=[own for id, own in draft.changed.items() if id not in rewritten],
+        everything=plan.call.whole_user,
+        is_upset_by=is_upset_by,
+        must_go=lambda text: any(phrase.is_in(text) for phrase in phrases),
+        follow_up="learn" if lost_skill else None,
+    )
+
+
+def _receipt(draft: Draft, dry_run: bool) -> Receipt:
+    before = draft.links.records
+    erased = [id for id in before if id in draft.removed]
+    changed = [id for id in before if id in draft.changed]
+    rewritten = {id: None for id in changed if _words(before[id]) != _words(draft.changed[id])}
+    texts = {id: before[id].text for id in erased}
+    for id in rewritten:
+        if cut := draft.outcome.cuts.get(id):
+            texts[id] = " ".join(cut.lost)
+        elif before[id].text != draft.changed[id].text:
+            texts[id] = before[id].text
+    return Receipt(
+        erased=Counter(before[id].kind for id in erased),
+        rewritten=Counter(before[id].kind for id in rewritten),
+        erased_ids=erased,
+        rewritten_ids=list(rewritten),
+        updated_ids=[id for id in changed if id not in rewritten],
+        dry_run=dry_run,
+        texts=texts if dry_run else {},
+    )
+
+
+def _words(record: Record) -> object:
+    """All of it but its links to other records."""
+    details = {k: v for k, v in record.details.items() if k not in ("hides", "memories")}
+    return record.text, record.quotes, record.metadata, details
+
+
+def _forget_items_naming(services: Services, owner: Owner, receipt: Receipt) -> None:
+    """A store with no `owner` rule files every user's items under one holder."""
+    theirs, others = leftovers.items_naming(services, owner)
+    for holder, ids in theirs.items():
+        plan, _ = _run(services, Owner(owner.tenant, holder), Call(ids), receipt.dry_run)
+        more = _receipt(plan.draft, receipt.dry_run)
+        receipt.erased = dict(Counter(receipt.erased) + Counter(more.erased))
+        receipt.erased_ids += more.erased_ids
+        receipt.texts |= more.texts
+    if count := sum(map(len, others.values())):
+        receipt.left_behind = others
+        receipt.warnings.append(
+            f"MemoryStore items that name this user in their namespace remain: {count:,}, with "
+            "earlier versions. They are also another user's, and `forget` can erase them by id."
         )
-    return forget(services, owner, selection, dry_run=False)
-
-
-def _preview(records: list[Record]) -> str:
-    lines = [f"- ({own.kind}) {condense(own.text, PREVIEW_CHARS)}" for own in records[:PREVIEWED]]
-    if len(records) > PREVIEWED:
-        lines.append(f"- and {len(records) - PREVIEWED} more")
-    return "\n".join(lines)
-
-
-def _draft(records: list[Record], selection: Selection) -> Draft:
-    draft = Draft(records)
-    selecting.select_all(draft, selection)
-    following.follow(draft)
-    return draft

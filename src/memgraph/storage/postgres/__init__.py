@@ -19,6 +19,7 @@ from psycopg.conninfo import conninfo_to_dict
 from memgraph.errors import InputError, StoreError, describe
 from memgraph.storage.postgres.dialect import Connection
 from memgraph.storage.postgres.pool import OwnConnection, Pool
+from memgraph.storage.postgres.reclaiming import reclaim
 from memgraph.storage.postgres.schema import prepare
 
 # `pg_temp` is named so that it comes last: another client may have left a temporary `jobs`.
@@ -67,8 +68,9 @@ class Postgres:
         with self._pool().writers, self._transaction("READ COMMITTED") as sql:
             yield sql
 
-    def scrub(self) -> None:
-        """Dead rows and the log are the server's to recycle; docs/postgresql.md says how."""
+    def scrub(self) -> list[str]:
+        with _explained(), self._pool().connection() as raw:
+            return reclaim(raw)
 
     def backup(self, target: Path) -> None:
         raise InputError("Back up a PostgreSQL store with `pg_dump`, or with `memgraph export`.")

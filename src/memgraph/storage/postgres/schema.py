@@ -7,6 +7,7 @@ import psycopg
 from memgraph.errors import StoreError
 from memgraph.storage.postgres.dialect import Connection
 from memgraph.storage.sql.refiling import refile
+from memgraph.storage.sql.settling import settle_requests
 from memgraph.storage.sql.tables import FORMAT, FORMAT_1, FORMAT_2
 
 _LOCK = int.from_bytes(b"mgph")
@@ -48,7 +49,11 @@ def _add_readings(raw: psycopg.Connection[Any]) -> None:
     refile(Connection(raw))
 
 
-STEPS = [_create_tables, _add_readings]
+def _keep_selections(raw: psycopg.Connection[Any]) -> None:
+    settle_requests(Connection(raw))
+
+
+STEPS = [_create_tables, _add_readings, _keep_selections]
 
 
 def prepare(raw: psycopg.Connection[Any]) -> None:

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from pathlib import Path
 
+from memgraph.errors import StaleWriteError
 from memgraph.records import Record
 from memgraph.storage.protocol import Erasure, Owner
 from memgraph.storage.sql import erasing, owners, rows
@@ -13,6 +14,8 @@ from memgraph.storage.sql.keys import SqlKeys
 from memgraph.storage.sql.overview import SqlOverview
 from memgraph.storage.sql.properties import SqlProperties
 from memgraph.storage.sql.records import SqlRecords
+
+ERASE_ATTEMPTS = 20  # while other writes change the very records that are to go
 
 
 class SqlStorage:
@@ -25,15 +28,21 @@ class SqlStorage:
         self.overview = SqlOverview(db)
         self.properties = SqlProperties(db)
 
-    def erase(self, owner: Owner, plan: Callable[[list[Record]], Erasure]) -> None:
-        # Planning takes longest, so it is done before any other user has to wait.
-        with self._db.read() as sql:
-            key, version = owners.find(sql, owner)
-            held = [record for record, _ in rows.dump(sql, key)]
-        planned = erasing.prepare(plan, held)
-        with self._db.write() as sql:
-            erasing.erase(sql, owner, plan, planned, version)
-        self._db.scrub()
+    def erase(self, owner: Owner, plan: Callable[[list[Record]], Erasure]) -> list[str]:
+        for attempts_left in reversed(range(ERASE_ATTEMPTS)):
+            # Planning takes longest, so it is never done while others have to wait.
+            with self._db.read() as sql:
+                key, version = owners.find(sql, owner)
+                held = [record for record, _ in rows.dump(sql, key)]
+            prepared = erasing.prepare(plan(held), version)
+            try:
+                with self._db.write() as sql:
+                    erasing.erase(sql, owner, prepared)
+                break
+            except StaleWriteError:
+                if not attempts_left:
+                    raise
+        return self._db.scrub()
 
     def backup(self, target: Path) -> None:
         self._db.backup(target)

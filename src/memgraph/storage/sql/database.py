@@ -53,8 +53,8 @@ class Database(Protocol):
     def write(self) -> AbstractContextManager[Sql]:
         """One transaction. It must lock an owner's row before any other row of that owner."""
 
-    def scrub(self) -> None:
-        """Remove what deleted rows have left behind, as far as the database allows."""
+    def scrub(self) -> list[str]:
+        """Remove what deleted rows have left behind, and say in sentences what may remain."""
 
     def backup(self, target: Path) -> None: ...
 

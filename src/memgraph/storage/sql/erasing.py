@@ -1,40 +1,39 @@
 """Removes records, with all that is filed under them."""
 
-from collections.abc import Callable
 from typing import NamedTuple
 
-from memgraph.records import Record
+from memgraph.errors import StaleWriteError
 from memgraph.storage import encoding
 from memgraph.storage.protocol import Erasure, Owner, Version
 from memgraph.storage.sql import jobs, owners, readings, rows
 from memgraph.storage.sql.database import Key, Sql
 
-Plan = Callable[[list[Record]], Erasure]
-
 
 class Prepared(NamedTuple):
     erasure: Erasure
     rewritten: list[rows.Indexed]
+    based_on: Version
 
 
-def prepare(plan: Plan, held: list[Record]) -> Prepared:
-    erasure = plan(held)
-    return Prepared(erasure, [(record, encoding.index(record)) for record in erasure.rewritten])
+def prepare(erasure: Erasure, based_on: Version) -> Prepared:
+    indexed = [(record, encoding.index(record)) for record in erasure.rewritten]
+    return Prepared(erasure, indexed, based_on)
 
 
-def erase(sql: Sql, owner: Owner, plan: Plan, prepared: Prepared, based_on: Version) -> None:
-    """Carry out what was prepared, or plan again if the owner's records have changed since."""
+def erase(sql: Sql, owner: Owner, prepared: Prepared) -> None:
+    """Carry out what was prepared, unless something that it touches has changed since."""
+    erasure, rewritten, based_on = prepared
     key, version = owners.advance(sql, owner)
-    version_before = version._replace(seq=version.seq - 1)
-    if version_before != based_on:
-        prepared = prepare(plan, [record for record, _ in rows.dump(sql, key)])
-    erasure, rewritten = prepared
+    later = rows.changed_since(sql, key, based_on.seq)
+    upset = not erasure.everything and any(map(erasure.is_upset_by, later))
+    if upset or version.epoch != based_on.epoch:
+        raise StaleWriteError("What was to be erased keeps changing. Nothing was erased; try again.")
 
     tombstones = []
-    for record in erasure.removed:
+    for record in [*erasure.removed, *(later if erasure.everything else ())]:
         tombstones += encoding.tombstones(owner.user_id, record)
     rows.add_tombstones(sql, owner.tenant, tombstones)
-    was_a_stranger = version_before.seq == 0  # and is to stay one
+    was_a_stranger = version.seq == 1  # and is to stay one
     if erasure.everything or was_a_stranger:
         _remove_owner(sql, key)
         return

@@ -37,8 +37,9 @@ def clear(sql: Sql, key: Key, stretch: Stretch) -> None:
     """Before a session is read again, since its segments may then fall otherwise."""
     sql.run(
         "DELETE FROM readings WHERE owner = :key AND id IN (SELECT id FROM records "
-        "WHERE owner = :key AND source = 1 AND session_id = :session)",
+        "WHERE owner = :key AND source = 1 AND session_id = :session AND number > :cursor)",
         key=key,
+        cursor=stretch.cursor,
         session=stretch.session_id or "",
     )
 
@@ -48,7 +49,7 @@ def erase(
     key: Key,
     touched: Collection[str],
     gone: Collection[str],
-    must_go: Callable[[str], bool] | None,
+    must_go: Callable[[str], bool],
 ) -> None:
     """A refused item may retell any message of its segment, so it keeps only its reason."""
     found = sql.all(
@@ -62,7 +63,7 @@ def erase(
     for id, segment, encoded, in_touched_segment in found:
         refused = _REFUSALS.validate_json(encoded)
         for refusal in refused:
-            if in_touched_segment or (must_go and must_go(refusal.text or "")):
+            if in_touched_segment or must_go(refusal.text or ""):
                 refusal.text = None
         if _encoded(refused) != encoded:
             changed.append({"key": key, "id": id, "segment": segment, "refused": _encoded(refused)})

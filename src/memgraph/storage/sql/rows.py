@@ -41,6 +41,11 @@ def get(sql: Sql, key: Key, ids: Collection[str]) -> list[Record]:
     return [encoding.from_json(*row) for row in sql.all(query, key=key, ids=list(ids))]
 
 
+def changed_since(sql: Sql, key: Key, seq: int) -> list[Record]:
+    query = "SELECT text, body FROM records WHERE owner = :key AND seq > :seq"
+    return [encoding.from_json(*row) for row in sql.all(query, key=key, seq=seq)]
+
+
 def passages(sql: Sql, key: Key, numbers: Collection[int]) -> list[Passage]:
     spans = sql.all(
         "SELECT number, record, start, stop, digest FROM passages "

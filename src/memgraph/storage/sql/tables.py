@@ -1,6 +1,6 @@
 """The tables, a format at a time. Each database fills in its types, and adds its keyword index."""
 
-FORMAT = 2
+FORMAT = 3
 
 FORMAT_1 = """
 CREATE TABLE embedder (

@@ -40,7 +40,7 @@ class Sqlite:
         with self._file.write() as raw:
             yield Connection(raw)
 
-    def scrub(self) -> None:
+    def scrub(self) -> list[str]:
         """Deleted terms and old copies of rows linger until index, pages and log are rewritten."""
         try:
             with self._file.write() as raw:
@@ -52,6 +52,7 @@ class Sqlite:
             raise StoreError(
                 f"The records are erased, but their bytes remain until forget runs again. {error}"
             ) from error
+        return []
 
     def _empty_the_log(self) -> None:
         """This waits for readers. Between tries it lets go of the file, so that others write."""

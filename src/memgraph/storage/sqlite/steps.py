@@ -6,6 +6,7 @@ from sqlite_utils import Database as Tables
 from sqlite_utils import Migrations
 
 from memgraph.storage.sql.refiling import refile
+from memgraph.storage.sql.settling import settle_requests
 from memgraph.storage.sql.tables import FORMAT_1, FORMAT_2
 from memgraph.storage.sqlite.dialect import Connection
 
@@ -39,6 +40,11 @@ def add_readings(db: Tables) -> None:
     for statement in FORMAT_2.format(owner="INTEGER", clustered="WITHOUT ROWID").split(";"):
         db.execute(statement)
     refile(Connection(db.conn))
+
+
+@migrations()
+def keep_selections(db: Tables) -> None:
+    settle_requests(Connection(db.conn))
 
 
 def apply(sql: sqlite3.Connection) -> None:
