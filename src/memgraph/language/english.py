@@ -251,9 +251,10 @@ ENGLISH = Language(
         "has_role": "",
     },
     single_valued=word_set("""
-        lives_in works_at has_plan has_name has_age has_email has_phone has_address has_status
-        married_to reports_to born_in located_in
+        lives_in works_at has_plan has_name has_age has_status married_to reports_to born_in
+        located_in
     """),
+    contact_details=word_set("has_email has_phone has_address"),
     chat_attachments=(
         r"<(?:attached: [^<>\n]+|[\w ]{1,30} omitted)>",
         r"^.{1,250} \(file attached\)$",

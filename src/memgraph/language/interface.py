@@ -6,6 +6,7 @@ Words and patterns are in folded form, with no case and no accents, unless they 
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
+from functools import cached_property
 from typing import Any, Literal
 
 Words = frozenset[str]
@@ -140,6 +141,7 @@ class Language:
 
     # Names and wording.
     single_valued: Words = frozenset()  # predicates of which a subject has one at a time
+    contact_details: Words = frozenset()  # predicates too, but people have several of each
     headings: Mapping[str, str] = field(default_factory=dict)  # of columns, to their fields
     password_labels: tuple[str, ...] = ()  # patterns, with their accents, as are the next nine
     vague_password_labels: tuple[str, ...] = ()  # that as often label something else
@@ -152,6 +154,11 @@ class Language:
     placeholders: tuple[str, ...] = ()  # what stands where a password would
     fill_in_words: tuple[str, ...] = ()  # that make a blank of a name: "your_key_here"
     sayings: Mapping[str, str] = field(default_factory=dict)  # what `ask` says for itself
+
+    @cached_property
+    def identifying(self) -> Words:
+        """The predicates that say who somebody is."""
+        return self.single_valued | self.contact_details
 
     def stems(self, word: str) -> tuple[str, ...]:
         """The terms under which a folded word is filed."""
