@@ -135,8 +135,7 @@ def test_a_decision_can_be_undone(open_memory):
     old, new = in_turn(memory, "Ana's office is in Leeds", "Ana's office is in York")
     assert memory.undo(old.id, user_id="ana").details["undone"][0]["superseded_by"] == new.id
     assert set(texts(memory.recall("office", user_id="ana"))) == {old.text, new.text}
-    with pytest.raises(InputError, match="Nothing has closed"):
-        memory.undo(old.id, user_id="ana")
+    assert memory.undo(old.id, user_id="ana").superseded_by == new.id
 
 
 def test_a_paraphrase_that_the_model_merges_keeps_its_wording(open_memory):

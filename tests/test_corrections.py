@@ -144,3 +144,53 @@ def test_a_fact_that_is_dated_ahead_is_upcoming_and_not_current(memory):
     context = memory.recall("Where does Bo live?", user_id="ana").context
     assert f"Porto. [not yet: from {NEXT_YEAR}-06-01]" in context and "Lisbon.\n" in context
     assert homes(memory, f"{NEXT_YEAR}-07-01") == ["Porto"]
+
+
+DEBT, CAT = "Bo owes Davi 900 euros.", "Bo lives in Lisbon with a cat."
+
+
+@pytest.mark.parametrize(
+    ("old", "predicate", "object", "new", "right"),
+    [
+        (DEBT, "owes", "Davi", "Bo owes Davi 800 euros.", "Davi"),
+        (DEBT, "owes", "Davi", "Bo owes Davi 800 dollars.", "Davi"),
+        (DEBT, "owes", "Davi", "Bo owes Davi about 800 euros.", "Davi"),
+        (DEBT, "owes", "Davi", "Bo owes Davi money.", "Davi"),
+        (DEBT, "owes", "Davi", "Bo owes Davi.", "Davi"),
+        (DEBT, "owes", "Davi", "Bo owes Bia 800 euros.", "Bia"),
+        (DEBT, "owes", "Davi", "Bo owes Davi Reis 1,200 euros.", "Davi Reis"),
+        (DEBT, "owes", "Davi", "Bo owes Davina 900 euros.", "Davina"),
+        (DEBT, "owes", "Davi", "Bo owes Bia 800 dollars.", None),
+        (DEBT, "owes", "Davi", "Bo owes Davi nothing.", None),
+        (DEBT, "owes", "Davi", "Bo owes Davi's sister 900 euros.", None),
+        (DEBT, "owes", "900 euros", "Bo owes Davi 800 euros.", "800 euros"),
+        ("Bo owes Davi.", "owes", "Davi", "Bo owes Davi 800 euros.", "Davi"),
+        ("Bo owes 900 euros to Davi.", "owes", "Davi", "Bo owes 80 euros to Davi.", "Davi"),
+        ("Bo deve ao Davi 900 euros.", "owes", "Davi", "Bo deve ao Davi 800 euros.", "Davi"),
+        ("Bo欠小明900欧元。", "owes", "小明", "Bo欠小明800欧元。", "小明"),
+        ("Bo住在北京。", "lives_in", "北京", "Bo住在上海已经三年。", None),
+        (CAT, "lives_in", "Lisbon", "Bo lives in Lisbon with a dog.", "Lisbon"),
+        (CAT, "lives_in", "Lisbon", "Bo lives in Porto.", "Porto"),
+        (CAT, "lives_in", "Lisbon", "Bo lives in Porto happily.", None),
+        (CAT, "lives_in", "Lisbon", "Bo lives in St. Louis.", None),
+        ("Bo works at Acme.", "works_at", "Acme", "Bo works at Marks and Spencer.", None),
+        (
+            "Bo works at Acme, Inc.",
+            "works_at",
+            "Acme, Inc.",
+            "Bo still works at Acme, Inc.",
+            "Acme, Inc.",
+        ),
+        ("Bo visits Davi.", "visits", "Davi", "Bo visits Bia Monday.", None),
+        ("Bo plays chess badly.", "plays", "chess", "Bo plays go badly.", "go"),
+        ("Bo drinks tea.", "drinks", "tea", "Bo drinks green tea.", "green tea"),
+        ("Bo drinks tea.", "drinks", "tea", "Bo drinks coffee daily.", None),
+        ("Davi is Bo's cousin.", "has_cousin", "Davi", "Bia is Bo's cousin.", "Bia"),
+        ("Davi is Bo's cousin.", "has_cousin", "Davi", "Davi is Bo's brother.", None),
+        ("Bo knows Bob.", "knows", "Bob", "Bo knows Rob.", "Rob"),
+    ],
+)
+def test_a_correction_never_invents_an_object(memory, old, predicate, object, new, right):
+    wrong = memory.remember(old, user_id="ana", subject="Bo", predicate=predicate, object=object)
+    memory.correct(wrong.id, new, user_id="ana")
+    assert [edge.object for edge in memory.graph(user_id="ana")] == ([right] if right else [])

@@ -10,10 +10,12 @@ from pydantic_core import to_jsonable_python
 from memgraph import conditions
 from memgraph.kinds import KINDS, Category
 
+Ending = Literal["ended", "done", "cancelled"]  # the reasons that `end` gives
 Reason = Literal[
-    "replaced", "contradicted", "corrected", "duplicate", "rejected", "revised", "retired"
+    "replaced", "contradicted", "corrected", "duplicate", "rejected", "revised", "retired", Ending
 ]
-OVERTURNED = ("replaced", "contradicted", "corrected")  # its words must not be believed any more
+ENDINGS: tuple[Ending, ...] = get_args(Ending)
+OVERTURNED = ("replaced", "contradicted", "corrected", *ENDINGS)  # its words no longer hold
 _NEVER_HELD = ("corrected", "duplicate", "rejected", "revised")
 ERASED = "[…]"  # stands where a text has lost words
 Role = Literal["user", "assistant", "system", "tool"]

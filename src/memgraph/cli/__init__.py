@@ -36,6 +36,7 @@ _COMMANDS: dict[str, list[Any]] = {
     ],
     "Change": [
         write.correct,
+        write.end,
         write.undo,
         write.pin,
         write.expire,

@@ -1,7 +1,7 @@
 """Commands that change memory."""
 
 from functools import partial
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, Option, confirm
 
@@ -118,8 +118,22 @@ def correct(
     setup.show(record, [summary(record)])
 
 
+def end(
+    setup: Setup,
+    id: Id,
+    user: User,
+    reason: Annotated[
+        Literal["ended", "done", "cancelled"], Option(help="Why it is over.")
+    ] = "ended",
+) -> None:
+    """Close a memory that no longer holds. Nothing is erased."""
+    with setup.open() as memory:
+        record = memory.end(id, user_id=user, reason=reason)
+    setup.show(record, [summary(record)])
+
+
 def undo(setup: Setup, id: Id, user: User) -> None:
-    """Make a closed or disputed memory current again."""
+    """Bring a closed memory back, or take back the latest decision on a current one."""
     with setup.open() as memory:
         record = memory.undo(id, user_id=user)
     setup.show(record, [summary(record)])

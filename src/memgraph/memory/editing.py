@@ -8,8 +8,8 @@ from memgraph import intake
 from memgraph.errors import InputError
 from memgraph.intake import Time
 from memgraph.memory.base import Base, in_thread
-from memgraph.operations import corrections, edits
-from memgraph.records import Record
+from memgraph.operations import closings, corrections, edits, undoing
+from memgraph.records import ENDINGS, Ending, Record
 from memgraph.storage.protocol import Changes, Owner
 
 
@@ -68,29 +68,60 @@ class Editing(Base):
             intake.optional_moment(timestamp, self._settings.timezone, "timestamp"),
             intake.days(when, "when"),
         )
-        plan = partial(corrections.correct, self._services, owner, given=given)
-        return self._edit(owner, id, plan)
+        return self._decide(owner, id, partial(corrections.correct, given=given))
 
-    def undo(self, id: str, *, user_id: str) -> Record:
-        """Undo the decision that closed or disputed a memory.
+    def end(self, id: str, *, user_id: str, reason: Ending = "ended") -> Record:
+        """Close a memory that held until now. Nothing is erased, and `undo` reopens it.
 
-        One that was replaced becomes current again, beside what replaced it. One that was corrected
-        takes the place of its latest wording, just as things stood before the correction. A request
-        to forget is withdrawn, and what it hid is shown again.
+        It leaves the briefing and default recall, and stays in its history. The messages that told
+        of it are marked in a recall.
 
         Args:
-            id: The id of the memory to bring back, and not of the one that took its place.
+            id: The memory's id.
             user_id: Whose memory it is.
+            reason: "ended", or "done" or "cancelled" for a plan or the like.
 
         Returns:
-            That memory, as it now stands.
+            That memory, closed.
 
         Raises:
             NotFoundError: The user has no such memory.
-            InputError: Nothing has closed or disputed it.
+            InputError: It is closed already, or it is no statement by itself, as a message is.
+
+        Example:
+            >>> rule = memory.remember("Answer in French.", user_id="ana", kind="instruction")
+            >>> memory.end(rule.id, user_id="ana").reason
+            'ended'
         """
-        owner = self._owner(user_id)
-        return self._edit(owner, id, partial(corrections.undo, self._services, owner))
+        if reason not in ENDINGS:
+            choices = ", ".join(ENDINGS)
+            raise InputError(f"reason must be one of {choices}, not {reason!r:.60}.", "reason")
+        return self._decide(self._owner(user_id), id, partial(closings.end, reason=reason))
+
+    def undo(self, id: str, *, user_id: str) -> Record:
+        """Take back a decision in a memory's history.
+
+        A closed memory comes back. One that was replaced is then current beside what replaced it.
+        One that was corrected takes the place of its latest wording, and keeps that one's pin and
+        expiry. A disputed one is cleared. A request to forget is withdrawn, so that what it hid is
+        shown again, or if it was withdrawn, it is made again.
+
+        For any other memory, the latest decision is taken back: a correction, a replacement or a
+        dispute that it made, or an `undo` that reopened it. So the same call again steps further
+        back through the wordings, and closes again what it had reopened.
+
+        Args:
+            id: The id of the memory to bring back, or of the one that took its place.
+            user_id: Whose memory it is.
+
+        Returns:
+            The memory that came back, or was closed again, as it now stands.
+
+        Raises:
+            NotFoundError: The user has no such memory.
+            InputError: There is no decision to take back.
+        """
+        return self._decide(self._owner(user_id), id, undoing.undo)
 
     def pin(self, id: str, pinned: bool = True, *, user_id: str) -> Record:
         """Put a memory in every briefing, for as long as it is current.
@@ -129,12 +160,21 @@ class Editing(Base):
         owner = self._owner(user_id)
         return self._edit(owner, id, partial(edits.expire, self._services, owner, ttl=ttl))
 
+    def _decide(
+        self, owner: Owner, id: str, plan: Callable[[closings.Memories, Record], Changes]
+    ) -> Record:
+        """Make an edit that may bear on other memories."""
+        return self._edit(
+            owner, id, lambda record: plan(edits.memories(self._services, owner), record)
+        )
+
     def _edit(self, owner: Owner, id: str, plan: Callable[[Record], Changes]) -> Record:
         record = edits.apply(self._services, owner, intake.identifier(id, "id"), plan)
         self._worker.notify()
         return record
 
     acorrect = in_thread(correct)
+    aend = in_thread(end)
     aundo = in_thread(undo)
     apin = in_thread(pin)
     aexpire = in_thread(expire)

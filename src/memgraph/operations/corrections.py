@@ -1,4 +1,4 @@
-"""Correcting a memory that was never right, and undoing a decision on one."""
+"""Correcting a memory that was never right."""
 
 import logging
 from dataclasses import dataclass
@@ -8,9 +8,11 @@ from memgraph.errors import InputError
 from memgraph.graphs.deferred import timing
 from memgraph.kinds import KINDS
 from memgraph.operations import rewording
+from memgraph.operations.closings import Memories, displaced_by
+from memgraph.operations.edits import OWN_EXPIRY
+from memgraph.operations.objects import new_object
 from memgraph.records import Record, close, new_id, now
-from memgraph.services import Services
-from memgraph.storage.protocol import Changes, Owner
+from memgraph.storage.protocol import Changes
 from memgraph.text.dates import Period
 
 logger = logging.getLogger("memgraph")
@@ -19,7 +21,6 @@ Triple = tuple[str, str, str]
 
 _DATES = ("when", "from", "until", "since", "undated")  # in `details`
 _ABOUT_THE_OLD_WORDING = ("entities", "not_carried", "undone")  # in `details`
-_CLOSURE = ("valid_until", "closed_at", "superseded_by", "reason")
 
 
 @dataclass(frozen=True)
@@ -32,7 +33,7 @@ class Correction:
     days: Period | None = None
 
 
-def correct(services: Services, owner: Owner, wrong: Record, given: Correction) -> Changes:
+def correct(memories: Memories, wrong: Record, given: Correction) -> Changes:
     """The old wording was never right, so the new one takes over its whole time."""
     _refuse_if_not_correctable(wrong)
     right = _reworded(wrong, given.text)
@@ -45,14 +46,15 @@ def correct(services: Services, owner: Owner, wrong: Record, given: Correction) 
         right.details["not_carried"] = left_behind
     if _substance(right) == _substance(wrong):
         return Changes(updated=[wrong])
-    if right.valid_until and right.valid_until < right.timestamp:
+    moved = right.timestamp != wrong.timestamp
+    if moved and right.valid_until and right.valid_until < right.timestamp:
         raise InputError(
             f"That memory ended on {right.valid_until.date()}, so it cannot begin later.",
             "timestamp",
         )
     if left_behind:
         logger.warning("%s", notice(right))
-    earlier = _hand_over(services, owner, wrong, right)
+    earlier = hand_over(memories, wrong, right)
     close(wrong, wrong.timestamp, right, "corrected")
     return Changes(added=[right], updated=[wrong, *earlier])
 
@@ -86,33 +88,6 @@ def notice(corrected: Record) -> str | None:
     )
 
 
-def undo(services: Services, owner: Owner, record: Record) -> Changes:
-    """Reopen a memory, or clear the doubt on it. Undoing a correction closes the new wording."""
-    if record.kind == "forget_request" and not record.valid_until:  # what it hid is shown again
-        return Changes(updated=[close(record, now(), None, "retired")])
-    if not (record.valid_until or record.conflicts_with):
-        raise InputError(
-            "Nothing has closed or disputed that memory. `history` shows what it replaced."
-        )
-    step = record.model_dump(
-        mode="json", include={"superseded_by", "reason", "closed_at", "conflicts_with"}
-    )
-    record.details["undone"] = [*record.details.get("undone", ()), step | {"at": now().isoformat()}]
-    latest = _latest_wording(services, owner, record)
-    if latest and record.reason == "corrected":
-        # Only the wording is taken back. If a later fact has replaced it, that still stands.
-        for name in _CLOSURE:
-            setattr(record, name, getattr(latest, name))
-    else:
-        record.valid_until = record.closed_at = record.superseded_by = record.reason = None
-        record.conflicts_with = []
-        record.details.pop("fulfilled", None)
-    if not latest:
-        return Changes(updated=[record])
-    earlier = _hand_over(services, owner, latest, record)
-    return Changes(updated=[record, close(latest, latest.timestamp, record, "corrected"), *earlier])
-
-
 def _refuse_if_not_correctable(wrong: Record) -> None:
     if why := KINDS[wrong.kind].not_correctable:
         raise InputError(why)
@@ -136,7 +111,7 @@ def _carry_triple(wrong: Record, right: Record, given: Correction) -> bool:
     if given.triple:
         right.subject, right.predicate, right.object = given.triple
     elif wrong.object and right.text != wrong.text:
-        right.object = rewording.new_object(wrong.text, wrong.object, right.text)
+        right.object = new_object(wrong, right.text)
         if not right.object:  # the triple may be the very mistake
             right.subject = right.predicate = None
             return False
@@ -161,6 +136,10 @@ def _carry_dates(wrong: Record, right: Record, given: Correction) -> bool:
     return carried
 
 
+def same_dates(first: Record, second: Record) -> bool:
+    return all(first.details.get(name) == second.details.get(name) for name in _DATES)
+
+
 def _is_dated(record: Record) -> bool:
     kind = KINDS[record.kind]
     return kind.merge == "occurrence" or kind.plan or not record.details.keys().isdisjoint(_DATES)
@@ -175,27 +154,14 @@ def _set_days(record: Record, days: Period | None) -> None:
     kept = {name: value for name, value in record.details.items() if name not in _DATES}
     record.details = kept | {name: own for name, own in times["details"].items() if name in _DATES}
     record.timestamp = times["timestamp"]
-    record.expires_at = times.get("expires_at", record.expires_at)
+    if "expires_at" in times:
+        record.expires_at = times["expires_at"]
+        record.details.pop(OWN_EXPIRY, None)
 
 
-def _latest_wording(services: Services, owner: Owner, record: Record) -> Record | None:
-    """The end of the chain of corrections and revisions that leads on from it."""
-    latest, seen = record, {record.id}
-    while latest.reason in ("corrected", "revised") and latest.superseded_by not in seen:
-        if not (found := services.storage.records.get(owner, [latest.superseded_by or ""])):
-            break
-        latest = found[0]
-        seen.add(latest.id)
-    return None if latest is record else latest
-
-
-def _hand_over(services: Services, owner: Owner, old: Record, new: Record) -> list[Record]:
+def hand_over(memories: Memories, old: Record, new: Record) -> list[Record]:
     """What the old wording replaced is now replaced by the new, and ends when that begins."""
-    replaced = [
-        record.model_copy(deep=True)
-        for record in services.searcher.memories(owner)
-        if record.superseded_by == old.id and record.reason in ("replaced", "contradicted")
-    ]
+    replaced = displaced_by(memories, old)
     for record in replaced:
         record.superseded_by = new.id
         if record.valid_until == old.timestamp:

@@ -10,6 +10,13 @@ from memgraph.records import Record, now
 from memgraph.services import Services
 from memgraph.storage.protocol import Changes, Owner
 
+OWN_EXPIRY = "own_expiry"  # in `details`: a person set the expiry, which its dates would else give
+
+
+def memories(services: Services, owner: Owner) -> dict[str, Record]:
+    """Everything but messages, by id. Callers must copy what they change."""
+    return {record.id: record for record in services.searcher.memories(owner)}
+
 
 def apply(services: Services, owner: Owner, id: str, plan: Callable[[Record], Changes]) -> Record:
     """Apply a plan to a record, and return the record that then stands for it."""
@@ -45,6 +52,8 @@ def expire(
 ) -> Changes:
     record.expires_at = intake.expiry(now(), ttl)
     _note_the_edit(record)
+    if KINDS[record.kind].lasts:
+        record.details[OWN_EXPIRY] = True
     if not record.expires_at:
         return Changes(updated=[record])
     # What expires must not live on in a summary. The next `maintain` makes one without it.

@@ -18,6 +18,9 @@ _CLOSED: dict[Reason | None, str] = {
     "rejected": "It contradicts a memory, and the policy was to reject it",
     "revised": "A newer version, or a new reading of its messages, took its place",
     "retired": "It was withdrawn, or what it rested on was",
+    "ended": "It was ended",
+    "done": "It was marked as done",
+    "cancelled": "It was cancelled",
     None: "It was closed",
 }
 

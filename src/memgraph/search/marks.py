@@ -7,7 +7,7 @@ from datetime import datetime
 from memgraph.kinds import KINDS
 from memgraph.language import ANY, fold
 from memgraph.language.spelling import WORD, is_unspaced
-from memgraph.records import OVERTURNED, Record
+from memgraph.records import ENDINGS, OVERTURNED, Record
 from memgraph.search.user_index import UserIndex
 from memgraph.text.passages import CLAUSE_END, SENTENCE_END, sentence_spans
 from memgraph.text.similarity import share_among, topic
@@ -35,6 +35,8 @@ def marks(index: UserIndex, record: Record, moment: datetime) -> Marks:
             later = record.timestamp >= (stale.valid_until or moment)
             places = _told(index, stale, list(claims.values()), record.text, knows_better=later)
             found |= dict.fromkeys(places, _warning(stale))
+    elif record.reason in ENDINGS and _stale([record], moment):
+        found[len(record.text)] = record.reason
     elif record.is_upcoming(moment):
         found[len(record.text)] = f"not yet: from {record.timestamp.date()}"
     elif _disputed(index, record, moment):
@@ -160,6 +162,8 @@ def _stale(claims: list[Record], moment: datetime) -> list[Record]:
 
 
 def _warning(stale: Record) -> str:
+    if stale.reason in ENDINGS:
+        return f"since {stale.reason}"
     return "since done" if stale.details.get("fulfilled") else "since changed"
 
 

@@ -8,6 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field, StrictBool
 from memgraph.errors import InputError
 from memgraph.kinds import Category, Mode, OnConflict
 from memgraph.recalling.options import MOST_TOKENS, Options
+from memgraph.records import Ending
 from memgraph.web.faults import Fault
 
 Time = str | float
@@ -94,6 +95,10 @@ class Correct(ById):
     object: str | None = None
     timestamp: Time | None = None
     when: str | None = None
+
+
+class End(ById):
+    reason: Ending = "ended"
 
 
 class Pin(ById):

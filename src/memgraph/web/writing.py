@@ -33,6 +33,11 @@ def correct(body: bodies.Correct, caller: Who, user: User) -> Record:
     return caller.memory.correct(user_id=user, **dict(body))
 
 
+@routes.post("/end")
+def end(body: bodies.End, caller: Who, user: User) -> Record:
+    return caller.memory.end(user_id=user, **dict(body))
+
+
 @routes.post("/undo")
 def undo(body: bodies.ById, caller: Who, user: User) -> Record:
     return caller.memory.undo(user_id=user, **dict(body))

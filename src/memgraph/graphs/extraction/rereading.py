@@ -10,7 +10,7 @@ from collections.abc import Collection, Iterable
 
 from memgraph.kinds import KINDS, OUTDATED_READING
 from memgraph.proposals.turns import Turn
-from memgraph.records import Record
+from memgraph.records import ENDINGS, Record
 from memgraph.services import Services
 from memgraph.storage.protocol import Owner
 from memgraph.text.similarity import overlap
@@ -87,4 +87,5 @@ def _settled(records: Iterable[Record]) -> list[Record]:
 def _was_ruled_on(record: Record) -> bool:
     if record.kind == "forget_request" and (record.made_by or record.valid_until):
         return True  # it has been read, or withdrawn, and must not be made a second time
-    return record.reason == "corrected" or "undone" in record.details or "edited" in record.details
+    closed_by_the_user = record.reason in ("corrected", *ENDINGS)
+    return closed_by_the_user or "undone" in record.details or "edited" in record.details

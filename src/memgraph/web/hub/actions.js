@@ -10,21 +10,34 @@ import { forgetRecord } from "./forgetting.js";
 const isOpenRequest = (record) => record.kind === "forget_request" && !ended(record);
 
 /** What undoing would do to the record, or `null` if there is nothing to undo. */
-function undoLabel(record) {
-  if (record.kind === "forget_request") return isOpenRequest(record) ? "Undo the request" : null;
-  if (record.reason === "corrected") return "Undo: go back to this wording";
+function undoLabel({ record, memories }) {
+  if (record.kind === "forget_request") {
+    return isOpenRequest(record) ? "Undo the request" : "Undo: hide what it names again";
+  }
+  if (record.reason === "corrected") {
+    const latest = memories.find((memory) => memory.id === record.superseded_by);
+    const repeats = latest?.details.undone?.at(-1).asked_of === record.id;
+    const goesOn = repeats && earlierWording({ record: latest, memories });
+    return goesOn ? "Undo one more correction" : "Undo: go back to this wording";
+  }
   if (record.valid_until) return "Undo: make it current again";
   if (record.conflicts_with.length > 0) return "Undo the dispute";
-  return null;
+  const last = record.details.undone?.at(-1);
+  if (!last || ["corrected", "revised"].includes(last.reason)) return null;
+  return last.reason ? "Undo: close it again" : "Undo: dispute it again";
 }
 
-/** The wording whose place this one took, by the latest correction. */
+/** The wording that this one corrected. An undo leaves later wordings pointing to it too. */
 function earlierWording({ record, memories }) {
   if (record.reason === "corrected") return null;
-  const latestFirst = (a, b) => new Date(b.closed_at) - new Date(a.closed_at);
-  return memories
-    .filter((memory) => memory.reason === "corrected" && memory.superseded_by === record.id)
-    .sort(latestFirst)[0];
+  const age = (memory) => new Date(record.recorded_at) - new Date(memory.recorded_at);
+  const gaveWay = (step) => step.reason === "corrected" && step.superseded_by === record.id;
+  const firstGaveWay = (memory) => [...(memory.details.undone ?? []), memory].find(gaveWay);
+  const when = (memory) => new Date(firstGaveWay(memory).closed_at);
+  const [earlier] = memories
+    .filter((memory) => age(memory) > 0 && firstGaveWay(memory))
+    .sort((a, b) => when(a) - when(b));
+  return earlier && { ...earlier, closed_at: firstGaveWay(earlier).closed_at };
 }
 
 function correctionNotice(earlier, undoButton) {
@@ -76,7 +89,7 @@ export function actions(opened) {
   const forget = button(forgetLabel, () => forgetRecord(area, forget, opened));
   const buttons = [
     correctable && correct,
-    undoLabel(record) && changeButton(undoLabel(record), "undo", { id }),
+    undoLabel(opened) && changeButton(undoLabel(opened), "undo", { id }),
     pinnable && changeButton(pinned ? "Unpin" : "Pin", "pin", { id, pinned: !pinned }),
     record.archived_at && changeButton("Restore from the archive", "restore", { ids: [id] }),
     forget,
