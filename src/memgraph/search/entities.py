@@ -1,43 +1,39 @@
 """One user's knowledge graph in NetworkX: entities, joined by the triples of facts."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import TYPE_CHECKING
 
-from memgraph.language import ANY, exact_words, fold
+from memgraph.language import fold
 from memgraph.records import Record
 from memgraph.results import Edge
+from memgraph.search.aliases import ALIAS, USER, Alias, Aliases, aliases_in, entity_key
 
 if TYPE_CHECKING:
     from networkx import MultiGraph
-    from networkx.utils import UnionFind
 
-USER = "user"
+__all__ = ["ALIAS", "USER", "EntityGraph", "entity_key"]
+
 LONGEST_NAME = 6  # words
 
-ALIAS = "also_known_as"
-
-
-@lru_cache(maxsize=10_000)
-def entity_key(name: str) -> str:
-    """Accents count, since an "avô" is no "avó"."""
-    found = exact_words(name)
-    key = " ".join(found[:-1] if len(found) > 1 and found[-1] in ANY.company_suffixes else found)
-    if fold(key) in ANY.user_names:
-        return USER
-    return key + "".join(sign for sign in name if sign in "+#")  # C, C++
+Usable = Callable[[Record], bool]
 
 
 class EntityGraph:
     """NetworkX is slow to import, so an empty graph answers without it."""
 
     def __init__(self, user_id: str) -> None:
-        self._user = entity_key(user_id)
-        self._records: dict[str, Record] = {}
+        self._user_id = user_id
+        self._triples: dict[str, Record] = {}
+        self._ends: dict[str, tuple[str, str]] = {}  # the entities that each of those joins
+        self._unlinked: list[Record] = []
         # By entity, predicate and id: the graph's own edges are slow to sift by the thousand.
         self._filed: dict[str, dict[str, dict[str, Record]]] = {}
-        self._stale = False
         self._by_folded: dict[str, str] = {}  # names with accents
+        self._givers: dict[str, Record] = {}  # the records that give an alias
+        self._aliases = Aliases(user_id, [])
+        self._aliases_changed = False
 
     @cached_property
     def _graph(self) -> "MultiGraph":
@@ -45,36 +41,34 @@ class EntityGraph:
 
         return MultiGraph()
 
-    @cached_property
-    def _same(self) -> "UnionFind":
-        """The keys that name one entity."""
-        from networkx.utils import UnionFind
-
-        same = UnionFind()
-        same.union(USER, self._user)
-        return same
-
     def add(self, record: Record) -> None:
-        known = self._records.get(record.id)
-        self._records[record.id] = record
-        self._stale |= bool(known and known.predicate == ALIAS) or self._join(record)
-        self._link(record)
+        """Take in a new or changed record. It counts once `settle` has been called."""
+        known = self._givers.get(record.id)
+        given = aliases_in(record)
+        self._aliases_changed |= given != (aliases_in(known) if known else [])
+        if given or known:
+            self._givers[record.id] = record
+        if record.subject and record.predicate and record.object:
+            self._triples[record.id] = record
+            self._unlinked.append(record)
 
     def settle(self) -> None:
-        """After a batch of `add`: if aliases have merged or parted entities, lay the edges anew."""
-        if self._stale:
-            self._graph.clear()
-            del self._same
-            self._filed, self._stale = {}, False
-            for step in (self._join, self._link):
-                for record in self._records.values():
-                    step(record)
+        """After a batch of `add`. If aliases have merged or parted entities, lay the edges anew."""
+        if self._aliases_changed:
+            given = [alias for record in self._givers.values() for alias in aliases_in(record)]
+            self._aliases, self._aliases_changed = Aliases(self._user_id, given), False
+            if any(self._ends_of(self._triples[id]) != ends for id, ends in self._ends.items()):
+                self._graph.clear()
+                self._filed, self._unlinked = {}, list(self._triples.values())
+        for record in self._unlinked:
+            self._link(record)
+        self._unlinked = []
 
-    def resolve(self, name: str) -> str:
-        key = entity_key(name)
-        if not self._records:
-            return USER if key == self._user else key
-        return str(self._same[key]) if key in self._same.parents else key
+    def resolve(self, name: str, within: Record | None = None) -> str:
+        """The key of the entity that a name means in that record, or else outside any scope."""
+        if within is None:
+            return self._aliases.resolve(name, None)
+        return self._aliases.resolve(name, within.scope, aliases_in(within))
 
     def find(self, name: str) -> str:
         """The entity that a person means, who may have left out its accents."""
@@ -83,35 +77,27 @@ class EntityGraph:
             return key
         return self.resolve(self._by_folded.get(fold(key), name))
 
-    def about(self, name: str) -> Mapping[str, Mapping[str, Record]]:
+    def about(self, key: str) -> Mapping[str, Mapping[str, Record]]:
         """Every triple, current or not, that touches an entity: by predicate, and then by id."""
-        return self._filed.get(self.resolve(name), {})
+        return self._filed.get(key, {})
 
     def between(self, first: str, second: str) -> list[Record]:
-        """The triples that join two entities, in order of arrival."""
-        edges = self._graph.get_edge_data(self.resolve(first), self.resolve(second), default={})
+        """The triples that join the entities with those keys, in order of arrival."""
+        edges = self._graph.get_edge_data(first, second, default={})
         return [edge["record"] for edge in edges.values()]
 
-    def _join(self, record: Record) -> bool:
-        """Learn the record's aliases, and say whether they merge anything that is in the graph."""
-        groups = [[e["name"], *e.get("aliases", ())] for e in record.details.get("entities", ())]
-        if record.predicate == ALIAS and not record.valid_until:
-            groups.append([record.subject, record.object])
-        merged = False
-        for keys in ({self.resolve(name) for name in group} for group in groups):
-            merged |= len(keys) > 1 and any(key in self._filed for key in keys)
-            self._same.union(*keys)
-        return merged
+    def _ends_of(self, record: Record) -> tuple[str, str]:
+        return self.resolve(record.subject or "", record), self.resolve(record.object or "", record)
 
     def _link(self, record: Record) -> None:
-        if record.subject and record.predicate and record.object:
-            ends = self.resolve(record.subject), self.resolve(record.object)
-            self._graph.add_edge(*ends, key=record.id, record=record)
-            for end in ends:
-                self._filed.setdefault(end, {}).setdefault(record.predicate, {})[record.id] = record
-            for name in (record.subject, record.object):
-                if not name.isascii():
-                    self._by_folded.setdefault(fold(entity_key(name)), name)
+        ends = self._ends[record.id] = self._ends_of(record)
+        self._graph.add_edge(*ends, key=record.id, record=record)
+        for end in ends:
+            by_predicate = self._filed.setdefault(end, {})
+            by_predicate.setdefault(record.predicate or "", {})[record.id] = record
+        for name in (record.subject, record.object):
+            if name and not name.isascii():
+                self._by_folded.setdefault(fold(entity_key(name)), name)
 
     def named_in(self, text: str) -> list[str]:
         found = text.split()
@@ -120,26 +106,53 @@ class EntityGraph:
             for start in range(len(found) if self._filed else 0)
             for length in range(1, LONGEST_NAME + 1)
         )
-        return [key for key in dict.fromkeys(map(self.find, spans)) if key in self._filed]
+        keys = dict.fromkeys(map(self.find, spans))
+        return [key for key in keys if self._meant_by(key, lambda _: True)]
 
-    def edges(self, usable: Callable[[Record], bool]) -> list[Edge]:
-        """Oldest first. An entity goes by the first of its names throughout."""
+    def _meant_by(self, key: str, usable: Usable) -> list[str]:
+        """Whom a question may mean: by a shared nickname, each bearer that the reader can see."""
+        meant = [key]
+        for alias, other in self._aliases.other_meanings(key):
+            if other not in meant and other in self._filed and self._sees(alias, other, usable):
+                meant.append(other)
+        return [own for own in meant if own in self._filed]
+
+    def _sees(self, alias: Alias, key: str, usable: Usable) -> bool:
+        """An alias outlasts the fact that gave it, so any other fact of its scope will do."""
+        facts = (record for triples in self._filed[key].values() for record in triples.values())
+        of_its_scope = (record for record in facts if record.scope == alias.scope)
+        return usable(self._givers[alias.given_by]) or any(map(usable, of_its_scope))
+
+    def edges(self, usable: Usable) -> list[Edge]:
+        """Oldest first. An entity goes by the first of its names, unless another does too."""
         triples = (record for _, _, record in self._graph.edges(data="record") if usable(record))
         edges = sorted((_edge(r) for r in triples if r.predicate != ALIAS), key=lambda e: e.since)
         names: dict[str, str] = {}
         for edge in edges:
-            edge.subject = names.setdefault(self.resolve(edge.subject), edge.subject)
-            edge.object = names.setdefault(self.resolve(edge.object), edge.object)
+            subject, object = self._ends[edge.fact_id]
+            names.setdefault(subject, edge.subject)
+            names.setdefault(object, edge.object)
+        bearers = Counter(map(entity_key, names.values()))
+        for key, name in names.items():
+            if bearers[entity_key(name)] > 1:
+                names[key] = self._aliases.spellings.get(key, name)
+        for edge in edges:
+            edge.subject, edge.object = (names[end] for end in self._ends[edge.fact_id])
         return edges
+
+    def ends(self, edge: Edge) -> tuple[str, str]:
+        """The keys of its subject and its object."""
+        return self._ends[edge.fact_id]
 
     def degree(self, key: str) -> int:
         return len(self._graph[key])
 
     def walk(
-        self, start: Iterable[str], depth: int, usable: Callable[[Record], bool]
+        self, start: Iterable[str], depth: int, usable: Usable
     ) -> Iterator[tuple[list[str], list[Edge]]]:
         """Each edge within reach, once, at the end of a shortest path, with the entities passed."""
-        frontier = {key: ([key], list[Edge]()) for key in start if key in self._filed}
+        meant = (own for key in start for own in self._meant_by(key, usable))
+        frontier = {key: ([key], list[Edge]()) for key in meant}
         reached, crossed = set(frontier), set()
         while frontier and depth > 0:
             following = {}
@@ -149,7 +162,7 @@ class EntityGraph:
                         continue
                     crossed.add(record.id)
                     edge = _edge(record)
-                    edge.backwards = self.resolve(edge.subject) != here
+                    edge.backwards = self._ends[record.id][0] != here
                     yield (step := ([*passed, there], [*path, edge]))
                     if there not in reached:
                         reached.add(there)

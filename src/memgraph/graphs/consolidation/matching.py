@@ -2,6 +2,7 @@
 
 from bisect import bisect
 from collections.abc import Iterable, Iterator, Set
+from functools import partial
 from itertools import islice
 from operator import attrgetter
 from typing import NamedTuple
@@ -82,7 +83,7 @@ def _by_words(index: UserIndex, new: Record) -> Iterator[Record]:
         if number in index.memories:
             yield index.memories[number]
     if new.subject:
-        for subject in {new.subject, _subject(index, new)}:
+        for subject in {index.entities.resolve(new.subject, new), _subject(index, new)}:
             yield from _under_the_same_key(index, new, subject)
 
 
@@ -110,7 +111,8 @@ def _under_the_same_key(index: UserIndex, new: Record, subject: str) -> Iterator
         yield from _first_few(reversed(in_time[:place]))
         yield from _first_few(in_time[place:])
         yield from _first_few(old for old in reversed(in_time) if not old.valid_until)
-    same_object = reversed(_in_scope(index.entities.between(subject, new.object or ""), new))
+    object = index.entities.resolve(new.object or "", new)
+    same_object = reversed(_in_scope(index.entities.between(subject, object), new))
     yield from _first_few(old for old in same_object if _without_denial(old.predicate) == wanted)
 
 
@@ -152,7 +154,7 @@ def _overlap(ours: Set[str], theirs: Set[str]) -> float:
 
 def _subject(index: UserIndex, record: Record) -> str:
     """A user who is the only one talking is "user", whatever name their messages carry."""
-    resolve = index.entities.resolve
+    resolve = partial(index.entities.resolve, within=record)
     subject = resolve(record.subject or "")
     users = {resolve(name) for role, name in index.timeline.speakers if role == "user" and name}
     return resolve(USER) if users == {subject} else subject
@@ -160,7 +162,7 @@ def _subject(index: UserIndex, record: Record) -> str:
 
 def _object(index: UserIndex, record: Record) -> str:
     """Without accents, since "Sao Paulo" is no move from "São Paulo"."""
-    return fold(index.entities.resolve(record.object or ""))
+    return fold(index.entities.resolve(record.object or "", record))
 
 
 def _pair(index: UserIndex, new: Record, old: Record, closeness: float) -> Pair:

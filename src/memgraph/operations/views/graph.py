@@ -9,7 +9,7 @@ from rapidfuzz import fuzz
 
 from memgraph.kinds import KINDS
 from memgraph.language import ANY, fold
-from memgraph.records import Record, now
+from memgraph.records import ENDINGS, Record, now
 from memgraph.results import Edge
 from memgraph.search.entities import ALIAS, USER, EntityGraph
 from memgraph.search.importance import importance
@@ -18,7 +18,7 @@ from memgraph.storage.protocol import Owner
 
 MOST_SUGGESTIONS = 8
 ALIKE = 70  # of 100, which lets a slip or two into a name: "Sao Palo"
-_ONCE_TRUE = (None, "replaced", "contradicted")  # other reasons close what never held
+_ONCE_TRUE = (None, "replaced", "contradicted", *ENDINGS)  # others close what never held
 
 
 class ShownEdge(Edge):
@@ -62,9 +62,7 @@ def graph(
         facts = {
             record.id: record
             for record in index.shown().values()
-            if record.reason in _ONCE_TRUE
-            and record.timestamp <= moment
-            and record.applies_in(scope)
+            if _has_held(record, moment) and record.applies_in(scope)
         }
         edges = index.entities.edges(lambda record: record.id in facts)
         by_key = _entities(index.entities, edges, list(facts.values()))
@@ -80,6 +78,11 @@ def graph(
         centre=centre.name if centre else None,
         suggestions=[entity.name for entity in others[:MOST_SUGGESTIONS]],
     )
+
+
+def _has_held(record: Record, moment: datetime) -> bool:
+    called_off = record.valid_until and record.valid_until < record.timestamp
+    return record.reason in _ONCE_TRUE and record.timestamp <= moment and not called_off
 
 
 def _shown(edge: Edge, fact: Record, moment: datetime) -> ShownEdge:
@@ -104,19 +107,22 @@ def _rank(fact: Record, uses: Counter[str]) -> tuple[object, ...]:
     """Where somebody lives comes before the ninety films that they like, however new those are."""
     pinned, grade, _, last_said = importance(fact)
     lasting = KINDS[fact.kind].merge == "claim" and not fact.expires_at
-    defining = fact.predicate in ANY.single_valued
+    defining = fact.predicate in ANY.identifying
     rarity = -uses[fact.predicate or ""]
     return pinned, lasting, defining, grade, rarity, last_said
 
 
 def _entities(known: EntityGraph, edges: list[Edge], records: list[Record]) -> dict[str, Entity]:
     """The ends of those edges, by the graph's own key, with the other names that records use."""
-    ends = Counter(end for edge in edges for end in (edge.subject, edge.object))
-    entities = {known.resolve(end): Entity(name=end, aliases=[]) for end, _ in ends.most_common()}
-    for name in dict.fromkeys(name for record in records for name in _names_in(record)):
-        entity = entities.get(known.resolve(name))
-        if entity and name not in (entity.name, USER):
-            entity.aliases.append(name)
+    ends = Counter[tuple[str, str]]()
+    for edge in edges:
+        ends.update(zip(known.ends(edge), (edge.subject, edge.object), strict=True))
+    entities = {key: Entity(name=name, aliases=[]) for (key, name), _ in ends.most_common()}
+    for record in records:
+        for name in _names_in(record):
+            entity = entities.get(known.resolve(name, record))
+            if entity and name not in (entity.name, USER, *entity.aliases):
+                entity.aliases.append(name)
     return entities
 
 
