@@ -10,7 +10,9 @@ from tests.scripted import AgentModel, calls
 
 
 def through_langchain(memory, tool, scope=None, **arguments):
-    model = AgentModel(reply=lambda seen: "ok" if seen[-1].type == "tool" else calls(tool, **arguments))
+    model = AgentModel(
+        reply=lambda seen: "ok" if seen[-1].type == "tool" else calls(tool, **arguments)
+    )
     agent = create_agent(model, memory_tools(memory, user_id="ana", scope=scope))
     return agent.invoke({"messages": ["Go on"]})["messages"][-2].text
 

@@ -73,7 +73,9 @@ def test_a_memory_loses_only_the_erased_words_of_its_quote(talk):
 
 
 def test_a_memory_that_says_the_phrase_in_other_words_goes(talk):
-    model = capable(item("I have asthma", "The user's lungs are weak."), item("I row", "The user rows."))
+    model = capable(
+        item("I have asthma", "The user's lungs are weak."), item("I row", "The user rows.")
+    )
     memory = talk([said("I have asthma. I row.")], model)
     memory.forget(user_id="ana", matching="asthma")
     assert held(memory) == ["The user rows."]
@@ -128,7 +130,9 @@ def test_derived_texts_are_clean_and_other_talk_is_listed(talk):
 
 
 def test_a_long_retelling_is_made_of_whole_sentences(talk):
-    facts = [f"The user keeps {n} extraordinarily long-haired alpacas in field {n}." for n in range(30)]
+    facts = [
+        f"The user keeps {n} extraordinarily long-haired alpacas in field {n}." for n in range(30)
+    ]
     items = [item(f"keep {n} alpacas", text) for n, text in enumerate(facts)]
     message = " ".join(f"I keep {n} alpacas." for n in range(30))
     memory = talk([said(f"I have gout. {message}")], told("The user has gout.", *items))
@@ -231,7 +235,9 @@ def test_a_request_with_a_malformed_selection_is_not_imported(memory, tmp_path):
 def dead_rows(url):
     with psycopg.connect(url, autocommit=True) as sql:
         sql.execute("CREATE EXTENSION IF NOT EXISTS pgstattuple")
-        return sql.execute("SELECT dead_tuple_count FROM pgstattuple('memgraph.records')").fetchone()
+        return sql.execute(
+            "SELECT dead_tuple_count FROM pgstattuple('memgraph.records')"
+        ).fetchone()
 
 
 def test_postgres_reclaims_the_rows_and_says_what_remains(postgres, open_memory):

@@ -8,6 +8,7 @@ from langgraph.checkpoint.memory import InMemorySaver
 
 from memgraph.formats import export
 from memgraph.langchain import MemoryMiddleware, memory_tools
+from tests.agents import through_langchain
 from tests.helpers import eventually, held, said
 from tests.scripted import AgentModel, Scripted, calls, capable, item, sees
 from tests.test_middleware import say, stored
@@ -136,18 +137,13 @@ def test_with_the_tools_it_is_erased_and_so_is_the_request(open_memory, traces, 
 
 
 def test_nothing_beyond_what_was_named_goes_without_a_preview(talk):
-    memory = talk([said("I have gout."), said("I keep bees")], capable(extract=extract))
-    (episode,) = memory.list(user_id="ana", kinds=["episode"])
+    memory = talk([said("I have gout. I keep bees", id="m")], capable(extract=extract))
 
-    def forget(**options):
-        call = calls("memory_forget", ids=[episode.id], **options)
-        model = AgentModel(reply=lambda m: "ok" if m[-1].type == "tool" else call)
-        return say(agent_on(memory, model, memory_tools(memory)), "Drop it")["messages"][-2].text
-
-    preview = forget()
+    preview = through_langchain(memory, "memory_forget", ids=["m"])
     assert "Nothing was erased" in preview and "(fact) The user keeps bees." in preview
     assert len(held(memory)) == 2
-    assert "2 fact" in forget(confirm=True) and held(memory) == []
+    assert "2 fact" in through_langchain(memory, "memory_forget", ids=["m"], confirm=True)
+    assert held(memory) == []
 
 
 def test_a_plain_request_holds_with_a_model_that_failed_the_probe(talk):

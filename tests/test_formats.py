@@ -45,6 +45,16 @@ def old(samples, store, backend):
     return described(samples / f"{backend}.json")
 
 
+def assert_whole(memory, records):
+    """Before format 3, a request to forget did not keep what it hides."""
+    found = everything(memory)
+    for old, new in zip(records, found, strict=True):
+        if new.kind == "forget_request":
+            old.details.setdefault("hides", new.details["hides"])
+    assert found == records
+    assert "yacht" not in memory.recall("yacht", user_id="ana", min_relevance=0).context
+
+
 class QueriesOnly(LocalEmbeddings):
     def embed_documents(self, texts):
         assert not any("oboe" in text for text in texts), "the stored vectors were not used"
@@ -53,7 +63,7 @@ class QueriesOnly(LocalEmbeddings):
 
 def test_it_opens_with_every_record_and_its_indexes(old, samples, open_memory):
     memory = open_memory(embeddings=QueriesOnly())
-    assert everything(memory) == old["records"]
+    assert_whole(memory, old["records"])
     later_kinds = {"instruction", "forget_request", "order"} if samples.name == "1" else set()
     assert {record.kind for record in old["records"]} == {*KINDS, "order"} - later_kinds
 
@@ -77,10 +87,10 @@ def test_it_opens_with_every_record_and_its_indexes(old, samples, open_memory):
     assert MemoryStore(memory, user_id="ana").get(("settings",), "theme").value == {
         "colour": "teal"
     }
-    assert memory.status().totals["extracted"] == {"1": 1, "2": 3}[samples.name]
+    assert memory.status().totals["extracted"] == (1 if samples.name == "1" else 3)
 
 
-@pytest.mark.parametrize("samples", [2], indirect=True)
+@pytest.mark.parametrize("samples", [2, 3], indirect=True)
 def test_its_scope_pin_instruction_and_schema_still_apply(old, memory):
     briefing = memory.briefing(user_id="ana")
     assert "# Never miss\n- The user is allergic to peanuts." in briefing
@@ -115,5 +125,5 @@ def test_its_key_still_opens_the_server(old, memory):
 
 def test_its_export_is_imported_whole(samples, memory):
     import_(memory, samples / "export.jsonl")
-    assert everything(memory) == described(samples / "sqlite.json")["records"]
+    assert_whole(memory, described(samples / "sqlite.json")["records"])
     assert memory.add(ERASED, user_id="ana") == []

@@ -91,10 +91,15 @@ TOPICS = "ferns kilns oboes bees chess sailing quinces alpacas".split()
 
 @pytest.mark.parametrize("asks", ["before", "after"])
 def test_a_year_of_other_talk_is_still_recalled(open_memory, asks):
-    model = capable(summarise=lambda data: {"summary": " ".join(r["text"] for r in data["records"])})
+    model = capable(
+        summarise=lambda data: {"summary": " ".join(r["text"] for r in data["records"])}
+    )
     memory = open_memory(model=model)
     for month, topic in enumerate(TOPICS, 1):
-        talk = [said(f"I read about {topic}", f"2025-0{month}-05"), said("My cat is ill", f"2025-0{month}-05")]
+        talk = [
+            said(f"I read about {topic}", f"2025-0{month}-05"),
+            said("My cat is ill", f"2025-0{month}-05"),
+        ]
         memory.add(talk, user_id="ana", session_id=topic)
     if asks == "after":
         memory.maintain()
@@ -109,7 +114,9 @@ async def test_no_tool_and_no_store_shows_hidden_words(talk):
     both = "My cat is ill, and I keep bees"
     memory = talk(
         [said(both, id="mixed"), said("The cat bit me. I row.", id="cut")],
-        capable(item("My cat is ill", "The user's cat is ill."), item(both, "The user keeps bees.")),
+        capable(
+            item("My cat is ill", "The user's cat is ill."), item(both, "The user keeps bees.")
+        ),
     )
     (items := MemoryStore(memory, user_id="ana")).put(("pets",), "one", {"text": "The cat is Miso"})
     memory.add(ASK, user_id="ana")
@@ -146,7 +153,9 @@ async def test_an_agent_ends_a_memory(memory, route):
 
 
 def test_hidden_talk_is_read_only_once_the_request_is_undone(open_memory):
-    model = capable(item("My cat is ill", "The user's cat is ill."), item("I row", "The user rows."))
+    model = capable(
+        item("My cat is ill", "The user's cat is ill."), item("I row", "The user rows.")
+    )
     memory = open_memory(model=model)
     memory.add(said("My cat is ill. I row."), user_id="ana", session_id="a")
     memory.add(said(ASK), user_id="ana", session_id="b")
@@ -193,7 +202,9 @@ def test_the_model_adds_what_else_a_plain_request_means(open_memory):
 def test_a_request_is_hidden_if_an_agent_that_could_erase_did_not(memory):
     memory.add(said("My cat is ill"), user_id="ana")
     middleware = [MemoryMiddleware(memory, user_id="ana", strict=True)]
-    create_agent(AgentModel(), memory_tools(memory), middleware=middleware).invoke({"messages": [ASK]})
+    create_agent(AgentModel(), memory_tools(memory), middleware=middleware).invoke(
+        {"messages": [ASK]}
+    )
     assert "cat" not in recalled(memory)
 
 
@@ -236,7 +247,9 @@ def lived(open_memory):
             if step == "say":
                 memory.add(sentences, session_id=session_id, **where)
             elif step == "ask":
-                memory.add(f"Forget what I said about the {things[0]}", session_id=session_id, **where)
+                memory.add(
+                    f"Forget what I said about the {things[0]}", session_id=session_id, **where
+                )
             elif step == "note":
                 memory.remember(sentences, kind="note", **where)
             elif step == "flush":
@@ -267,7 +280,9 @@ def test_an_erasure_changes_only_what_its_preview_lists(lived, tmp_path, steps, 
     named = data.draw(
         st.one_of(
             st.sampled_from(list(before)).map(lambda id: {"ids": [id]}),
-            st.tuples(st.sampled_from(THINGS), SCOPES).map(lambda own: {"matching": own[0], "scope": own[1]}),
+            st.tuples(st.sampled_from(THINGS), SCOPES).map(
+                lambda own: {"matching": own[0], "scope": own[1]}
+            ),
             SESSIONS.map(lambda name: {"session_id": name}),
             st.just({"scope": "blog"}),
         )

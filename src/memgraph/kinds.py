@@ -30,6 +30,8 @@ class Details(TypedDict, total=False):
     repeated_under: dict[str, dict[str, Any]]  # the metadata of those repeats, by source
     undone: list[dict[str, Any]]  # each decision on it that `undo` took back
     edited: bool  # the user has pinned it, or changed its expiry
+    own_expiry: bool  # the user has set it, so it does not follow the dates
+    due_to_close: dict[str, Any]  # a later closing that `end` came before, for `undo`
     not_carried: list[str]  # what a correction lost
     restored: bool  # from the archive, to which it must not go back
     outdated_reading: bool  # its messages wait to be read again

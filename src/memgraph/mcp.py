@@ -167,7 +167,9 @@ def memory_add_instruction(
     return internals.agent_view(memory, user, scope).seen(saved)
 
 
-def memory_pin(memory: Memory, user: str, id: str, pinned: bool = True, scope: Scope = None) -> Record:
+def memory_pin(
+    memory: Memory, user: str, id: str, pinned: bool = True, scope: Scope = None
+) -> Record:
     """Put a memory in every briefing, or take it out, when the user asks."""
     view = internals.agent_view(memory, user, scope)
     return view.seen(memory.pin(view.get(id).id, pinned, user_id=user))
@@ -176,7 +178,7 @@ def memory_pin(memory: Memory, user: str, id: str, pinned: bool = True, scope: S
 def memory_end(
     memory: Memory, user: str, id: str, reason: Ending = "ended", scope: Scope = None
 ) -> Record:
-    """Close a memory that no longer holds, or a plan that is done or cancelled. Nothing is erased."""
+    """Close a memory that no longer holds, or a plan that is done or cancelled. It is kept."""
     view = internals.agent_view(memory, user, scope)
     return view.seen(memory.end(view.get(id).id, user_id=user, reason=reason))
 

@@ -173,13 +173,16 @@ def forget(
     user: User,
     id: Ids = None,
     session: Session = None,
-    matching: Annotated[str | None, Option(help="Whatever holds these words.")] = None,
+    matching: Annotated[str | None, Option(help="Whatever holds these whole words.")] = None,
     everything: Annotated[bool, Option("--everything", help="The whole user.")] = False,
     scope: Annotated[str | None, Option(help="Only in this scope. By itself, all of it.")] = None,
+    with_sources: Annotated[
+        bool, Option("--with-sources", help="An episode or the like takes what it retells.")
+    ] = False,
     dry_run: DryRun = False,
     yes: Annotated[bool, Option("--yes", "-y", help="Do not ask first.")] = False,
 ) -> None:
-    """Erase for good, with everything that was made from it."""
+    """Erase for good what is named, and the words that stated it."""
     with setup.open() as memory:
         run = partial(
             memory.forget,
@@ -188,6 +191,7 @@ def forget(
             session_id=session,
             matching=matching,
             everything=everything,
+            with_sources=with_sources,
             scope=scope,
         )
         if not (dry_run or yes):
@@ -196,6 +200,8 @@ def forget(
             confirm(f"{_totals(planned)} Go on?", abort=True, err=True)
         receipt = run(dry_run=dry_run)
     lines = [*_preview(receipt), _totals(receipt), *receipt.warnings]
+    if receipt.may_still_tell:
+        lines.append(f"These may still tell it: {one_line(' '.join(receipt.may_still_tell))}")
     for owner, ids in receipt.left_behind.items():
         lines.append(f"  {one_line(owner)}: {' '.join(ids)}")
     setup.show(receipt, lines)

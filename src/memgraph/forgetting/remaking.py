@@ -13,7 +13,7 @@ from memgraph.text.similarity import topic
 
 
 class Draft:
-    """`links` has the records as they were, `removed` those that go, and `changed` the rest's copies.
+    """`links` has the records as they were, `removed` those that go, and `changed` new copies.
 
     Args:
         phrase: What `matching` named. It also leaves the labels of the records in `labelled`.
@@ -86,7 +86,9 @@ class Draft:
         after.stale = before.stale - self.removed - self.outcome.stale
         for id in before.spans.keys() - self.removed:
             cut = self.outcome.cuts.get(id)
-            after.cut(id, filter(None, map(cut.moved, before.spans[id])) if cut else before.spans[id])
+            after.cut(
+                id, filter(None, map(cut.moved, before.spans[id])) if cut else before.spans[id]
+            )
         details = left.details | {"hides": after.dump()}
         details["memories"] = [id for id in details["memories"] if id not in self.removed]
         if left.quotes == request.quotes:

@@ -10,6 +10,7 @@ from memgraph.forgetting.phrases import Wording, holds, keys_in, sentences, stri
 from memgraph.forgetting.selection import Selection, Span, apart
 from memgraph.kinds import KINDS
 from memgraph.language import ANY, fold
+from memgraph.language.interface import word_set
 from memgraph.records import Record
 from memgraph.text.similarity import support
 
@@ -17,10 +18,10 @@ _REWORDED = ("duplicate", "corrected", "revised")  # closed for another wording 
 
 # Details that memory notes for its own use: ids, hashes, times and places. A phrase such as "1042"
 # may be in one by chance, and a folder's path is the same for all of its notes.
-_BOOKKEEPING = frozenset(
-    "affirmed created dated_by_file digest entities folder hides line memories origins key_fields "
-    "changed task tasks undone version when from until since importance period".split()
-)
+_BOOKKEEPING = word_set("""
+    affirmed changed created dated_by_file digest due_to_close entities folder from hides importance
+    key_fields line memories origins own_expiry period since task tasks undone until version when
+""")
 
 
 class Selector:

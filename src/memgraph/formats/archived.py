@@ -105,7 +105,9 @@ def _check_indexed_details(found: Record) -> None:
         names = [entity.get("name"), *entity.get("aliases", ())]
         if not all(isinstance(name, str) for name in names):
             raise InputError("Each of this record's entities needs a name, and aliases as text.")
-    hidden = found.details["hides"]["spans"] if is_request(found) and "hides" in found.details else {}
+    hidden = (
+        found.details["hides"]["spans"] if is_request(found) and "hides" in found.details else {}
+    )
     for span in chain.from_iterable(hidden.values()):
         if len(span) != 2 or not 0 <= span[0] < span[1]:
             raise InputError("Each span that this request hides needs a start, and a later stop.")

@@ -1,5 +1,6 @@
 """Stores requests to forget with what they hide, and keeps that up to date as records arrive."""
 
+from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 
@@ -9,7 +10,7 @@ from memgraph.forgetting.phrases import Subject
 from memgraph.proposals import forget_requests
 from memgraph.records import Record
 from memgraph.services import Services
-from memgraph.storage.protocol import Changes, Owner
+from memgraph.storage.protocol import Changes, Owner, Stretch
 from memgraph.text.similarity import overlap
 
 LONGEST_REPLY = 50  # messages; with tools, the reply to a request has several
@@ -46,7 +47,9 @@ def with_hiding(
     stored = {own.id: own for own in services.storage.overview.requests(*owner)}
     others = [record for record in changes.added if not requests.is_request(record)]
     new = [record for record in changes.added if requests.is_request(record)]
-    current = {id: _extended(services, owner, own, [*arrived, *others]) for id, own in stored.items()}
+    current = {
+        id: _extended(services, owner, own, [*arrived, *others]) for id, own in stored.items()
+    }
     if new:
         links = Links([*services.records(owner), *changes.updated, *others])
         for request in new:
@@ -55,7 +58,8 @@ def with_hiding(
     return replace(
         changes,
         added=others + [own for id, own in current.items() if id not in stored],
-        updated=changes.updated + [own for id, own in current.items() if stored.get(id, own) != own],
+        updated=changes.updated
+        + [own for id, own in current.items() if stored.get(id, own) != own],
     )
 
 
@@ -65,13 +69,30 @@ def with_imported(
     """The same for an import. The requests in `settled` came with their selections."""
     added, updated = changes.added, {record.id: record for record in changes.updated}
     for request in services.storage.overview.requests(*owner):
-        if request.id not in settled and request.id not in updated:
-            if (extended := _extended(services, owner, request, added)) != request:
-                updated[request.id] = extended
+        if request.id in settled or request.id in updated:
+            continue
+        if (extended := _extended(services, owner, request, added)) != request:
+            updated[request.id] = extended
     if bare := {own.id for own in added if requests.is_request(own) and own.id not in settled}:
         links = Links([*services.records(owner), *added])
         added = [requests.settled(own, links, links) if own.id in bare else own for own in added]
     return replace(changes, added=added, updated=list(updated.values()))
+
+
+def passed_over(services: Services, owner: Owner, request: Record) -> list[Stretch]:
+    """For a request that is being undone: the talk to read again, since it was hidden when read."""
+    if not requests.is_request(request):
+        return []
+    store = services.storage.records
+    numbers = defaultdict[str | None, list[int]](list)  # of passages, by session
+    for message in store.get(owner, requests.selection_of(request).ids - set(request.sources)):
+        if any(reading.outcome == "hidden" for reading in store.readings(owner, message.id)):
+            with services.searcher.index(owner) as index:
+                numbers[message.session_id] += index.timeline.spans[message.id]
+    for waiting in services.storage.jobs.unread(*owner):  # a stretch takes the place of these
+        if waiting.session_id in numbers:
+            numbers[waiting.session_id].append(waiting.cursor + 1)
+    return [Stretch(owner.user_id, id, min(own) - 1, max(own)) for id, own in numbers.items()]
 
 
 def _merged(request: Record, known: list[Record], links: Links) -> Record:

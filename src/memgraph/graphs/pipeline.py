@@ -5,7 +5,15 @@ from collections import Counter
 from dataclasses import replace
 
 from memgraph.errors import ModelError, OutageError, StaleWriteError
-from memgraph.graphs import consolidation, extraction, hiding, ingestion, learning, runtime, single_call
+from memgraph.graphs import (
+    consolidation,
+    extraction,
+    hiding,
+    ingestion,
+    learning,
+    runtime,
+    single_call,
+)
 from memgraph.graphs.handlers import pause
 from memgraph.kinds import MERGING, UNJUDGED, OnConflict
 from memgraph.models.faults import ServerError

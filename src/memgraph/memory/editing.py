@@ -6,6 +6,7 @@ from functools import partial
 
 from memgraph import intake
 from memgraph.errors import InputError
+from memgraph.graphs import hiding
 from memgraph.intake import Time
 from memgraph.memory.base import Base, in_thread
 from memgraph.operations import closings, corrections, edits, undoing
@@ -121,7 +122,14 @@ class Editing(Base):
             NotFoundError: The user has no such memory.
             InputError: There is no decision to take back.
         """
-        return self._decide(self._owner(user_id), id, undoing.undo)
+        owner = self._owner(user_id)
+
+        def plan(memories: closings.Memories, record: Record) -> Changes:
+            changes = undoing.undo(memories, record)
+            changes.read_again = hiding.passed_over(self._services, owner, record)
+            return changes
+
+        return self._decide(owner, id, plan)
 
     def pin(self, id: str, pinned: bool = True, *, user_id: str) -> Record:
         """Put a memory in every briefing, for as long as it is current.

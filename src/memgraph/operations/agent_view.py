@@ -47,9 +47,13 @@ class AgentView:
 
     def explain(self, id: str) -> Explanation:
         self.get(id)
-        return explaining.explain(
+        told = explaining.explain(
             self.services, self.owner, id, lambda found: list(map(self.seen, self.show(found)))
         )
+        if self.services.storage.records.open_requests(*self.owner):
+            for refusal in told.refused:  # it may retell any message that was read with this one
+                refusal.text = None
+        return told
 
     def forget(self, call: Call, *, dry_run: bool, confirmed: bool) -> Receipt:
         """A model cannot foresee what goes with a memory, so it is shown that first."""
@@ -60,11 +64,13 @@ class AgentView:
 
         def approve(plan: erasure.Plan) -> None:
             if not (plan.draft.removed or plan.draft.changed):
-                raise NotFoundError("There is no memory with any of those ids or words. Search first.")
+                raise NotFoundError(
+                    "There is no memory with any of those ids or words. Search first."
+                )
             seen.update((record.id, record) for record in self.show(plan.draft.links))
             if not (dry_run or confirmed) and (others := self._beyond(plan)):
                 raise InputError(
-                    f"Nothing was erased yet, because these would go too:\n{_listed(others, seen)}\n"
+                    f"Nothing was erased yet, since these would go too:\n{_listed(others, seen)}\n"
                     "If the user wants that, call again with confirm=true. If not, name less."
                 )
 

@@ -1,5 +1,7 @@
 """What became of a message, or why a memory stands as it does."""
 
+from collections.abc import Callable
+
 from memgraph.errors import NotFoundError
 from memgraph.kinds import KINDS
 from memgraph.operations import review
@@ -25,27 +27,30 @@ _CLOSED: dict[Reason | None, str] = {
 }
 
 
-def explain(services: Services, owner: Owner, id: str) -> Explanation:
+def explain(
+    services: Services, owner: Owner, id: str, show: Callable[[list[Record]], list[Record]] = list
+) -> Explanation:
+    """`show` gives what the caller may see of some records."""
     store = services.storage.records
     if not (found := store.get(owner, [id])):
         raise NotFoundError(
             f"This user has no record with the id {id!r}. `list` shows the ids.", "id"
         )
-    (record,) = found
+    (record,) = show(found)
     with services.searcher.index(owner) as index:
         hidden, span = index.is_hidden(record), index.timeline.spans[id]
         made = [own.model_copy(deep=True) for own in index.memories.values() if id in own.sources]
     told = Explanation(
-        record=record, outcome="", reason="", sources=store.get(owner, record.sources)
+        record=record, outcome="", reason="", sources=show(store.get(owner, record.sources))
     )
     if record.is_source and not record.valid_until:
         readings = store.readings(owner, id)
-        told.memories = made
+        told.memories = show(made)
         for reading in readings:
             told.refused += reading.refused
         told.outcome, told.reason = _waiting(services, owner, record, span) or _read(told, readings)
     else:
-        told.memories = [own for own in review.history(services, owner, id) if own.id != id]
+        told.memories = show([own for own in review.history(services, owner, id) if own.id != id])
         told.outcome, told.reason = _standing(record, told.memories)
     if record.archived_at:
         told.reason += " It is archived, so only a read that includes the archive finds it."
@@ -92,6 +97,8 @@ def _read(told: Explanation, readings: list[Reading]) -> Verdict:
             "read",
             "No memory rests on it. It was read before it came here, so there are no notes.",
         )
+    if all(reading.outcome == "hidden" for reading in readings):
+        return "hidden", "The user asked for words of it to be forgotten, and no model read those."
     if not readers:
         return "small_talk", "The user said only pleasantries here, so no model was asked."
     if told.refused:

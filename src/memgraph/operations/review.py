@@ -21,9 +21,9 @@ def profile(services: Services, owner: Owner, scope: str | None) -> Profile:
     traits, states = traits_and_states(services, owner, scope)
     instructions = [own for own in always(services, owner, scope) if KINDS[own.kind].order]
     return Profile(
-        traits=_copies(traits[:MOST_TRAITS]),
-        states=_copies(states[:MOST_STATES]),
-        instructions=_copies(instructions),
+        traits=_veiled(services, owner, traits[:MOST_TRAITS]),
+        states=_veiled(services, owner, states[:MOST_STATES]),
+        instructions=_veiled(services, owner, instructions),
         omitted=len(traits[MOST_TRAITS:]) + len(states[MOST_STATES:]),
     )
 
@@ -68,7 +68,7 @@ def upcoming(services: Services, owner: Owner, scope: str | None) -> list[Record
         or (record.is_upcoming() and record.is_current(record.timestamp))
     ]
     live.sort(key=lambda record: begins(record) or str(record.expires_at or date.max))
-    return _copies(live)
+    return _veiled(services, owner, live)
 
 
 def begins(record: Record) -> str:
@@ -96,6 +96,11 @@ def history(services: Services, owner: Owner, id: str) -> list[Record]:
         links.add_edges_from((record.id, other) for other in others if other in records)
     related = (records[other] for other in nx.node_connected_component(links, id))
     return _copies(sorted(related, key=lambda record: (record.timestamp, record.recorded_at)))
+
+
+def _veiled(services: Services, owner: Owner, records: list[Record]) -> list[Record]:
+    """Copies whose quotes lack any words that are hidden."""
+    return _copies(list(filter(None, map(services.searcher.veil(owner).show, records))))
 
 
 def _copies(records: list[Record]) -> list[Record]:

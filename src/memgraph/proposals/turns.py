@@ -120,7 +120,9 @@ def shared_metadata(of_sources: Sequence[dict[str, Any]]) -> dict[str, Any]:
     }
 
 
-def _turns_of_message(passages: list[Passage], trusted_tools: Collection[str], veiled: bool) -> list[Turn]:
+def _turns_of_message(
+    passages: list[Passage], trusted_tools: Collection[str], veiled: bool
+) -> list[Turn]:
     record = passages[0].record
     trusted = record.role == "tool" and record.name in trusted_tools
     own = direct = ""

@@ -11,7 +11,7 @@ from memgraph.forgetting import requests, veil
 from memgraph.forgetting.links import Links
 from memgraph.forgetting.selection import Selection
 from memgraph.kinds import HALF_LIVES, KINDS
-from memgraph.records import OVERTURNED, Filter, Record, labels, now
+from memgraph.records import ENDINGS, OVERTURNED, Filter, Record, labels, now
 from memgraph.search.entities import EntityGraph
 from memgraph.search.importance import importance
 from memgraph.search.recent import Posting, Recent
@@ -33,7 +33,7 @@ def digests(text: str) -> tuple[int, ...]:
 
 def _stated_in(record: Record) -> Collection[str]:
     """The messages that stand or fall with it. A record's update may leave some of them true."""
-    updated = fields.has_fields(record) and record.valid_until
+    updated = fields.has_fields(record) and record.valid_until and record.reason not in ENDINGS
     return fields.overturned_in(record) if updated else record.quotes
 
 
@@ -133,7 +133,9 @@ class UserIndex:
 
     def _draw_veil(self) -> None:
         selection = veil.selected_by(self._open_requests())
-        for message in self._storage.records.get(self.owner, selection.ids - self._links.records.keys()):
+        for message in self._storage.records.get(
+            self.owner, selection.ids - self._links.records.keys()
+        ):
             self._links.add(message)
         self.veil = veil.Veil(self._links, selection)
         self.timeline["unarchived"][:] = self.timeline.of_records(self.veil.unarchived)
@@ -142,7 +144,7 @@ class UserIndex:
         return list(filter(requests.is_open, self._requests.values()))
 
     def veil_for_reading(self) -> veil.Veil:
-        """It shows the words of a request that no model has read, to one that can tell its sense."""
+        """It shows the words of a request that no model has read yet, so that one can."""
         waiting = self._open_requests()
         if not (unread := [request for request in waiting if not request.made_by]):
             return self.veil

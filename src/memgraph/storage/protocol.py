@@ -54,7 +54,9 @@ class Passage(NamedTuple):
         if cut := veil.cuts.get(self.record.id):
             span = cut.moved((self.start, self.stop))
         record = veil.show(self.record)
-        return self._replace(record=record, start=span[0], stop=span[1]) if record and span else None
+        return (
+            self._replace(record=record, start=span[0], stop=span[1]) if record and span else None
+        )
 
 
 class Entry(NamedTuple):

@@ -119,6 +119,7 @@ class Forget(Restore):
     everything: StrictBool = False  # a stray "yes" or 1 must not erase a user
     dry_run: bool = False
     scope: str | None = None
+    with_sources: StrictBool = False
 
 
 class Flush(Body):

@@ -18,4 +18,4 @@ def stays_with_the_person(memory: Record, item: Item, known: list[Record]) -> bo
     if item.personal is not None:
         return item.personal
     of_the_user = entity_key(memory.subject or "") in (USER, entity_key(memory.name or USER))
-    return memory.pinned or (of_the_user and memory.predicate in ANY.single_valued)
+    return memory.pinned or (of_the_user and memory.predicate in ANY.identifying)

@@ -40,7 +40,7 @@ def waiting(
     session_id: str | None,
     cursor: int,
     until: int | None,
-    reads_requests: bool,
+    reads_requests: bool = False,
 ) -> list[Turn]:
     """The session's next passages after the cursor, less their hidden words."""
     found = services.storage.records.conversation(owner, session_id, cursor, WINDOW)

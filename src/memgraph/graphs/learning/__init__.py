@@ -85,7 +85,9 @@ def _cluster(services: Services, owner: Owner, case: Record) -> tuple[list[Recor
     embedder = services.vectorizer.embedder
     vector, closeness = embedder.documents([case.details["intent"]])[0], embedder.scale()
     with services.searcher.index(owner) as index:
-        found = index.nearest(vector, index.peers(case, ["case"]) & ~index.hidden, NEIGHBOURS, current=True)
+        found = index.nearest(
+            vector, index.peers(case, ["case"]) & ~index.hidden, NEIGHBOURS, current=True
+        )
         near = [(index.memories[number], cosine) for number, cosine in found.items()]
         known = list(index.shown().values())
     tasks = {case.details["task"]}

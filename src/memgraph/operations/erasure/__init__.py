@@ -56,7 +56,7 @@ def _run(
     approve: Callable[[Plan], None] = lambda plan: None,
 ) -> tuple[Plan, list[str]]:
     """The plan that held, and what the store says that it could not reclaim."""
-    plans = []  # the store asks again if what the plan touches changes meanwhile
+    plans: list[Plan] = []  # the store asks again if what the plan touches changes meanwhile
 
     def planned(records: list[Record]) -> Erasure:
         links = Links(records)

@@ -1,6 +1,6 @@
 """What an erasure does not take, though the caller may want it gone too."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from itertools import pairwise
 
 import numpy as np
@@ -15,8 +15,7 @@ from memgraph.storage.protocol import Owner, Vectors
 from memgraph.text.passages import whole_sentences
 from memgraph.text.similarity import substantial, topic
 
-SAME_MATTER = 0.5  # the closeness at which a sentence seems to tell what was erased
-IN_ITS_EXCHANGE = 0.25  # the same, for the rest of its message and for the reply to that
+SAME_MATTER = 0.4  # the closeness at which a sentence seems to tell what was erased
 RARE = 5  # passages; a word that no more than these have points to one matter
 
 # These bound the work, which is mostly embedding.
@@ -32,20 +31,22 @@ def still_telling(services: Services, owner: Owner, draft: Draft, receipt: Recei
     """The records that stay and seem to tell the erased matter, the likeliest first."""
     if not (claims := _claims(draft)):
         return []
-    exchange = _exchange(draft)
-    scores = dict.fromkeys(_with_rare_words(services, owner, draft), SAME_MATTER)
+    scores = dict.fromkeys(
+        [*_replies(draft), *_with_rare_words(services, owner, draft)], SAME_MATTER
+    )
     try:
         embedder = services.vectorizer.embedder
         services.vectorizer.catch_up(owner)
         vectors, closeness = embedder.documents(claims), embedder.scale()
-        said = _sentences(draft, [*exchange, *_neighbours(services, owner, vectors)])
-        cosines = embedder.documents([text for _, text in said]) @ vectors.T if said else []
+        said = _sentences(draft, _neighbours(services, owner, vectors))
+        cosines = (
+            embedder.documents([text for _, text in said]) @ vectors.T if said else vectors[:0]
+        )
     except ModelError as error:
         receipt.warnings.append(f"`may_still_tell` goes by words alone. {describe(error)}")
         return list(scores)[:MOST_LISTED]
     for (id, _), row in zip(said, cosines, strict=True):
-        score = closeness(float(row.max()))
-        if score >= (IN_ITS_EXCHANGE if id in exchange else SAME_MATTER):
+        if (score := closeness(float(row.max()))) >= SAME_MATTER:
             scores[id] = max(score, scores.get(id, 0))
     return sorted(scores, key=scores.__getitem__, reverse=True)[:MOST_LISTED]
 
@@ -57,26 +58,25 @@ def _claims(draft: Draft) -> list[str]:
     return list(dict.fromkeys(filter(substantial, texts)))[:MOST_CLAIMS]
 
 
-def _exchange(draft: Draft) -> dict[str, None]:
-    """The messages that lose words, and the replies to them."""
-    touched = draft.removed | draft.outcome.cuts.keys()
-    found = dict.fromkeys(draft.outcome.cuts)
+def _replies(draft: Draft) -> list[str]:
+    """The answers to erased words. A small embedder cannot tell a drug from "a blood thinner"."""
+    touched, found = draft.removed | draft.outcome.cuts.keys(), []
     for session_id in {own.session_id for own in draft.links.held(touched) if own.is_source}:
         for message, reply in pairwise(draft.links.talk(session_id)):
-            if message.id in touched and reply.role != message.role:
-                found[reply.id] = None
-    return found
+            if message.id in touched and (message.role, reply.role) == ("user", "assistant"):
+                found.append(reply.id)
+    return [reply.id for reply in _remaining(draft, found) if substantial(reply.text)]
 
 
 def _with_rare_words(services: Services, owner: Owner, draft: Draft) -> list[str]:
-    """Those that have all the rare words of a statement that goes. A reply may only name a drug."""
+    """Those that share a rare word with a statement that goes, such as the name of a drug."""
     found: dict[str, None] = {}
     with services.searcher.index(owner) as index:
         ids = {span.start: id for id, span in index.timeline.spans.items()}
         for claim in draft.claims[:MOST_CLAIMS]:
             terms = topic(claim_of(claim))
             rare = [own for own in index.postings(terms).values() if len(own.numbers) <= RARE]
-            shared = Counter(n for own in rare for n in index.timeline["record"][own.numbers])
+            shared = [n for own in rare for n in index.timeline["record"][own.numbers]]
             for record in _remaining(draft, [ids[number] for number in shared if number in ids]):
                 if not terms.isdisjoint(topic(record.text)):
                     found[record.id] = None
@@ -115,11 +115,13 @@ def items_naming(services: Services, owner: Owner) -> tuple[Items, Items]:
     An item is also another user's if its owner has talk of their own, or its namespace names them.
     """
     store = services.storage.records
-    notes = [n for n in store.items_naming(owner) if owner.user_id in n.details.get("namespace", ())]
+    notes = [
+        n for n in store.items_naming(owner) if owner.user_id in n.details.get("namespace", ())
+    ]
     holders = {note.user_id for note in notes}
     talking = {own for own in holders if store.scan(Owner(owner.tenant, own), ["message"], None, 1)}
     users = {own.user_id for own in services.owners()} if notes else set()
-    theirs, others = defaultdict(list), defaultdict(list)
+    theirs, others = defaultdict[str, list[str]](list), defaultdict[str, list[str]](list)
     for note in notes:
         also_named = users.intersection(note.details["namespace"]) - {owner.user_id, note.user_id}
         (others if note.user_id in talking or also_named else theirs)[note.user_id].append(note.id)

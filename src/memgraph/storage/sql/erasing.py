@@ -27,7 +27,9 @@ def erase(sql: Sql, owner: Owner, prepared: Prepared) -> None:
     later = rows.changed_since(sql, key, based_on.seq)
     upset = not erasure.everything and any(map(erasure.is_upset_by, later))
     if upset or version.epoch != based_on.epoch:
-        raise StaleWriteError("What was to be erased keeps changing. Nothing was erased; try again.")
+        raise StaleWriteError(
+            "What was to be erased keeps changing. Nothing was erased; try again."
+        )
 
     tombstones = []
     for record in [*erasure.removed, *(later if erasure.everything else ())]:

@@ -19,7 +19,7 @@ function preview({ erased, rewritten, erased_ids, rewritten_ids, texts }, mark) 
   const list = (label, ids, item) =>
     h("ul.going.panel", { "aria-label": label, tabindex: 0 }, ids.map(item));
   const whole = (id) => h("li", { dir: "auto" }, texts[id], mark(id));
-  const part = (id) => h("li", { dir: "auto" }, texts[id]);
+  const part = (id) => h("li", { dir: "auto" }, texts[id] ?? "(only from a quote or a label)");
   return [
     erased_ids.length > 0 && [
       h("p", {}, `This erases ${counted(erased)}:`),
@@ -85,7 +85,7 @@ export function forgetRecord(area, opener, { record, memories }) {
     const reachesOtherScopes = read().scope && !record.scope;
     return [
       takesTheRightOne &&
-        alert("The current wording goes too, since all wordings of a memory are erased together."),
+        alert("The current wording goes too, since it says the same."),
       reachesOtherScopes && alert("This record has no scope, so every scope loses it."),
       preview(receipt, mark),
     ];
