@@ -33,14 +33,14 @@ def test_the_tools_serve_the_runs_user_whatever_the_model_says(memory):
 
     assert all(
         set(t.tool_call_schema.model_fields)
-        <= {"query", "text", "id", "ids", "matching", "confirm", "when", "personal"}
+        <= {"query", "text", "id", "ids", "matching", "confirm", "when", "personal", "reason"}
         for t in memory_tools(memory)
     )
     use("memory_remember", text="Ana lives in Leds", user_id="bram")
     (id,) = re.findall(r"Leds \[id (\w+)\]", use("memory_search", query="Where does Ana live?"))
     assert "Leds" not in use("memory_search", "bram", query="Where does Ana live?", user_id="ana")
     assert "no memory" in use("memory_forget", "bram", ids=[id])
-    use("memory_correct", id=id, text="Ana lives in Leeds")
+    (id,) = re.findall(r"id is (\w+)", use("memory_correct", id=id, text="Ana lives in Leeds"))
     assert held(memory) == ["Ana lives in Leeds"]
     assert use("memory_forget", ids=[id]) == "Erased: 2 fact."
     assert set(texts(memory.list(user_id="ana"))) == {"go", "ok"}

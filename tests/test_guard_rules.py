@@ -6,6 +6,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from memgraph.forgetting.links import Links
+from memgraph.forgetting.selection import Selection
+from memgraph.forgetting.veil import Veil
 from memgraph.guards import structural
 from memgraph.guards.lexical import verdicts
 from memgraph.guards.lexical.items import Talk, with_denial
@@ -29,7 +32,7 @@ def segment(*said):
         role, text = ("user", line) if isinstance(line, str) else line
         speaker = {"role": "tool", "name": "crm"} if role == "crm" else {"role": role}
         passages.append(Passage(number, record(text, kind="message", **speaker), 0, len(text), 0))
-    return turns(passages, {"crm"})
+    return turns(passages, {"crm"}, Veil(Links(), Selection()))
 
 
 def back(text, quotes, talk, **fields):

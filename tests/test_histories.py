@@ -7,6 +7,8 @@ import pytest
 from evals import histories
 from evals.histories.__main__ import main
 from evals.histories.scoring import Scorer
+from evals.recording import Recorded
+from memgraph.kinds import KINDS
 from tests.conftest import ROOT
 from tests.scripted import capable
 
@@ -46,3 +48,18 @@ def test_a_model_that_stores_nothing_gets_no_change_right(open_memory):
     assert history.live(memory)
     outcomes = list(Scorer(memory, history).outcomes())
     assert share(outcomes, "changes") == share(outcomes, "stored") == 0
+
+
+@pytest.mark.slow
+def test_forgetting_any_current_memory_takes_no_other(open_memory):
+    memory = open_memory(model=Recorded(folder=histories.FOLDER / "replies"))
+    tried = 0
+    for history in histories.load():
+        assert history.live(memory)
+        held = memory.list(user_id=history.name)
+        current = {record.id for record in held if KINDS[record.kind].is_statement}
+        for id in current:
+            going = memory.forget(user_id=history.name, ids=[id], dry_run=True).erased_ids
+            assert current.intersection(going) == {id}
+        tried += len(current)
+    assert tried >= 99

@@ -200,7 +200,7 @@ async def test_the_owner_can_come_from_the_run(memory):
 
 
 @pytest.mark.conformance
-def test_the_receipt_tells_of_items_that_name_the_user_and_remain(memory, traces):
+def test_an_item_that_was_put_without_the_rule_goes_with_its_user(memory, traces):
     shared = MemoryStore(memory)
     shared.put(("memories", "zoë"), "cat", {"text": "A kitten called Plover"})
     shared.put(("memories", "zoëlle"), "k", {"friend": "zoë"})
@@ -209,8 +209,5 @@ def test_the_receipt_tells_of_items_that_name_the_user_and_remain(memory, traces
     store.put(("memories", "zoë"), "cat", {"text": "A cat"})
     assert [item.value for item in store.search(("memories", "zoë"))] == [{"text": "A cat"}]
 
-    receipt = memory.forget(user_id="zoë", everything=True)
-    ((owner, ids),) = receipt.left_behind.items()
-    assert len(ids) == 1 and "remain: 1" in receipt.warnings[0] and traces("plover")
-    memory.forget(user_id=owner, ids=ids)
-    assert not traces("plover") and not memory.forget(user_id="zoë", everything=True).warnings
+    memory.forget(user_id="zoë", everything=True)
+    assert not traces("plover") and [own.key for own in shared.search(())] == ["k"]
