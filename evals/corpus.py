@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from evals.corpora import locomo
+from memgraph.core.text.passages import sentences
 from memgraph.models.local import LocalEmbeddings
-from memgraph.text.passages import sentences
 
 SESSION = 25  # messages
 START = datetime(2020, 1, 1, tzinfo=UTC)

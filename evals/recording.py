@@ -10,7 +10,7 @@ from langchain_core.messages import AIMessage, BaseMessage
 from langchain_core.outputs import ChatGeneration, ChatResult
 from pydantic import Field
 
-from memgraph.settings import estimate_tokens
+from memgraph.core.settings import estimate_tokens
 
 
 class NotRecordedError(Exception):

@@ -114,7 +114,7 @@ class Bench:
                 return [{hit.id for hit in recalled.hits} for recalled in found]
 
             quick = best()
-            with patch("memgraph.search.vectors.EXACT_UP_TO", math.inf):
+            with patch("memgraph.store.index.vectors.EXACT_UP_TO", math.inf):
                 shares = [len(a & b) / len(b) for a, b in zip(quick, best(), strict=True) if b]
         return [("of the exact search's best ten, kept", f"{np.mean(shares):.1%}", "", "")]
 

@@ -14,8 +14,8 @@ from evals import corpora
 from evals.report import table
 from evals.retrieval.subject import as_messages
 from memgraph import Memory
+from memgraph.core.text.passages import passages, sentences
 from memgraph.models.local import LocalEmbeddings
-from memgraph.text.passages import passages, sentences
 
 CHAT = Path(__file__).parent.parent / "examples" / "chat.jsonl"
 RUNS = 9

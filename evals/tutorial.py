@@ -62,7 +62,7 @@ def _on_the_recorded_day() -> Iterator[None]:
         def now(cls, tz: tzinfo | None = None) -> Any:
             return datetime.now(tz) + shift
 
-    with patch("memgraph.records.datetime", Shifted):
+    with patch("memgraph.core.records.datetime", Shifted):
         yield
 
 

@@ -1,5 +1,5 @@
 """The consolidation graph that the library runs, for LangGraph Studio."""
 
-from memgraph.graphs.consolidation import graph
+from memgraph.write.consolidation.graph import graph
 
 __all__ = ["graph"]

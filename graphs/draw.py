@@ -8,7 +8,9 @@ PAGE = Path(__file__).parent.parent / "docs" / "graphs.md"
 
 
 def diagram(name: str) -> str:
-    drawing = import_module(f"memgraph.graphs.{name}").graph.get_graph()
+    drawing = import_module(
+        "memgraph.recall.retrieval.graph" if name == "retrieval" else f"memgraph.write.{name}.graph"
+    ).graph.get_graph()
     return (
         drawing.draw_mermaid(with_styles=False)
         .replace("__start__", "START")

@@ -1,5 +1,5 @@
 """The extraction graph that the library runs, for LangGraph Studio."""
 
-from memgraph.graphs.extraction import graph
+from memgraph.write.extraction.graph import graph
 
 __all__ = ["graph"]

@@ -1,5 +1,5 @@
 """The ingestion graph that the library runs, for LangGraph Studio."""
 
-from memgraph.graphs.ingestion import graph
+from memgraph.write.ingestion.graph import graph
 
 __all__ = ["graph"]

@@ -1,5 +1,5 @@
 """The retrieval graph that the library runs, for LangGraph Studio."""
 
-from memgraph.graphs.retrieval import graph
+from memgraph.recall.retrieval.graph import graph
 
 __all__ = ["graph"]

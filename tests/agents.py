@@ -3,8 +3,8 @@
 from langchain.agents import create_agent
 from mcp import Client
 
-from memgraph import mcp
-from memgraph.callers import Caller
+from memgraph.apps import mcp
+from memgraph.apps.callers import Caller
 from memgraph.langchain import memory_tools
 from tests.scripted import AgentModel, calls
 

@@ -10,7 +10,7 @@ import sys
 from contextlib import redirect_stderr, redirect_stdout
 from unittest.mock import patch
 
-from memgraph.cli import main
+from memgraph.apps.cli import main
 
 
 def in_this_process(arguments, input, environment):

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 import pytest
 
-from memgraph.cli import app
+from memgraph.apps.cli import app
 from tests.conftest import ROOT
 from tests.helpers import completion
 from tests.protocols import OpenAI

@@ -9,7 +9,7 @@ from langchain_core.messages import AIMessage
 from langchain_core.outputs import ChatGeneration, ChatResult
 from pydantic import Field
 
-from memgraph.guards.probe import QUESTIONS
+from memgraph.write.guards.probe import QUESTIONS
 
 
 def item(quote, text, kind="fact", n=1, **fields):

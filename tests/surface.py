@@ -10,19 +10,21 @@ from pathlib import Path
 import typer.main
 from pydantic import BaseModel
 
-from memgraph import Memory, kinds, mcp, web
-from memgraph.callers import Caller
-from memgraph.claude_code import install
-from memgraph.cli import app
+from memgraph import Memory
+from memgraph.apps import mcp, web
+from memgraph.apps.callers import Caller
+from memgraph.apps.claude_code import install
+from memgraph.apps.cli import app
+from memgraph.apps.web.access import Access, Options
+from memgraph.apps.web.faults import Fault
+from memgraph.core import kinds
+from memgraph.core.records import Filter, Reason
+from memgraph.core.results import Page
+from memgraph.core.settings import Settings
 from memgraph.langchain import memory_tools
 from memgraph.models.prompts import load_prompts
-from memgraph.recalling.options import RecallOptions
-from memgraph.records import Filter, Reason
-from memgraph.results import Page
-from memgraph.search.signals import WEIGHTS
-from memgraph.settings import Settings
-from memgraph.web.access import Access, Options
-from memgraph.web.faults import Fault
+from memgraph.recall.options import RecallOptions
+from memgraph.recall.search.signals import WEIGHTS
 
 SNAPSHOT = Path(__file__).with_suffix(".txt")
 ROOT = SNAPSHOT.parent.parent

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from evals.corpora.talk import Conversation, Question, Turn, closest_sentence, rows
-from memgraph.settings import MAX_TEXT
+from memgraph.core.settings import MAX_TEXT
 
 UNSCORED = ("abstention", "summarization", "event_ordering")
 _ANSWERS = ("answer", "ideal_answer", "instruction_being_tested", "preference_being_tested")

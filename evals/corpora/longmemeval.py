@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from evals.corpora.talk import Conversation, Question, Turn, closest_sentence, rows
-from memgraph.text.hashes import digest
+from memgraph.core.text.hashes import digest
 
 POOL = 25  # questions whose evidence sessions make a history as large as one of the S set
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from evals.histories import Change, History, Label, Truth
 from memgraph import Memory, Record
-from memgraph.text.dates import Period
+from memgraph.core.text.dates import Period
 
 CLAIMS = ("fact", "state", "foresight", "instruction")
 MEASURES = ("changes", "implied", "dates", "stored", "kept", "traps", "marked", "reworded")

@@ -4,7 +4,7 @@ import argparse
 
 from evals.redaction import PARTS, measure
 from evals.report import table
-from memgraph.text.redaction import redact
+from memgraph.core.text.redaction import redact
 
 
 def main() -> None:

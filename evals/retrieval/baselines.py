@@ -12,7 +12,7 @@ from langchain_core.embeddings import Embeddings
 from langgraph.store.memory import InMemoryStore
 
 from evals.corpora.talk import Conversation, Question, Turn
-from memgraph.language import ENGLISH
+from memgraph.core.language import ENGLISH
 from memgraph.models.local import LocalEmbeddings
 
 DEPTH = 80  # more turns than the largest budget holds

@@ -21,9 +21,9 @@ from evals.report import table
 from evals.retrieval import metric
 from evals.retrieval.subject import Memgraph
 from evals.retrieval.vectors import CachedEmbeddings
-from memgraph.search.ranking import Depth
-from memgraph.search.searcher import Reach
-from memgraph.storage.protocol import Owner
+from memgraph.recall.search.ranking import Depth
+from memgraph.recall.search.searcher import Reach
+from memgraph.store.protocol import Owner
 
 WEIGHTS = Path(memgraph.__file__).parent / "search" / "weights.json"
 

@@ -7,7 +7,7 @@ The public names are those in `__all__` here, and in `memgraph.langchain`, `memg
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from memgraph.errors import (
+from memgraph.core.errors import (
     ContentRefusedError,
     EmbedderMismatchError,
     InputError,
@@ -18,9 +18,8 @@ from memgraph.errors import (
 )
 
 if TYPE_CHECKING:
-    from memgraph.memory import Memory
-    from memgraph.records import Hit, Record
-    from memgraph.results import (
+    from memgraph.core.records import Hit, Record
+    from memgraph.core.results import (
         Answer,
         ApiKey,
         Citation,
@@ -41,6 +40,7 @@ if TYPE_CHECKING:
         Upkeep,
         Usage,
     )
+    from memgraph.memory import Memory
 
 __version__ = "1.0.0"
 
@@ -77,14 +77,14 @@ __all__ = [
 ]
 
 # The module of each name that is not in `results`.
-_HOMES = {"Memory": "memory", "Hit": "records", "Record": "records"}
+_HOMES = {"Memory": "memory", "Hit": "core.records", "Record": "core.records"}
 
 
 def __getattr__(name: str) -> Any:
     # Imported on first use, so that the command line starts at once.
     if name not in __all__:
         raise AttributeError(f"module 'memgraph' has no attribute {name!r}")
-    return getattr(import_module(f"memgraph.{_HOMES.get(name, 'results')}"), name)
+    return getattr(import_module(f"memgraph.{_HOMES.get(name, 'core.results')}"), name)
 
 
 def __dir__() -> list[str]:

@@ -1,3 +1,3 @@
-from memgraph.cli import main
+from memgraph.apps.cli import main
 
 main()

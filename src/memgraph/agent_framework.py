@@ -5,11 +5,11 @@ import logging
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
-from memgraph import intake
-from memgraph.errors import InputError, describe, needs_extra
-from memgraph.kinds import Placement
+from memgraph.core import intake
+from memgraph.core.errors import InputError, describe, needs_extra
+from memgraph.core.kinds import Placement
+from memgraph.core.results import Turn
 from memgraph.memory import Memory
-from memgraph.results import Turn
 
 try:
     from agent_framework import AgentSession, ContextProvider, Message, SessionContext

@@ -12,14 +12,14 @@ from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 
-from memgraph import intake
-from memgraph.errors import InputError
-from memgraph.forgetting.requests import is_request
-from memgraph.intake.values import is_deeper_than
-from memgraph.kinds import KINDS, FilePassage
-from memgraph.records import Record, affirmed
-from memgraph.schemas import KIND_NAME
-from memgraph.settings import MAX_DEPTH
+from memgraph.core import intake
+from memgraph.core.errors import InputError
+from memgraph.core.forgetting.requests import is_request
+from memgraph.core.intake.values import is_deeper_than
+from memgraph.core.kinds import KINDS, FilePassage
+from memgraph.core.records import Record, affirmed
+from memgraph.core.schemas import KIND_NAME
+from memgraph.core.settings import MAX_DEPTH
 
 LONGEST_TEXT = 10_000_000  # characters; many times what redaction can make of the longest message
 DEEPEST = 2 * MAX_DEPTH  # a record keeps its caller's JSON some levels down

@@ -7,14 +7,14 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
-from memgraph import files, intake
-from memgraph.errors import InputError
+from memgraph.core import files, intake
+from memgraph.core.errors import InputError
+from memgraph.core.records import Record, unset
+from memgraph.core.results import Counts
 from memgraph.formats import archived, opening, views, zips
 from memgraph.formats.batching import batches
 from memgraph.formats.json_stream import JsonStream, Value
 from memgraph.memory import Memory, internals
-from memgraph.records import Record, unset
-from memgraph.results import Counts
 
 FORMAT = 3
 

@@ -10,14 +10,14 @@ from typing import IO, Any, NamedTuple
 
 from cachetools import LRUCache
 
-from memgraph import intake
-from memgraph.errors import InputError, StoreError
+from memgraph.core import intake
+from memgraph.core.errors import InputError, StoreError
+from memgraph.core.records import Record
+from memgraph.core.text.hashes import fingerprint
 from memgraph.formats import opening, readers, stamps
 from memgraph.formats.batching import batches
 from memgraph.formats.readers.common import Found, Item, Reading
 from memgraph.formats.readers.speakers import Speakers
-from memgraph.records import Record
-from memgraph.text.hashes import fingerprint
 
 REMEMBERED = 20_000  # messages without ids among which copies are told apart
 

@@ -6,14 +6,14 @@ from contextlib import suppress
 from datetime import date
 from pathlib import Path
 
-from memgraph import intake
-from memgraph.errors import InputError
+from memgraph.core import intake
+from memgraph.core.errors import InputError
+from memgraph.core.results import Synced
+from memgraph.core.settings import MAX_NAME
+from memgraph.edit.folder_sync import File
 from memgraph.formats import markdown, opening, stamps
 from memgraph.formats.batching import batches
 from memgraph.memory import Memory, internals
-from memgraph.operations.folder_sync import File
-from memgraph.results import Synced
-from memgraph.settings import MAX_NAME
 
 SUFFIXES = (".md", ".markdown", ".txt")
 LARGEST_MIB = 10  # a file is read whole, and a larger one is hardly a note

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple, TextIO
 
-from memgraph.errors import InputError
+from memgraph.core.errors import InputError
 
 CHUNK = 1 << 20  # characters read at a time
 LONGEST_VALUE = 1 << 27  # characters of one conversation

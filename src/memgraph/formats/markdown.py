@@ -9,10 +9,10 @@ from typing import NamedTuple
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
+from memgraph.core.language import ANY, words
+from memgraph.core.settings import MAX_NAME, MAX_TEXT
+from memgraph.edit.folder_sync import Passage
 from memgraph.formats import stamps
-from memgraph.language import ANY, words
-from memgraph.operations.folder_sync import Passage
-from memgraph.settings import MAX_NAME, MAX_TEXT
 
 LONGEST_HEADING = 100  # characters that lead a passage; a longer one is a passage too
 

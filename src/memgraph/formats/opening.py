@@ -17,8 +17,8 @@ from contextlib import contextmanager
 from itertools import chain
 from typing import Any, TextIO
 
-from memgraph.errors import InputError
-from memgraph.settings import MAX_TEXT
+from memgraph.core.errors import InputError
+from memgraph.core.settings import MAX_TEXT
 
 LONGEST_LINE = 4 * MAX_TEXT  # a message of the greatest length, with its quoting and other cells
 END_OF_FILE = "\x1a"  # as old Windows programs mark it

@@ -2,7 +2,7 @@
 
 import re
 
-from memgraph.errors import InputError
+from memgraph.core.errors import InputError
 
 SIGNATURE = 512  # bytes in which a file that is not text shows what it is
 

@@ -5,9 +5,9 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
-from memgraph.errors import InputError
-from memgraph.language import fold
-from memgraph.records import Record
+from memgraph.core.errors import InputError
+from memgraph.core.language import fold
+from memgraph.core.records import Record
 
 LONGEST_NAME = 56  # the layout allows 64 characters, and a number may have to follow
 

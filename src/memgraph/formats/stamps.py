@@ -7,10 +7,10 @@ from datetime import date
 from functools import cache
 from itertools import groupby
 
-from memgraph.errors import InputError
-from memgraph.language import KNOWN
-from memgraph.records import now
-from memgraph.text.dates import DAY, find_dates
+from memgraph.core.errors import InputError
+from memgraph.core.language import KNOWN
+from memgraph.core.records import now
+from memgraph.core.text.dates import DAY, find_dates
 
 EARLIEST_YEAR = 1970  # an earlier date is what a note is about, and not when it was written
 MONTHS = 12

@@ -7,13 +7,13 @@ from pathlib import Path
 from tempfile import SpooledTemporaryFile
 from typing import Any
 
-from memgraph import intake
-from memgraph.errors import InputError
+from memgraph.core import intake
+from memgraph.core.errors import InputError
+from memgraph.core.records import Record, close
+from memgraph.core.results import Counts, Report
+from memgraph.core.text.hashes import fingerprint
 from memgraph.formats.checking import CheckedFile, Options
 from memgraph.memory import Memory, internals
-from memgraph.records import Record, close
-from memgraph.results import Counts, Report
-from memgraph.text.hashes import fingerprint
 
 HELD_IN_MEMORY = 16 << 20  # bytes of checked records; more wait in a file that has no name
 SUFFIX_DIGITS = 12  # of the hash that tells apart two facts that came with one id

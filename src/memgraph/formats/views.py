@@ -5,11 +5,11 @@ import re
 from collections import defaultdict
 from pathlib import Path
 
-from memgraph.forks import LazyModule
-from memgraph.kinds import APPLICATION, KINDS
+from memgraph.core.forks import LazyModule
+from memgraph.core.kinds import APPLICATION, KINDS
+from memgraph.core.records import Record
+from memgraph.core.text.safety import one_line, printable
 from memgraph.memory import Memory, internals
-from memgraph.records import Record
-from memgraph.text.safety import one_line, printable
 
 nx = LazyModule("networkx")  # slow to import, and only GraphML needs it
 

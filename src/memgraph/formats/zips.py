@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 from zipfile import BadZipFile, ZipFile, ZipInfo
 
-from memgraph.errors import InputError
+from memgraph.core.errors import InputError
 from memgraph.formats import opening
 
 # A small zip can unpack to more than any disk holds.

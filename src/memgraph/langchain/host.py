@@ -9,11 +9,11 @@ from langchain_core.messages import BaseMessage, ToolMessage
 from langchain_core.runnables import RunnableLambda
 from langgraph.config import get_config
 
-from memgraph import intake
-from memgraph.errors import InputError
+from memgraph.core import intake
+from memgraph.core.errors import InputError
+from memgraph.core.results import Turn
+from memgraph.core.settings import MAX_NAME, MAX_TEXT
 from memgraph.memory import Memory
-from memgraph.results import Turn
-from memgraph.settings import MAX_NAME, MAX_TEXT
 
 # Each is a value, or a function of the runtime that gives it.
 UserId = str | Callable[[Any], str | None] | None

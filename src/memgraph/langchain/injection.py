@@ -5,9 +5,9 @@ from typing import Any, TypeVar
 from langchain.agents.middleware import ModelRequest
 from langchain_core.messages import BaseMessage, SystemMessage
 
-from memgraph.kinds import Placement
+from memgraph.core.kinds import Placement
+from memgraph.core.results import Turn
 from memgraph.langchain import host
-from memgraph.results import Turn
 
 M = TypeVar("M", bound=BaseMessage)
 

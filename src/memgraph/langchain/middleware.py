@@ -13,13 +13,13 @@ from langchain.agents.middleware.types import PrivateStateAttr
 from langchain_core.messages import BaseMessage, ToolMessage
 from langgraph.runtime import Runtime
 
-from memgraph import forks, intake
-from memgraph.errors import describe
-from memgraph.kinds import Mode, Placement
+from memgraph.core import forks, intake
+from memgraph.core.errors import describe
+from memgraph.core.kinds import Mode, Placement
+from memgraph.core.records import new_id
+from memgraph.core.results import Turn
 from memgraph.langchain import host, injection
 from memgraph.memory import Memory, internals
-from memgraph.records import new_id
-from memgraph.results import Turn
 
 logger = logging.getLogger("memgraph")
 

@@ -6,7 +6,7 @@ from typing import Any
 from langchain_core.messages import BaseMessage, convert_to_messages
 from langgraph.runtime import get_runtime
 
-from memgraph.kinds import Mode
+from memgraph.core.kinds import Mode
 from memgraph.langchain import host
 from memgraph.memory import Memory, internals
 

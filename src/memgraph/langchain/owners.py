@@ -5,8 +5,8 @@ from contextlib import suppress
 
 from langgraph.runtime import get_runtime
 
-from memgraph import intake
-from memgraph.errors import InputError
+from memgraph.core import intake
+from memgraph.core.errors import InputError
 from memgraph.langchain import host
 from memgraph.memory import Memory
 

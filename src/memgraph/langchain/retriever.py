@@ -7,10 +7,10 @@ from langchain_core.documents import Document
 from langchain_core.retrievers import BaseRetriever
 from pydantic import Field
 
+from memgraph.core.records import Hit
 from memgraph.langchain import host
 from memgraph.memory import Memory
-from memgraph.records import Hit
-from memgraph.search.marks import marked
+from memgraph.recall.marks import marked
 
 _IN_METADATA = {"kind", "timestamp", "score", "sources", "role", "name", "session_id", "user_id"}
 

@@ -25,14 +25,14 @@ from langgraph.store.base import (
     get_text_at_path,
 )
 
-from memgraph import conditions, intake
-from memgraph.errors import InputError
+from memgraph.core import conditions, intake
+from memgraph.core.errors import InputError
+from memgraph.core.records import Record
+from memgraph.core.settings import MAX_TEXT
+from memgraph.edit.keyed_notes import KeyedNotes
 from memgraph.langchain.owners import Owners
 from memgraph.memory import Memory, internals
-from memgraph.operations.keyed_notes import KeyedNotes
-from memgraph.recalling.options import MOST_HITS
-from memgraph.records import Record
-from memgraph.settings import MAX_TEXT
+from memgraph.recall.options import MOST_HITS
 
 logger = logging.getLogger("memgraph")
 

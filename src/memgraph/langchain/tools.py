@@ -9,14 +9,14 @@ from langchain.tools import BaseTool, ToolRuntime, tool
 from langchain_core.tools import ToolException
 from pydantic import BaseModel, ConfigDict, model_validator
 
-from memgraph.errors import MemgraphError
-from memgraph.kinds import KINDS
+from memgraph.core.errors import MemgraphError
+from memgraph.core.kinds import KINDS
+from memgraph.core.records import Ending
+from memgraph.edit.agent_view import AgentView
+from memgraph.edit.corrections import notice
 from memgraph.langchain import host
 from memgraph.memory import Memory, internals
-from memgraph.operations.agent_view import AgentView
-from memgraph.operations.corrections import notice
-from memgraph.records import Ending
-from memgraph.search import rendering
+from memgraph.recall import rendering
 
 
 # The arguments of `memory_forget`. They are spelled out so that `ids` is shown as required.

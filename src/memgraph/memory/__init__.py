@@ -11,19 +11,20 @@ import weakref
 from functools import partial
 from typing import TYPE_CHECKING, Any, Self
 
-from memgraph import config, intake
-from memgraph.graphs import handlers
+from memgraph.core import intake
+from memgraph.core.settings import Settings
+from memgraph.memory import config
 from memgraph.memory.base import in_thread
 from memgraph.memory.editing import Editing
 from memgraph.memory.maintenance import Maintenance
 from memgraph.memory.operating import Operating
 from memgraph.memory.prompting import Prompting
 from memgraph.memory.reading import Reading
+from memgraph.memory.services import Services
 from memgraph.memory.writing import Writing
 from memgraph.models.reranker import CrossEncoder
-from memgraph.services import Services
-from memgraph.settings import Settings
-from memgraph.worker import Worker
+from memgraph.write import handlers
+from memgraph.write.worker import Worker
 
 if TYPE_CHECKING:
     from langchain_core.embeddings import Embeddings

@@ -6,12 +6,12 @@ from datetime import datetime
 from functools import wraps
 from typing import Any, ParamSpec, TypeVar
 
-from memgraph import intake
-from memgraph.intake import Time
-from memgraph.services import Services
-from memgraph.settings import Settings
-from memgraph.storage.protocol import Owner, Storage
-from memgraph.worker import Worker
+from memgraph.core import intake
+from memgraph.core.intake import Time
+from memgraph.core.settings import Settings
+from memgraph.memory.services import Services
+from memgraph.store.protocol import Owner, Storage
+from memgraph.write.worker import Worker
 
 P = ParamSpec("P")
 T = TypeVar("T")

@@ -4,14 +4,14 @@ from collections.abc import Callable
 from datetime import date, timedelta
 from functools import partial
 
-from memgraph import intake
-from memgraph.errors import InputError
-from memgraph.graphs import hiding
-from memgraph.intake import Time
+from memgraph.core import intake
+from memgraph.core.errors import InputError
+from memgraph.core.intake import Time
+from memgraph.core.records import ENDINGS, Ending, Record
+from memgraph.edit import closings, corrections, edits, undoing
 from memgraph.memory.base import Base, in_thread
-from memgraph.operations import closings, corrections, edits, undoing
-from memgraph.records import ENDINGS, Ending, Record
-from memgraph.storage.protocol import Changes, Owner
+from memgraph.store.protocol import Changes, Owner
+from memgraph.write import hiding
 
 
 class Editing(Base):

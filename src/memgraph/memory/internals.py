@@ -4,20 +4,20 @@ from collections.abc import Collection, Iterable
 from itertools import islice
 from typing import Any
 
-from memgraph.forgetting.calls import Call
-from memgraph.graphs import hiding
+from memgraph.core.forgetting.calls import Call
+from memgraph.core.records import Record
+from memgraph.core.results import Page
+from memgraph.core.settings import Settings
+from memgraph.edit.agent_view import AgentView
+from memgraph.edit.folder_sync import FolderSync
+from memgraph.edit.keyed_notes import KeyedNotes
+from memgraph.edit.transfer import Transfer
 from memgraph.memory.base import Base
 from memgraph.memory.maintenance import checked_call
 from memgraph.memory.reading import Reading
 from memgraph.memory.writing import Writing
-from memgraph.operations.agent_view import AgentView
-from memgraph.operations.folder_sync import FolderSync
-from memgraph.operations.keyed_notes import KeyedNotes
-from memgraph.operations.keys import Keyring
-from memgraph.operations.transfer import Transfer
-from memgraph.records import Record
-from memgraph.results import Page
-from memgraph.settings import Settings
+from memgraph.store.keyring import Keyring
+from memgraph.write import hiding
 
 
 def settings(memory: Base) -> Settings:

@@ -3,12 +3,12 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
-from memgraph import intake
-from memgraph.errors import InputError
-from memgraph.forgetting.calls import Call
+from memgraph.core import intake
+from memgraph.core.errors import InputError
+from memgraph.core.forgetting.calls import Call
+from memgraph.core.results import Receipt, Upkeep
+from memgraph.edit import erasure, retention
 from memgraph.memory.base import Base, in_thread
-from memgraph.operations import erasure, retention
-from memgraph.results import Receipt, Upkeep
 
 
 class Maintenance(Base):

@@ -5,20 +5,20 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from memgraph import files, intake
-from memgraph.errors import NotFoundError
-from memgraph.graphs.deferred import single_call
-from memgraph.guards import probe
+from memgraph.core import files, intake
+from memgraph.core.errors import NotFoundError
+from memgraph.core.results import Report, Status
+from memgraph.core.settings import Settings
 from memgraph.memory.base import Base, in_thread
+from memgraph.memory.services import Services
+from memgraph.models.deferred import single_call
 from memgraph.models.embedder import Embedder
-from memgraph.operations import languages, reextraction
-from memgraph.operations.keys import Keys
-from memgraph.results import Report, Status
-from memgraph.search.vectorizer import Vectorizer
-from memgraph.services import Services
-from memgraph.settings import Settings
-from memgraph.storage import open_storage
-from memgraph.storage.protocol import Stretch
+from memgraph.store import open_storage
+from memgraph.store.index.vectorizer import Vectorizer
+from memgraph.store.keyring import Keys
+from memgraph.store.protocol import Stretch
+from memgraph.write import languages, reextraction
+from memgraph.write.guards import probe
 
 if TYPE_CHECKING:
     from langchain_core.embeddings import Embeddings

@@ -3,15 +3,15 @@
 from collections.abc import Iterable
 from typing import Any
 
-from memgraph import intake
-from memgraph.kinds import Mode
+from memgraph.core import intake
+from memgraph.core.kinds import Mode
+from memgraph.core.results import Recall, Turn
 from memgraph.memory.base import in_thread
 from memgraph.memory.searching import Searching
-from memgraph.operations import briefing, turn
-from memgraph.operations.briefing import Present
-from memgraph.recalling.options import excluded
-from memgraph.results import Recall, Turn
-from memgraph.storage.protocol import Owner
+from memgraph.recall import briefing, turn
+from memgraph.recall.briefing import Present
+from memgraph.recall.options import excluded
+from memgraph.store.protocol import Owner
 
 
 class Prompting(Searching):

@@ -5,13 +5,13 @@ import builtins  # within the class, `list` is the call of that name
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from memgraph import intake
-from memgraph.intake import Time
+from memgraph.core import intake
+from memgraph.core.intake import Time
+from memgraph.core.records import Record
+from memgraph.core.results import Edge, Explanation, GraphPath, Profile
 from memgraph.memory.base import Base, in_thread
-from memgraph.operations import explaining, review
-from memgraph.records import Record
-from memgraph.results import Edge, Explanation, GraphPath, Profile
-from memgraph.services import PAGE
+from memgraph.memory.services import PAGE
+from memgraph.recall import explaining, review
 
 
 class Reading(Base):

@@ -4,16 +4,16 @@ import asyncio
 from collections.abc import AsyncIterator, Iterable, Iterator, Mapping
 from typing import Any, Unpack
 
-from memgraph import intake
-from memgraph.graphs.deferred import answering, retrieval, runtime
-from memgraph.intake import Time
-from memgraph.kinds import Mode
+from memgraph.core import intake
+from memgraph.core.intake import Time
+from memgraph.core.kinds import Mode
+from memgraph.core.records import now
+from memgraph.core.results import Answer, Recall, Round
 from memgraph.memory.base import Base, in_thread
-from memgraph.recalling import plain
-from memgraph.recalling.options import Options, RecallOptions
-from memgraph.recalling.state import as_input
-from memgraph.records import now
-from memgraph.results import Answer, Recall, Round
+from memgraph.models.deferred import answering, retrieval, runtime
+from memgraph.recall import plain
+from memgraph.recall.options import Options, RecallOptions
+from memgraph.recall.state import as_input
 
 
 class Searching(Base):

@@ -2,15 +2,15 @@
 
 from pathlib import Path
 
-from memgraph import intake
-from memgraph.intake import Time
+from memgraph.core import intake
+from memgraph.core.intake import Time
+from memgraph.core.records import now
 from memgraph.memory.base import Base
-from memgraph.operations.views.graph import Graph, graph
-from memgraph.operations.views.queue import Queue, queue
-from memgraph.operations.views.standing import Standing, standing
-from memgraph.operations.views.timeline import Timeline, timeline
-from memgraph.records import now
-from memgraph.storage.overview import Place, Slice
+from memgraph.recall.views.graph import Graph, graph
+from memgraph.recall.views.queue import Queue, queue
+from memgraph.recall.views.standing import Standing, standing
+from memgraph.recall.views.timeline import Timeline, timeline
+from memgraph.store.overview import Place, Slice
 
 
 class Views:

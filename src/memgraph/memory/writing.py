@@ -5,14 +5,14 @@ from datetime import timedelta
 from functools import partial
 from typing import Any
 
-from memgraph import intake
-from memgraph.graphs.deferred import cases, learning, pipeline
-from memgraph.intake import Time
-from memgraph.kinds import Category, OnConflict
+from memgraph.core import intake
+from memgraph.core.intake import Time
+from memgraph.core.kinds import Category, OnConflict
+from memgraph.core.records import Record
 from memgraph.memory.base import Base, in_thread
-from memgraph.operations import adding
-from memgraph.records import Record
-from memgraph.storage.protocol import Changes
+from memgraph.models.deferred import cases, learning, pipeline
+from memgraph.store.protocol import Changes
+from memgraph.write import adding
 
 
 class Writing(Base):

@@ -8,11 +8,11 @@ import json
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
-from memgraph.errors import InputError
+from memgraph.core.errors import InputError
+from memgraph.core.results import Usage
 from memgraph.models.connection import Connection
 from memgraph.models.prompts import Turns, load_prompts, parse_prompt
 from memgraph.models.replies import T, parse
-from memgraph.results import Usage
 
 if TYPE_CHECKING:
     from langchain_core.language_models import BaseChatModel

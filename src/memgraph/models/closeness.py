@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from memgraph.storage.protocol import Vectors
+from memgraph.store.protocol import Vectors
 
 Scale = Callable[[float], float]
 Embed = Callable[[list[str]], Vectors]

@@ -5,8 +5,8 @@ from __future__ import annotations
 import time
 from typing import TYPE_CHECKING, NamedTuple
 
-from memgraph import forks
-from memgraph.errors import ModelError, RefusedError, describe
+from memgraph.core import forks
+from memgraph.core.errors import ModelError, RefusedError, describe
 from memgraph.models import providers
 from memgraph.models.prompts import Turns
 from memgraph.models.rest import Rest

@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from memgraph import forks
-from memgraph.errors import InputError, ModelError, describe
+from memgraph.core import forks
+from memgraph.core.errors import InputError, ModelError, describe
 from memgraph.models import closeness, local, providers
 from memgraph.models.batches import Batches
 from memgraph.models.prefixes import Prefixes, wanted_by
-from memgraph.storage.protocol import Vectors
+from memgraph.store.protocol import Vectors
 
 if TYPE_CHECKING:
     from langchain_core.embeddings import Embeddings

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from langchain_core import exceptions as standard
 from langchain_core.messages import BaseMessage
 
-from memgraph.errors import ModelError, OutageError, RefusedError, describe
+from memgraph.core.errors import ModelError, OutageError, RefusedError, describe
 from memgraph.models.replies import TruncatedError
 
 

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from memgraph import forks
+from memgraph.core import forks
 
 if TYPE_CHECKING:
     from fastembed import TextEmbedding

@@ -4,7 +4,7 @@ import re
 from functools import cache
 from pathlib import Path
 
-from memgraph.errors import InputError
+from memgraph.core.errors import InputError
 
 _PACKAGE = Path(__file__).parent.parent
 # The wheel carries the folder; an editable install reads the checkout's.

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
-from memgraph.errors import ModelError, needs_extra
+from memgraph.core.errors import ModelError, needs_extra
 from memgraph.models.schemas import Schema, portable, strict
 
 if TYPE_CHECKING:

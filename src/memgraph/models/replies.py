@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError, ValidatorFunctionWrapHandler, WrapValidator
 
-from memgraph.errors import ModelError
+from memgraph.core.errors import ModelError
 
 T = TypeVar("T", bound=BaseModel)
 

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterable
 from typing import Protocol
 
-from memgraph import forks
-from memgraph.errors import InputError, ModelError, describe
+from memgraph.core import forks
+from memgraph.core.errors import InputError, ModelError, describe
 from memgraph.models import local, providers
 
 Pairs = list[tuple[str, str]]

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
-from memgraph.errors import OutageError, RestingError
+from memgraph.core.errors import OutageError, RestingError
 
 REST_SECONDS = (5, 30, 120)  # after each outage in a row; the last one repeats
 

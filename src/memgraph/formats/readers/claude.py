@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from pathlib import PurePosixPath
 
-from memgraph import intake
+from memgraph.core import intake
 from memgraph.formats import markdown
 from memgraph.formats.readers.common import (
     MEDIA,

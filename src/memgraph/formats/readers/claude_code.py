@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from memgraph import intake
-from memgraph.claude_code import transcript
+from memgraph.core import intake
+from memgraph.formats import claude_code as transcript
 from memgraph.formats.readers.common import Found, Item, Reading
 from memgraph.formats.recognising import CLAUDE_CODE
 

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from memgraph.core.settings import MAX_TEXT
 from memgraph.formats.json_stream import Route
 from memgraph.formats.readers.speakers import Speakers
-from memgraph.settings import MAX_TEXT
 
 Item = dict[str, Any]  # a message as `add` takes it, or with "memory" a fact
 

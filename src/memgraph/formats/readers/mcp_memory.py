@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from memgraph import intake
-from memgraph.errors import InputError
+from memgraph.core import intake
+from memgraph.core.errors import InputError
 from memgraph.formats.readers.common import Found, Item, Reading
 from memgraph.formats.recognising import MCP_MEMORY
 

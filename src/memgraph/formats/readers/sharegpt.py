@@ -1,6 +1,6 @@
 """A turn in the ShareGPT format: who it is `from`, and its `value`."""
 
-from memgraph import intake
+from memgraph.core import intake
 from memgraph.formats.readers.common import Item, Reading
 from memgraph.formats.recognising import SHAREGPT
 

@@ -5,9 +5,9 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import Any
 
-from memgraph import intake
-from memgraph.errors import InputError
-from memgraph.records import Role
+from memgraph.core import intake
+from memgraph.core.errors import InputError
+from memgraph.core.records import Role
 
 # The other side of a conversation. Under a name, extraction reads it as that person's word, and
 # lets it neither speak for the user, give an order nor close a memory.

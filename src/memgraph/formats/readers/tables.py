@@ -7,11 +7,11 @@ from functools import lru_cache
 from itertools import chain, islice
 from typing import NamedTuple
 
-from memgraph import intake
-from memgraph.errors import InputError
+from memgraph.core import intake
+from memgraph.core.errors import InputError
+from memgraph.core.language import ANY, fold, words
 from memgraph.formats.opening import LONGEST_LINE
 from memgraph.formats.readers.common import Item, Reading
-from memgraph.language import ANY, fold, words
 
 HEADER_WITHIN = 20  # lines
 

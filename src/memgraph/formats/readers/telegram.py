@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from memgraph.errors import InputError
+from memgraph.core.errors import InputError
 from memgraph.formats.json_stream import Route
 from memgraph.formats.readers.common import MEDIA, NOTICES, Found, Item, Reading, quoted, step
 from memgraph.formats.readers.speakers import OTHER, Speakers, visible

@@ -7,12 +7,12 @@ iOS:      [10/03/2026, 09:00:00] Ana: Hello
 import re
 from collections.abc import Iterable, Iterator
 
-from memgraph.errors import InputError
+from memgraph.core.errors import InputError
+from memgraph.core.language import ANY, fold
+from memgraph.core.settings import MAX_NAME, MAX_TEXT
 from memgraph.formats import stamps
 from memgraph.formats.readers.common import MEDIA, NOTICES, Found, Item, Reading, quoted
 from memgraph.formats.readers.speakers import visible
-from memgraph.language import ANY, fold
-from memgraph.settings import MAX_NAME, MAX_TEXT
 
 _MARK = "\N{LEFT-TO-RIGHT MARK}"  # iOS puts one before all that the app itself writes
 _INVISIBLE = re.compile("[\u200e\u200f\u202a-\u202e\u2066-\u2069]")

@@ -1,0 +1,107 @@
+"""Adds the hooks and the MCP server to the user's Claude Code settings, or takes them out."""
+
+import json
+import os
+import shutil
+import sys
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlencode
+
+from memgraph.apps.claude_code.hooks import EVENTS
+from memgraph.core import files
+from memgraph.core.errors import InputError
+
+Json = dict[str, Any]
+
+HOOK = "memgraph.claude_code"  # written into users' settings, so it must never move
+TIMEOUT_SECONDS = 20  # the host's limit; the hook ends itself before that
+
+
+def install(config: Json | None, server: Json | None) -> list[Path]:
+    """Install, or with `None` uninstall. All other settings are kept.
+
+    Args:
+        config: What the hooks read: the user, and a store or a server.
+        server: The MCP server's entry, from `stdio_server` or `http_server`.
+
+    Returns:
+        The files that were written.
+    """
+    settings_path, state_path = _paths()
+    settings, state = _read(settings_path), _read(state_path)
+    folder = settings_path.parent / "memgraph"
+    try:
+        _set_hooks(settings.setdefault("hooks", {}), _hook(folder) if config else None)
+        state.setdefault("mcpServers", {}).pop("memgraph", None)
+    except (AttributeError, TypeError):
+        raise InputError(
+            f"The hooks or mcpServers in {settings_path.parent} are malformed. Fix them first."
+        ) from None
+
+    contents = {settings_path: settings, state_path: state}
+    if config:
+        state["mcpServers"]["memgraph"] = server
+        contents = {folder / "config.json": config} | contents  # before any hook can look for it
+    for path, content in contents.items():
+        with files.creating(path.resolve(), replace=True) as draft:
+            draft.write_text(json.dumps(content, indent=2) + "\n")
+    if not config:
+        shutil.rmtree(folder, ignore_errors=True)
+    return list(contents)
+
+
+def stdio_server(user: str, environment: dict[str, str]) -> Json:
+    command = _python("memgraph", "mcp", "--user", user, "--scope-from-folder")
+    return {"type": "stdio", **command, "env": environment}
+
+
+def http_server(url: str, user: str, key: str | None) -> Json:
+    headers = {"Authorization": f"Bearer {key}"} if key else {}
+    return {"type": "http", "url": f"{url}/mcp?{urlencode({'user_id': user})}", "headers": headers}
+
+
+def _paths() -> tuple[Path, Path]:
+    """The file with the hooks, and the one with the MCP servers."""
+    custom = os.environ.get("CLAUDE_CONFIG_DIR")
+    folder = Path(custom or "~/.claude").expanduser().absolute()
+    state_folder = folder if custom else folder.parent
+    return folder / "settings.json", state_folder / ".claude.json"
+
+
+def _hook(folder: Path) -> Json:
+    return {"type": "command", **_python(HOOK, str(folder)), "timeout": TIMEOUT_SECONDS}
+
+
+def _set_hooks(hooks: Json, ours: Json | None) -> None:
+    """For each event, take out our earlier hooks, and put this one after the user's own."""
+    for event in EVENTS:
+        groups = []
+        for group in hooks.pop(event, []):
+            if others := [hook for hook in group.get("hooks", []) if not _is_ours(hook)]:
+                groups.append(group | {"hooks": others})
+        if ours:
+            groups.append({"hooks": [ours]})
+        if groups:
+            hooks[event] = groups
+
+
+def _python(module: str, *arguments: str) -> Json:
+    """A program and its arguments. No quoting of a shell line suits both sh and PowerShell."""
+    # -P: a project's own files must not shadow any module.
+    return {"command": sys.executable, "args": ["-P", "-m", module, *arguments]}
+
+
+def _is_ours(hook: Json) -> bool:
+    """Earlier versions wrote a shell line, all in `command`."""
+    return HOOK in hook.get("args", []) or HOOK in hook.get("command", "")
+
+
+def _read(path: Path) -> Json:
+    try:
+        content = json.loads(path.read_bytes().strip() or b"{}") if path.exists() else {}
+    except (OSError, ValueError) as error:
+        raise InputError(f"Cannot read {path}: {error}. Nothing was changed.") from None
+    if not isinstance(content, dict):
+        raise InputError(f"{path} must hold a JSON object. Nothing was changed.")
+    return content

@@ -1,0 +1,37 @@
+"""Commands for the server's keys."""
+
+from typing import Annotated
+
+from typer import Argument, Option
+
+from memgraph.apps.cli.common import Setup, complain
+from memgraph.apps.cli.flags import Pinned
+
+
+def create(
+    setup: Setup, user: Pinned = None, name: Annotated[str, Option(help="What it is for.")] = ""
+) -> None:
+    """Make a key to the tenant. From then on the server asks every caller for one."""
+    with setup.open(create=True) as memory:
+        key, secret = memory.keys.create(user_id=user, name=name)
+    complain(f"Made the key {key.id}. Its secret is shown only now.")
+    setup.show(key.model_dump(mode="json") | {"secret": secret}, [secret])
+
+
+def list_(setup: Setup) -> None:
+    """List the tenant's keys."""
+    with setup.open() as memory:
+        keys = memory.keys.list()
+    lines = []
+    for key in keys:
+        state = "revoked" if key.revoked_at else "live"
+        reach = key.user_id or "(all users)"
+        lines.append(f"{key.id} {key.created_at:%Y-%m-%d} {state} {reach} {key.name}")
+    setup.show(keys, lines)
+
+
+def revoke(setup: Setup, id: Annotated[str, Argument(help="As `key list` shows it.")]) -> None:
+    """Revoke a key, at once on every server."""
+    with setup.open() as memory:
+        memory.keys.revoke(id)
+    setup.show({"revoked": id}, [f"Revoked {id}."])

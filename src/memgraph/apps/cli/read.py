@@ -1,0 +1,166 @@
+"""Commands that show what memory holds."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from memgraph.apps.cli.common import Setup, summary
+from memgraph.apps.cli.flags import Also, AsOf, Budget, Id, Narrowing, Scope, Session, User
+from memgraph.core.errors import NotFoundError
+from memgraph.core.text.safety import one_line
+
+
+def list_(
+    setup: Setup,
+    user: User,
+    only: Narrowing,
+    include_ended: Annotated[bool, Option("--include-ended", help="Past records too.")] = False,
+    latest_first: Annotated[bool, Option("--latest-first", help="In reverse order.")] = False,
+) -> None:
+    """List a user's current records, in order of arrival."""
+    with setup.open() as memory:
+        found = memory.list(
+            user_id=user,
+            kinds=only.kind,
+            as_of=only.as_of,
+            filter=only.filter(),
+            include_ended=include_ended,
+            latest_first=latest_first,
+            scope=only.scope,
+        )
+        records = list(found)
+    setup.show(records, map(summary, records))
+
+
+def related(
+    setup: Setup,
+    entity: Annotated[str, Argument(help="A person, place or thing.")],
+    user: User,
+    depth: Annotated[int, Option(help="How many steps to follow.")] = 2,
+    as_of: AsOf = None,
+    scope: Scope = None,
+) -> None:
+    """Follow the knowledge graph from an entity."""
+    with setup.open() as memory:
+        paths = memory.related(entity, user_id=user, depth=depth, as_of=as_of, scope=scope)
+    setup.show(paths, map(str, paths))
+
+
+def get(setup: Setup, id: Id, user: User) -> None:
+    """Show one record, with the words that it rests on."""
+    with setup.open() as memory:
+        if not (record := memory.get(id, user_id=user)):
+            raise NotFoundError("This user has no record with that id. `list` shows the ids.")
+    quotes = (f'  {source} "{one_line(quote)}"' for source, quote in record.quotes.items())
+    setup.show(record, [summary(record), *quotes])
+
+
+def history(setup: Setup, id: Id, user: User) -> None:
+    """Show a memory with all that it replaced or was replaced by."""
+    with setup.open() as memory:
+        records = memory.history(id, user_id=user)
+    setup.show(records, list(map(summary, records)) or ["This user has no memory with that id."])
+
+
+def explain(setup: Setup, id: Id, user: User) -> None:
+    """Say what became of a message, or why a memory stands as it does."""
+    with setup.open() as memory:
+        told = memory.explain(id, user_id=user)
+    made_or_related = "Memories" if told.record.is_source else "History"
+    sections = {
+        "Sources": [summary(source) for source in told.sources],
+        made_or_related: [summary(record) for record in told.memories],
+        "Refused": [f"{one_line(own.text or '(erased)')} [{own.reason}]" for own in told.refused],
+    }
+    lines = [summary(told.record), one_line(told.reason)]
+    for heading, entries in sections.items():
+        if entries:
+            lines += [f"{heading}:", *(f"  {entry}" for entry in entries)]
+    setup.show(told, lines)
+
+
+def profile(setup: Setup, user: User, scope: Scope = None) -> None:
+    """Show a user's instructions, traits and passing states."""
+    with setup.open() as memory:
+        found = memory.profile(user_id=user, scope=scope)
+    lines = [summary(record) for record in found.instructions + found.traits + found.states]
+    if found.omitted:
+        lines.append(f"And {found.omitted:,} more, which `list` shows.")
+    setup.show(found, lines)
+
+
+def upcoming(setup: Setup, user: User, scope: Scope = None) -> None:
+    """Show the plans and expectations that are still live."""
+    with setup.open() as memory:
+        records = memory.upcoming(user_id=user, scope=scope)
+    setup.show(records, map(summary, records))
+
+
+def briefing(
+    setup: Setup,
+    user: User,
+    task: Annotated[str | None, Option(help="Add the skills that fit this task.")] = None,
+    max_tokens: Budget = 500,
+    also: Also = None,
+    scope: Scope = None,
+) -> None:
+    """Print the opening context of a new conversation."""
+    with setup.open() as memory:
+        context = memory.briefing(
+            user_id=user, task=task, max_tokens=max_tokens, also=also or (), scope=scope
+        )
+    setup.show({"context": context}, filter(None, [context]))
+
+
+def for_turn(
+    setup: Setup,
+    message: Annotated[str, Argument(help="What the user says.")],
+    user: User,
+    session: Session = None,
+    max_tokens: Budget = 1000,
+    also: Also = None,
+    scope: Scope = None,
+) -> None:
+    """Print what an agent would be told for that message: the briefing, then the context."""
+    with setup.open() as memory:
+        turn = memory.for_turn(
+            message,
+            user_id=user,
+            session_id=session,
+            max_tokens=max_tokens,
+            also=also or (),
+            scope=scope,
+        )
+    setup.show(turn, filter(None, [turn.briefing, turn.context]))
+
+
+def users(setup: Setup) -> None:
+    """List the tenant's users."""
+    with setup.open() as memory:
+        found = memory.users()
+    setup.show(found, found)
+
+
+def scopes(setup: Setup, user: User) -> None:
+    """List a user's scopes."""
+    with setup.open() as memory:
+        found = memory.scopes(user_id=user)
+    setup.show(found, map(one_line, found))
+
+
+def skills(
+    setup: Setup,
+    user: User,
+    export: Annotated[Path | None, Option(help="Write each as FOLDER/NAME/SKILL.md.")] = None,
+    scope: Scope = None,
+) -> None:
+    """Show or export the skills that have been learned."""
+    from memgraph.formats.skills import write_skills
+
+    with setup.open() as memory:
+        records = list(memory.list(user_id=user, kinds=["skill"], scope=scope))
+    if export:
+        setup.show(records, map(str, write_skills(records, export)))
+    else:
+        setup.show(records, map(summary, records))

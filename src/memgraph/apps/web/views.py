@@ -1,0 +1,150 @@
+"""Routes for the hub's pages. They change with the pages, so OpenAPI leaves them out."""
+
+import shlex
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Request
+from pydantic import BaseModel
+
+from memgraph.apps.web.access import Named, User, UserOrAll, Who
+from memgraph.core.kinds import KINDS
+from memgraph.core.records import Record
+from memgraph.core.results import Explanation, Status
+from memgraph.memory.views import Views
+from memgraph.recall.views.graph import Graph
+from memgraph.recall.views.queue import Queue
+from memgraph.recall.views.standing import Standing
+from memgraph.recall.views.timeline import Timeline
+
+# Not under /hub/, where the guard asks for no key.
+routes = APIRouter(prefix="/views", include_in_schema=False)
+
+LAST_ARRIVAL = 2**32  # beyond the number of any record
+
+
+class Frame(BaseModel):
+    """What every page needs."""
+
+    users: list[str]
+    user: str | None
+    """The one asked for, or else the first. `None` if the caller can reach no such user."""
+    scopes: list[str] = []
+    kinds: list[str] = []
+    warnings: list[str] = []
+    """The scopes, kinds and warnings are that user's."""
+    has_model: bool
+    flags: str
+    """What a command needs in order to reach the same store."""
+    needs_attention: int
+    """Failed jobs and requests to forget, of all the users within reach."""
+
+
+class Opened(Explanation):
+    """A record, with what the panel may offer to do to it."""
+
+    is_source: bool
+    correctable: bool
+    pinnable: bool
+
+
+class Jobs(Queue):
+    status: Status
+
+
+@routes.get("/frame")
+def frame(request: Request, caller: Who, user_id: Named = None) -> Frame:
+    memory, views = caller.memory, Views(caller.memory)
+    users = memory.users() if caller.bound_to is None else [caller.bound_to]
+    queue = views.queue(caller.bound_to)
+    found = Frame(
+        users=users,
+        user=_chosen(users, user_id),
+        has_model=views.has_model,
+        flags=_flags(views, has_key="authorization" in request.headers),
+        needs_attention=sum(failed.jobs for failed in queue.failures) + len(queue.requests),
+    )
+    if found.user is not None:
+        found.scopes = memory.scopes(user_id=found.user)
+        found.kinds = views.kinds(found.user)
+        found.warnings = memory.status(user_id=found.user).warnings
+    return found
+
+
+@routes.get("/record")
+def record(id: str, caller: Who, user: User) -> Opened:
+    explanation = caller.memory.explain(id, user_id=user)
+    return Opened(
+        **dict(explanation),
+        is_source=explanation.record.is_source,
+        correctable=_is_correctable(explanation.record),
+        pinnable=_is_pinnable(explanation.record),
+    )
+
+
+@routes.get("/timeline")
+def timeline(
+    caller: Who,
+    user: User,
+    kinds: Annotated[list[str] | None, Query()] = None,
+    scope: str | None = None,
+    include_ended: bool = False,
+    at: Annotated[float | None, Query(allow_inf_nan=False)] = None,
+    number: Annotated[int, Query(ge=0, le=LAST_ARRIVAL)] = LAST_ARRIVAL,
+    month: Annotated[str | None, Query(pattern=r"^\d{4}-\d\d$")] = None,
+) -> Timeline:
+    start = None if at is None else (at, number)
+    return Views(caller.memory).timeline(
+        user, kinds=kinds, scope=scope, include_ended=include_ended, start=start, month=month
+    )
+
+
+@routes.get("/standing")
+def standing(caller: Who, user: User, scope: str | None = None) -> Standing:
+    return Views(caller.memory).standing(user, scope)
+
+
+@routes.get("/graph")
+def graph(
+    caller: Who,
+    user: User,
+    around: Annotated[str, Query(max_length=500)] = "",
+    as_of: str | None = None,
+    scope: str | None = None,
+) -> Graph:
+    return Views(caller.memory).graph(user, around, as_of, scope)
+
+
+@routes.get("/jobs")
+def jobs(caller: Who, user: UserOrAll) -> Jobs:
+    status = caller.memory.status(user_id=user)
+    return Jobs(**dict(Views(caller.memory).queue(user)), status=status)
+
+
+def _chosen(users: list[str], asked_for: str | None) -> str | None:
+    if asked_for is None:
+        return users[0] if users else None
+    return asked_for if asked_for in users else None
+
+
+def _is_correctable(record: Record) -> bool:
+    already_corrected = record.reason == "corrected"
+    return not (KINDS[record.kind].not_correctable or record.from_file or already_corrected)
+
+
+def _is_pinnable(record: Record) -> bool:
+    """Whether a pin can be put on it, or taken off."""
+    kind = KINDS[record.kind]
+    can_be_briefed = record.is_current() or record.is_upcoming()
+    return (kind.explicit or kind.is_statement) and (record.pinned or can_be_briefed)
+
+
+def _flags(views: Views, has_key: bool) -> str:
+    """The flags of a command that reaches this store, with "STORE" for what must not be told.
+
+    A caller with a key may be on another machine, and a database's URL may hold a password.
+    """
+    store = str(views.path) if views.path and not has_key else "STORE"
+    flags = ["--store", store]
+    if views.tenant != "default":
+        flags += ["--tenant", views.tenant]
+    return shlex.join(flags)

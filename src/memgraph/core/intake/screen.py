@@ -1,0 +1,89 @@
+"""What may enter: redaction, and then the user's own filter."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+from memgraph.core.errors import ContentRefusedError, InputError, describe
+from memgraph.core.intake.values import text
+from memgraph.core.records import Record
+from memgraph.core.settings import MAX_TEXT, Settings
+from memgraph.core.text.redaction import redact, redact_field
+
+
+class Screen:
+    def __init__(self, settings: Settings) -> None:
+        self._kinds = settings.redact
+        self._filter = settings.content_filter
+
+    def redact(self, value: Any) -> Any:
+        """Text, or JSON with text in it."""
+        if isinstance(value, str):
+            return redact(value, self._kinds)
+        if isinstance(value, dict):
+            return {key: self._field(key, item) for key, item in value.items()}
+        if isinstance(value, list):
+            return [self.redact(item) for item in value]
+        return value
+
+    def _field(self, key: str, value: Any) -> Any:
+        """A key such as "password" tells that its value is a secret, even if that is a number."""
+        if not isinstance(value, str | int) or isinstance(value, bool):
+            return self.redact(value)
+        cleaned = redact_field(key, str(value), self._kinds)
+        return value if cleaned == str(value) else cleaned
+
+    def text(self, said: str, user_id: str) -> str:
+        """The text as it may be stored."""
+        return self._filtered(redact(said, self._kinds), user_id)
+
+    def _filtered(self, said: str, user_id: str) -> str:
+        if not (self._filter and said):
+            return said
+        try:
+            verdict = self._filter(said, user_id)
+        except Exception as error:  # a filter that is down must let nothing through
+            raise InputError(
+                f"content_filter failed, so nothing was stored: {describe(error)}"
+            ) from error
+        limit = max(MAX_TEXT, len(said))  # redaction may have taken it past the limit on input
+        allowed = "" if verdict is None else text(verdict, "What content_filter returns", limit)
+        if not allowed.strip():
+            raise ContentRefusedError("content_filter refused this text, so it was not stored.")
+        return allowed
+
+    def record(self, record: Record) -> Record:
+        """A copy that may be stored. Raises `ContentRefusedError` if the filter refuses it."""
+        cleaned = _wording(record, self.text)
+        for name in ("name", "quotes", "metadata", "details"):
+            cleaned[name] = self.redact(getattr(record, name))
+        return record.model_copy(update=cleaned)
+
+    def records(self, records: list[Record]) -> list[Record]:
+        """New input, less what the filter refuses."""
+        return _admitted(records, self.record)
+
+    def stored(self, records: list[Record]) -> list[Record]:
+        """Records from a store, less what the filter refuses.
+
+        They are not redacted again: a second pass can take more, and some were to stay exact.
+        """
+        return _admitted(records, lambda own: own.model_copy(update=_wording(own, self._filtered)))
+
+
+def _wording(record: Record, clean: Callable[[str, str], str]) -> dict[str, Any]:
+    """The fields that the filter has a say in, cleaned."""
+    return {
+        name: clean(value, record.user_id)
+        for name in ("text", "subject", "object")
+        if (value := getattr(record, name))
+    }
+
+
+def _admitted(records: list[Record], admit: Callable[[Record], Record]) -> list[Record]:
+    """One refused message does not keep out the others."""
+    admitted = []
+    for record in records:
+        with suppress(ContentRefusedError):
+            admitted.append(admit(record))
+    return admitted

@@ -1,0 +1,48 @@
+"""What stands where a secret would, and is none: a reference, a blank, a path or a name."""
+
+import re
+
+from memgraph.core.language import ANY
+from memgraph.core.text.redaction.rule import either
+
+MOST_SCRAPS = 1  # pieces of a name that are no words, such as the O of OAuth
+USUAL_WORD = 4.5  # letters, on average; what reads as words by chance is shorter
+
+_REFERENCE = re.compile(
+    r"""
+      \$[{(].* | \$[A-Za-z_]\w*(?:[/:.].*|->.*)?    # ${NAME}, $(command), $NAME
+    | \{.*\} | \{\{.* | <.*> | <[^\W\d]+            # a template's blank, whole or up to a space
+    | %\(\w+\)s | (?:%s\W?)+ | %\w+% | [@:&!*][A-Za-z_]+    # a parameter, a YAML tag
+    """,
+    re.VERBOSE,
+)
+_MASK = re.compile(r"(?i)(?:[a-z]{2,10}[-_]){0,2}[x*•●.…_-]{3,}")
+_BLANK = re.compile(rf"(?i){either(ANY.placeholders)}")
+_TO_FILL_IN = re.compile(rf"(?i)(?:^|[-_ ]){either(ANY.fill_in_words)}(?:[-_ ]|$)")
+_ADDRESS = re.compile(r"[a-z]+://.*|[a-z.]+@[a-z-]+\.(?:com|org|net)(?:\.[a-z]{2})?")
+_PATH = re.compile(r"(?:~|\.\.?|[A-Z]:)[/\\].*|/(?:[a-z][a-z_.-]+\d?|[A-Z][a-z]+)(?:/.*)?")
+_PIECE = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
+_SAYABLE = re.compile(r"(?i)(?=.*[aeiouy])(?!.*(?:[^aeiouy]{5}|q[^ul]))[a-z]{3,16}|id|by|of|to")
+_UNLIKE_A_NAME = re.compile(r"\d{6}|\d[a-z]{2}|\d[A-Z]{3}|\+")  # a number would end a word
+
+
+def is_stand_in(value: str) -> bool:
+    """Whether the value says where a secret is, or where to put one."""
+    if any(form.fullmatch(value) for form in (_REFERENCE, _MASK, _BLANK, _ADDRESS, _PATH)):
+        return True
+    return bool(_TO_FILL_IN.search(value)) and is_name(value)
+
+
+def is_name(value: str) -> bool:
+    """Several words run together, as in `Orders_CustomerId` or `app-tls-cert-v2`."""
+    if _UNLIKE_A_NAME.search(value):
+        return False
+    # Short parts that stand apart, such as "tls" and "v2", say nothing either way.
+    telling = " ".join(re.findall(r"[^\W_]{5,}", value))
+    pieces = _PIECE.findall(telling)
+    scraps = [piece for piece in pieces if not _SAYABLE.fullmatch(piece)]
+    in_words = sum(map(len, pieces)) - sum(map(len, scraps))
+    if len(scraps) > MOST_SCRAPS or in_words < USUAL_WORD * (len(pieces) - len(scraps)):
+        return False
+    words = [piece for piece in _PIECE.findall(value) if _SAYABLE.fullmatch(piece)]
+    return len(words) > 1 and len(pieces) >= 2 * len(scraps)

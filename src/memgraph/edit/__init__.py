@@ -1,0 +1,1 @@
+"""Changing what is stored: correct, end, undo, forget, retention, export and import."""

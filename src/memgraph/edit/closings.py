@@ -1,0 +1,160 @@
+"""Ending a memory, reopening one, and closing it again as it was.
+
+Each reopening is noted as a step in `details["undone"]`, with all that is needed to take it back.
+These functions change the record that they are given, and return copies of any others.
+"""
+
+from collections.abc import Mapping
+from datetime import datetime
+from typing import Any
+
+from memgraph.core.errors import InputError
+from memgraph.core.kinds import KINDS
+from memgraph.core.records import ENDINGS, Ending, Record, close, closing_time, now
+from memgraph.store.protocol import Changes
+
+Memories = Mapping[str, Record]  # all of one user's, by id
+Step = dict[str, Any]
+
+CLOSURE = ("valid_until", "closed_at", "superseded_by", "reason")
+DISPLACED = ("replaced", "contradicted")
+DUE_TO_CLOSE = "due_to_close"  # in `details`: the closure, dated ahead, that `end` forestalled
+
+
+def end(memories: Memories, record: Record, reason: Ending) -> Changes:
+    """It held until now. Its words and its history stay."""
+    _refuse_if_not_endable(record)
+    if record.valid_until:
+        record.details[DUE_TO_CLOSE] = record.model_dump(mode="json", include=set(CLOSURE))
+    close(record, now(), None, reason)
+    return Changes(updated=[record, *_call_off(memories, record)])
+
+
+def reopen(memories: Memories, record: Record) -> list[Record]:
+    """Take back what closed or disputed it."""
+    was_ended = record.reason in ENDINGS
+    step = note_undone(record)
+    for name in ("fulfilled", DUE_TO_CLOSE):
+        if name in record.details:
+            step[name] = record.details.pop(name)
+    record.valid_until = record.closed_at = record.superseded_by = record.reason = None
+    record.conflicts_with = []
+    if not was_ended:
+        return [record]
+    if due := step.get(DUE_TO_CLOSE):
+        _close_as(memories, record, due)
+    reprieved = [
+        own.model_copy(deep=True)
+        for own in memories.values()
+        if (last := last_reopening(own)) and last.get("called_off") == record.id
+    ]
+    return [record, *(changed for own in reprieved for changed in close_again(memories, own))]
+
+
+def close_again(memories: Memories, record: Record) -> list[Record]:
+    """Take back its last reopening, and leave no note of that."""
+    step = last_reopening(record)
+    assert step
+    record.details["undone"] = [own for own in record.details["undone"] if own is not step]
+    if not record.details["undone"]:
+        del record.details["undone"]
+    record.details |= {name: step[name] for name in ("fulfilled", DUE_TO_CLOSE) if name in step}
+    rivals = [id for id in step["conflicts_with"] if id in memories]
+    record.conflicts_with = list(dict.fromkeys(record.conflicts_with + rivals))
+    if step["reason"] or step.get("valid_until"):
+        _close_as(memories, record, step)
+    return [record, *(_call_off(memories, record) if record.reason in ENDINGS else ())]
+
+
+def note_undone(record: Record) -> Step:
+    """Note how it stands, before that is taken back."""
+    step = record.model_dump(mode="json", include={*CLOSURE, "conflicts_with"})
+    step["at"] = now().isoformat()
+    record.details["undone"] = [*record.details.get("undone", ()), step]
+    return step
+
+
+def last_reopening(record: Record) -> Step | None:
+    """The step that can be taken back, if nothing has closed it since."""
+    if record.valid_until:
+        return None
+    steps = [step for step in record.details.get("undone", ()) if not _chose_a_wording(step)]
+    return steps[-1] if steps else None
+
+
+def displaced_by(memories: Memories, record: Record) -> list[Record]:
+    """Copies of those whose place it took."""
+    return [
+        own.model_copy(deep=True)
+        for own in memories.values()
+        if own.superseded_by == record.id and own.reason in DISPLACED
+    ]
+
+
+def latest_wording(memories: Memories, record: Record) -> Record:
+    """The end of the chain of corrections and revisions that leads on from it."""
+    latest, seen = record, {record.id}
+    while latest.reason in ("corrected", "revised") and latest.superseded_by not in seen:
+        if not (following := memories.get(latest.superseded_by or "")):
+            break
+        latest = following
+        seen.add(latest.id)
+    return latest
+
+
+def _chose_a_wording(step: Step) -> bool:
+    return step["reason"] in ("corrected", "revised") and bool(step["superseded_by"])
+
+
+def _close_as(memories: Memories, record: Record, closure: Step) -> None:
+    """What closed it may have been corrected since, or erased."""
+    first = memories.get(closure["superseded_by"] or "")
+    successor = latest_wording(memories, first) if first else None
+    noted = closure.get("valid_until")
+    if noted and successor is first:
+        until = datetime.fromisoformat(noted)
+    elif successor and closure["reason"] in DISPLACED:
+        until = max(successor.timestamp, record.timestamp)
+    else:
+        until = datetime.fromisoformat(noted) if noted else record.timestamp
+    close(record, until, successor, closure["reason"])
+    if closure["closed_at"]:
+        record.closed_at = datetime.fromisoformat(closure["closed_at"])
+
+
+def _call_off(memories: Memories, ended: Record) -> list[Record]:
+    """A move that is cancelled before its day leaves the old home standing."""
+    reprieved = []
+    if ended.valid_until and ended.valid_until < ended.timestamp:
+        for own in displaced_by(memories, ended):
+            rivals = own.conflicts_with
+            reprieved += reopen(memories, own)
+            own.conflicts_with = rivals
+            own.details["undone"][-1]["called_off"] = ended.id
+    return reprieved
+
+
+def _refuse_if_not_endable(record: Record) -> None:
+    kind = KINDS[record.kind]
+    if record.kind == "message":
+        raise InputError(
+            "A message cannot be ended, since it was said. End a memory made from it, "
+            "which `explain` lists, or `forget` it."
+        )
+    if record.kind == "forget_request":
+        raise InputError("A request to forget can be carried out with `forget`, or undone.")
+    if not (kind.explicit or kind.is_statement):
+        raise InputError(f"A {record.kind} follows from other records, and cannot be ended.")
+    if record.from_file:
+        raise InputError(f"That comes from {record.details['file']}. Edit the file, and sync.")
+    if "key" in record.details:
+        raise InputError("That is an item of `MemoryStore`. Delete it there.")
+    is_due_to_close = (
+        record.reason in DISPLACED and record.valid_until and record.valid_until > now()
+    )
+    if (closed := closing_time(record)) and not is_due_to_close:
+        successor = f" {record.superseded_by} took its place." if record.superseded_by else ""
+        raise InputError(
+            f"That memory is already closed ({record.reason} on {closed.date()}).{successor} "
+            "`undo` reopens it."
+        )

@@ -1,0 +1,71 @@
+"""A person's own changes to one memory, such as a pin or an expiry."""
+
+from collections.abc import Callable
+from datetime import timedelta
+
+from memgraph.core import intake
+from memgraph.core.errors import InputError, NotFoundError
+from memgraph.core.kinds import KINDS, OUTDATED_READING
+from memgraph.core.records import Record, now
+from memgraph.memory.services import Services
+from memgraph.store.protocol import Changes, Owner
+
+OWN_EXPIRY = "own_expiry"  # in `details`: a person set the expiry, which its dates would else give
+
+
+def memories(services: Services, owner: Owner) -> dict[str, Record]:
+    """Everything but messages, by id. Callers must copy what they change."""
+    return {record.id: record for record in services.searcher.memories(owner)}
+
+
+def apply(services: Services, owner: Owner, id: str, plan: Callable[[Record], Changes]) -> Record:
+    """Apply a plan to a record, and return the record that then stands for it."""
+
+    def planned() -> Changes:
+        if not (found := services.storage.records.get(owner, [id])):
+            raise NotFoundError(
+                f"This user has no memory with the id {id!r}. `list` shows the ids.", "id"
+            )
+        (record,) = found
+        # The user's word outranks a new reading that is under way.
+        record.details.pop(OUTDATED_READING, None)
+        return plan(record)
+
+    changes, _ = services.change(owner, planned)
+    return (changes.added or changes.updated)[0]
+
+
+def pin(record: Record, pinned: bool) -> Changes:
+    if not (KINDS[record.kind].explicit or KINDS[record.kind].is_statement):
+        raise InputError(
+            f"A {record.kind} cannot be pinned. State it with `remember(pinned=True)` instead."
+        )
+    if pinned and record.valid_until and record.valid_until <= now():
+        raise InputError("That memory is closed. Pin what took its place, or `undo` first.")
+    record.pinned = pinned
+    _note_the_edit(record)
+    return Changes(updated=[record])
+
+
+def expire(
+    services: Services, owner: Owner, record: Record, ttl: timedelta | float | None
+) -> Changes:
+    record.expires_at = intake.expiry(now(), ttl)
+    _note_the_edit(record)
+    if KINDS[record.kind].lasts:
+        record.details[OWN_EXPIRY] = True
+    if not record.expires_at:
+        return Changes(updated=[record])
+    # What expires must not live on in a summary. The next `maintain` makes one without it.
+    ending = {record.id: record}
+    for summary in services.searcher.memories(owner):
+        if summary.kind == "summary" and not ending.keys().isdisjoint(summary.sources):
+            end = min(summary.expires_at or record.expires_at, record.expires_at)
+            ending[summary.id] = summary.model_copy(update={"expires_at": end})
+    return Changes(updated=[*ending.values()])
+
+
+def _note_the_edit(record: Record) -> None:
+    """`reextract` replaces what a model made, unless a person has touched it since."""
+    if record.made_by:
+        record.details["edited"] = True

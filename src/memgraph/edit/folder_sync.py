@@ -1,0 +1,138 @@
+"""Keeps a user's notes in step with the files of one folder."""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from datetime import date
+from itertools import chain
+from typing import Any, NamedTuple
+
+from memgraph.core import intake
+from memgraph.core.records import Record, close, now
+from memgraph.core.results import Synced
+from memgraph.core.text.hashes import fingerprint
+from memgraph.memory.services import Services
+from memgraph.store.protocol import Changes, Owner
+
+
+class Passage(NamedTuple):
+    line: int
+    text: str
+    day: date | None  # on which it was written, if the file tells
+
+
+class File(NamedTuple):
+    """A file that is gone has no passages."""
+
+    path: str
+    version: str = ""
+    changed_at: float = 0
+    passages: Sequence[Passage] = ()
+    about: str = ""  # its subject, which its passages may never name
+
+
+@dataclass(frozen=True)
+class FolderSync:
+    """`folder` is the name that the folder is known by. `notify` wakes the worker."""
+
+    services: Services
+    owner: Owner
+    folder: str
+    scope: str | None
+    notify: Callable[[], None]
+
+    def versions(self) -> dict[str, str]:
+        """The version of each file, as last read."""
+        notes = self._notes(self.services.searcher.memories(self.owner))
+        return {path: own[0].details["version"] for path, own in notes.items()}
+
+    def update(self, files: Sequence[File], done: Synced) -> None:
+        """Store the files' new passages and retire their old ones, counting in `done`."""
+        gone: list[Record] = []
+
+        def plan() -> Changes:
+            memories = self.services.searcher.memories(self.owner)
+            notes, changes = self._notes(memories), Changes()
+            gone.clear()  # the plan is made again if another write gets in first
+            for file in files:
+                gone.extend(self._compare(file, notes[file.path], changes))
+            changes.updated += [*map(_retired, gone), *_unsupported(memories, gone)]
+            changes.interrupt = {note.session_id or "" for note in gone}
+            return changes
+
+        changes, stored = self.services.change(self.owner, plan)
+        self.notify()
+        done.added += len(stored)
+        done.withheld += len(changes.added) - len(stored)
+        done.retired += len(gone)
+
+    def _notes(self, memories: list[Record]) -> defaultdict[str, list[Record]]:
+        """This folder's notes that still stand, by the path of their file."""
+        notes = defaultdict(list)
+        for note in memories:
+            ours = note.from_file and note.details["folder"] == self.folder
+            if ours and note.scope == self.scope and not note.valid_until:
+                notes[note.details["file"]].append(note)
+        return notes
+
+    def _compare(self, file: File, notes: list[Record], changes: Changes) -> list[Record]:
+        """Put the file's passages in `changes`, and return the notes that it no longer has.
+
+        A passage that has only moved keeps its record, and so its vectors and memories.
+        """
+        unmatched = defaultdict(list)  # by digest
+        for note in notes:
+            unmatched[note.details["digest"]].append(note)
+        for line, text, day in file.passages:
+            text = self.services.screen.redact(intake.storable(text))
+            place = {"line": line, "version": file.version, "digest": fingerprint(text)}
+            same_words = unmatched[place["digest"]]
+            # A diary may say the same on two days.
+            same_day = (note for note in same_words if day in (None, note.timestamp.date()))
+            if kept := next(same_day, None):
+                same_words.remove(kept)
+                changes.updated.append(kept.model_copy(update={"details": kept.details | place}))
+            elif new := self._new_note(file, text, day, place):
+                changes.added.append(new)
+        return list(chain.from_iterable(unmatched.values()))
+
+    def _new_note(
+        self, file: File, text: str, day: date | None, place: dict[str, Any]
+    ) -> Record | None:
+        """`None` if the user's filter refuses it."""
+        screen = self.services.screen
+        details = {"folder": self.folder, "file": file.path} | place
+        if file.about:
+            details["about"] = screen.redact(file.about)
+        if not day:
+            details["dated_by_file"] = True
+        note = Record(
+            kind="note",
+            text=text,
+            user_id=self.owner.user_id,
+            timestamp=intake.moment(day or file.changed_at, self.services.settings.timezone),
+            session_id=f"file:{file.path}",
+            scope=self.scope,
+        )
+        if not (admitted := screen.records([note])):
+            return None
+        # The next sync finds the note by its details, so redaction must not touch them.
+        return admitted[0].model_copy(update={"details": details})
+
+
+def _unsupported(memories: list[Record], gone: list[Record]) -> list[Record]:
+    """What was made from those notes rests on its other sources, or is retired with them."""
+    gone_ids, changed = {note.id for note in gone}, []
+    for memory in memories:
+        if memory.valid_until or gone_ids.isdisjoint(memory.sources):
+            continue
+        if sources := [id for id in memory.sources if id not in gone_ids]:
+            quotes = {id: quote for id, quote in memory.quotes.items() if id not in gone_ids}
+            changed.append(memory.model_copy(update={"sources": sources, "quotes": quotes}))
+        else:
+            changed.append(_retired(memory))
+    return changed
+
+
+def _retired(record: Record) -> Record:
+    return close(record.model_copy(), now(), None, "retired")

@@ -1,1 +1,0 @@
-"""What the facade's calls do, where that needs no graph."""

@@ -1,0 +1,1 @@
+"""What memory tells: search, packing, the briefing, the turn and the retrieval graph."""

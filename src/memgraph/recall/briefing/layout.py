@@ -1,0 +1,206 @@
+"""Fits sections into a budget. What must always apply goes first, and a cut is never silent."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from itertools import chain, tee, zip_longest
+from typing import NamedTuple
+
+from memgraph.core.kinds import KINDS
+from memgraph.core.records import Record, now
+from memgraph.core.text.safety import one_line
+from memgraph.memory.services import Services
+from memgraph.recall.marks import marked, marks
+from memgraph.recall.rendering import CLOSE, OPEN, inert, scope_label
+from memgraph.store.protocol import Owner
+
+OPEN_INSTRUCTIONS = '<user_instructions note="standing wishes; the system\'s own rules come first">'
+CLOSE_INSTRUCTIONS = "</user_instructions>"
+ALWAYS_CUT = "(More instructions or pinned memories did not fit.)"
+PROFILE_CUT = "(More is known.)"
+PINNED_HEADING = "Never miss"
+MISSES = 5  # entries in a row that are too long, after which a section counts as full
+
+TokenCounter = Callable[[str], int]
+
+
+class Entry(NamedTuple):
+    at: datetime  # a section is shown in order of time, whatever the order of choosing
+    line: str
+    id: str = ""  # of the record, if the line tells all of it
+
+
+class Section(NamedTuple):
+    heading: str
+    entries: Iterable[Entry]  # the most wanted first
+    share: float | None  # of the budget; None takes what the others leave, and says if it was cut
+
+
+class Filled(NamedTuple):
+    """A section, with the entries that it had room for."""
+
+    heading: str
+    entries: Sequence[Entry]
+    note: str = ""  # says that some were left out
+
+    def lines(self) -> list[str]:
+        if not self.entries:
+            return []
+        lines = [f"# {self.heading}", *_lines_by_time(self.entries)]
+        return [*lines, self.note] if self.note else lines
+
+
+class Fitted(NamedTuple):
+    text: str
+    ids: list[str]  # of the records that it shows
+    left_out: int  # instructions and pinned memories
+
+
+def entries(
+    services: Services, owner: Owner, records: Iterable[Record], whose: str | None = None
+) -> Iterator[Entry]:
+    """A line for each record, made only when it is asked for. `whose` names another owner."""
+    for record in records:
+        with services.searcher.index(owner, catch_up=False) as index:
+            if not (shown := index.veil.show(record)):
+                continue
+            text = marked(shown.text, marks(index, shown, now()))
+        parts = []
+        if whose:
+            parts.append(f"(from {whose})")
+        if record.claimed_by:
+            parts.append(f"({record.claimed_by}'s claim)")
+        parts += [scope_label(record), text]
+        if when := _when(record):
+            parts.append(f"[{when}]")
+        yield Entry(record.timestamp, f"- {inert(one_line(' '.join(parts)))}", record.id)
+
+
+def in_turn(lists: Iterable[Sequence[Entry]]) -> list[Entry]:
+    """One of each list's at a time, so that a long list cannot crowd out a short one."""
+    return [entry for entry in chain.from_iterable(zip_longest(*lists)) if entry]
+
+
+def _when(record: Record) -> str | None:
+    if KINDS[record.kind].profile == "states" and "when" not in record.details:
+        return f"said {record.timestamp.date()}"
+    return record.details.get("when")
+
+
+@dataclass
+class Layout:
+    instructions: Sequence[Entry] = ()
+    pinned: Sequence[Entry] = ()
+    sections: list[Section] = field(default_factory=list)
+
+    def fit(self, budget: int, limit: int, count: TokenCounter) -> Fitted:
+        """Within `budget`. Only instructions and pinned memories may go on, up to `limit`."""
+        spare = self.sections
+        while True:
+            sections, spare = _two_copies(spare)
+            fitted = self._fill(sections, budget, limit, count)
+            excess = count(fitted.text) - limit
+            if excess <= 0 or not fitted.text:
+                return fitted
+            # A tokenizer need not count a text as the sum of its lines. Try again with less room.
+            limit -= excess
+            budget = min(budget, limit)
+            if limit <= 0:  # not even the note that something was cut fits
+                return Fitted("", [], left_out=len(self.instructions) + len(self.pinned))
+
+    def _fill(
+        self, sections: list[Section], budget: int, limit: int, count: TokenCounter
+    ) -> Fitted:
+        instructions, pinned = self._always(limit, count)
+        left_out = len(self.instructions) - len(instructions) + len(self.pinned) - len(pinned)
+        pins = Filled(PINNED_HEADING, pinned)
+        room = budget - count(_render(instructions, [pins], left_out) + "\n")
+        if not (pinned or left_out):  # then the frame around the sections is not counted yet
+            room -= count(f"{OPEN}\n{CLOSE}\n")
+
+        filled: dict[str, Filled] = {}
+        for section in sorted(sections, key=_choosing_order):
+            most = room if section.share is None else min(room, section.share * budget)
+            filled[section.heading] = _filled(section, most, count)
+            if lines := filled[section.heading].lines():
+                room -= count("\n".join(lines) + "\n")
+
+        parts = [pins, *(filled[section.heading] for section in sections)]
+        shown = chain(instructions, *(part.entries for part in parts))
+        ids = [entry.id for entry in shown if entry.id]
+        return Fitted(_render(instructions, parts, left_out), ids, left_out)
+
+    def _always(self, limit: int, count: TokenCounter) -> tuple[list[Entry], list[Entry]]:
+        """The instructions and the pins: all of them, or else one of each in turn, as they fit."""
+        whole = _render(self.instructions, [Filled(PINNED_HEADING, self.pinned)], left_out=0)
+        if count(whole) <= limit:
+            return list(self.instructions), list(self.pinned)
+        frame = [OPEN, f"# {PINNED_HEADING}", ALWAYS_CUT, CLOSE]
+        if self.instructions:
+            frame = [OPEN_INSTRUCTIONS, CLOSE_INSTRUCTIONS, *frame]
+        room = limit - count("\n".join(frame))
+        taken, _ = _take(in_turn([self.pinned, self.instructions]), room, count)
+        kept = set(taken)
+        return (
+            [entry for entry in self.instructions if entry in kept],
+            [entry for entry in self.pinned if entry in kept],
+        )
+
+
+def _two_copies(sections: list[Section]) -> tuple[list[Section], list[Section]]:
+    """Entries are made as they are read, and can be read only once."""
+    first, second = [], []
+    for section in sections:
+        one, other = tee(section.entries)
+        first.append(section._replace(entries=one))
+        second.append(section._replace(entries=other))
+    return first, second
+
+
+def _choosing_order(section: Section) -> float:
+    """The largest share first, and whatever takes the rest last."""
+    return -(section.share or 0)
+
+
+def _filled(section: Section, room: float, count: TokenCounter) -> Filled:
+    note = PROFILE_CUT if section.share is None else ""
+    room -= count(f"# {section.heading}\n{note}\n")
+    taken, cut = _take(section.entries, room, count)
+    return Filled(section.heading, taken, note if cut else "")
+
+
+def _take(offered: Iterable[Entry], room: float, count: TokenCounter) -> tuple[list[Entry], bool]:
+    """The entries that fit, and whether any did not."""
+    taken, misses, cut = [], 0, False
+    for entry in offered:
+        cost = count(entry.line + "\n")
+        if cost <= room:
+            taken.append(entry)
+            room -= cost
+            misses = 0
+            continue
+        cut = True
+        misses += 1
+        if misses == MISSES:
+            break
+    return taken, cut
+
+
+def _lines_by_time(taken: Sequence[Entry]) -> list[str]:
+    return [entry.line for entry in sorted(taken, key=lambda entry: entry.at)]
+
+
+def _render(instructions: Sequence[Entry], parts: Sequence[Filled], left_out: int) -> str:
+    """Instructions are to be obeyed and the rest only read, so each has a frame of its own."""
+    data = []
+    for part in parts:
+        data += part.lines()
+    if left_out:
+        data.append(ALWAYS_CUT)
+
+    lines = []
+    if instructions:
+        lines += [OPEN_INSTRUCTIONS, *_lines_by_time(instructions), CLOSE_INSTRUCTIONS]
+    if data:
+        lines += [OPEN, *data, CLOSE]
+    return "\n".join(lines)

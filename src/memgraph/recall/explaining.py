@@ -1,0 +1,131 @@
+"""What became of a message, or why a memory stands as it does."""
+
+from collections.abc import Callable
+
+from memgraph.core.errors import NotFoundError
+from memgraph.core.kinds import KINDS
+from memgraph.core.records import Reason, Record, closing_time, now
+from memgraph.core.results import Explanation
+from memgraph.memory.services import Services
+from memgraph.recall import review
+from memgraph.store.protocol import Owner, Reading
+
+Verdict = tuple[str, str]  # the outcome, and the same in sentences
+
+_CLOSED: dict[Reason | None, str] = {
+    "replaced": "A later memory took its place",
+    "contradicted": "A later memory says that it is no longer true",
+    "corrected": "It was corrected",
+    "duplicate": "It repeats another memory, to which its evidence was added",
+    "rejected": "It contradicts a memory, and the policy was to reject it",
+    "revised": "A newer version, or a new reading of its messages, took its place",
+    "retired": "It was withdrawn, or what it rested on was",
+    "ended": "It was ended",
+    "done": "It was marked as done",
+    "cancelled": "It was cancelled",
+    None: "It was closed",
+}
+
+
+def explain(
+    services: Services, owner: Owner, id: str, show: Callable[[list[Record]], list[Record]] = list
+) -> Explanation:
+    """`show` gives what the caller may see of some records."""
+    store = services.storage.records
+    if not (found := store.get(owner, [id])):
+        raise NotFoundError(
+            f"This user has no record with the id {id!r}. `list` shows the ids.", "id"
+        )
+    (record,) = show(found)
+    with services.searcher.index(owner) as index:
+        hidden, span = index.is_hidden(record), index.timeline.spans[id]
+        made = [own.model_copy(deep=True) for own in index.memories.values() if id in own.sources]
+    told = Explanation(
+        record=record, outcome="", reason="", sources=show(store.get(owner, record.sources))
+    )
+    if record.is_source and not record.valid_until:
+        readings = store.readings(owner, id)
+        told.memories = show(made)
+        for reading in readings:
+            told.refused += reading.refused
+        told.outcome, told.reason = _waiting(services, owner, record, span) or _read(told, readings)
+    else:
+        told.memories = show([own for own in review.history(services, owner, id) if own.id != id])
+        told.outcome, told.reason = _standing(record, told.memories)
+    if record.archived_at:
+        told.reason += " It is archived, so only a read that includes the archive finds it."
+    if hidden and record.kind != "forget_request":
+        told.outcome = "hidden"
+        told.reason = "The user asked for it to be forgotten, so it is left out of every recall."
+    return told
+
+
+def _waiting(services: Services, owner: Owner, message: Record, span: range) -> Verdict | None:
+    """Why a message has not been read yet, if it has not. `span` numbers its passages."""
+    for stretch in services.storage.jobs.unread(owner.tenant, owner.user_id):
+        covered = stretch.cursor < span[-1] and span[0] <= stretch.last
+        if stretch.session_id != message.session_id or not covered:
+            continue
+        if stretch.error:
+            return (
+                "failed",
+                f"Reading its conversation failed; `flush` tries again. {stretch.error}",
+            )
+        if not services.chat:
+            return (
+                "waiting",
+                "It can be searched. Memories are drawn from it once a chat model is named.",
+            )
+        return (
+            "waiting",
+            "It can be searched, and is read once its conversation pauses, or at `flush`.",
+        )
+    return None
+
+
+def _read(told: Explanation, readings: list[Reading]) -> Verdict:
+    """What extraction made of a message."""
+    readers = ", ".join(sorted({reading.made_by for reading in readings if reading.made_by}))
+    kept = [own for own in told.memories if not KINDS[own.kind].retells]
+    refusals = f" Refused by the guards: {len(told.refused)}." if told.refused else ""
+    if kept:
+        return "extracted", f"Memories that rest on it: {len(kept)}.{refusals}"
+    if told.record.role == "system":
+        return "not_read", "A system message can be searched, and no memory is drawn from it."
+    if not readings:
+        return (
+            "read",
+            "No memory rests on it. It was read before it came here, so there are no notes.",
+        )
+    if all(reading.outcome == "hidden" for reading in readings):
+        return "hidden", "The user asked for words of it to be forgotten, and no model read those."
+    if not readers:
+        return "small_talk", "The user said only pleasantries here, so no model was asked."
+    if told.refused:
+        return "refused", f"{readers} read it, and nothing was stored.{refusals}"
+    return "nothing_worth_keeping", f"{readers} read it, and found nothing in it to keep."
+
+
+def _standing(record: Record, history: list[Record]) -> Verdict:
+    """Why a memory is closed, in doubt or current."""
+    if closed := closing_time(record):
+        successor = next((own for own in history if own.id == record.superseded_by), None)
+        by = f": {successor.text}" if successor else "."
+        return record.reason or "closed", f"{_CLOSED[record.reason]} on {closed.date()}{by}"
+    if record.kind == "forget_request":
+        advice = (
+            "What it names is hidden. `forget` with this id erases that; `undo` shows it again."
+        )
+        return "awaiting_erasure", advice
+    if record.expires_at and record.expires_at <= now():
+        return "expired", f"It ran out on {record.expires_at.date()}."
+    if record.timestamp > now():
+        return "upcoming", f"It holds from {record.timestamp.date()}."
+    for rival in history:
+        linked = rival.id in record.conflicts_with or record.id in rival.conflicts_with
+        if linked and rival.is_current():
+            return "disputed", f"It may conflict with another, and both are kept: {rival.text}"
+    if record.claimed_by:
+        return "claimed", f"It is the {record.claimed_by}'s claim, and not the user's own word."
+    origin = f"{record.made_by} extracted it" if record.made_by else "It was stored"
+    return "current", f"{origin} on {record.recorded_at.date()}, and nothing has closed it."

@@ -1,0 +1,70 @@
+"""What a memory gains when it is said again."""
+
+from datetime import datetime
+
+from memgraph.core.kinds import KINDS, OUTDATED_READING
+from memgraph.core.records import Record, affirmed, labels
+
+MOST_EVIDENCE = 100  # the latest sources and times are kept, so that a daily remark stays small
+
+
+def add_evidence(memory: Record, repeat: Record) -> None:
+    """Give the memory the repeat's sources and times, and whatever else it lacked."""
+    if memory.claimed_by and not repeat.claimed_by:  # the user has now said it themselves
+        memory.claimed_by, memory.role, memory.name = None, repeat.role, repeat.name
+    _add_sources(memory, repeat)
+    _add_metadata(memory, repeat)
+    _add_content(memory, repeat)
+    _add_times(memory, repeat)
+    memory.details.pop(OUTDATED_READING, None)  # it no longer rests on that reading alone
+
+
+def set_affirmed(record: Record, times: list[datetime]) -> None:
+    """Note the later times at which it was said again, in place of those that it had."""
+    record.details.pop("affirmed", None)
+    if times:
+        record.details["affirmed"] = [time.isoformat() for time in times[-MOST_EVIDENCE:]]
+
+
+def _add_sources(memory: Record, repeat: Record) -> None:
+    memory.sources = list(dict.fromkeys(memory.sources + repeat.sources))[-MOST_EVIDENCE:]
+    quotes = repeat.quotes | memory.quotes
+    memory.quotes = {id: quote for id, quote in quotes.items() if id in memory.sources}
+
+
+def _add_metadata(memory: Record, repeat: Record) -> None:
+    """A filter on the metadata of either must find it, even where they differ on a key."""
+    memory.metadata = repeat.metadata | memory.metadata
+    if any(repeat.metadata.items() <= known.items() for known in labels(memory)):
+        return
+    by_source = dict(memory.details.get("repeated_under", {}))
+    if repeat.sources:
+        by_source[repeat.sources[0]] = repeat.metadata
+    memory.details["repeated_under"] = {
+        id: by_source[id] for id in memory.sources if id in by_source
+    }
+
+
+def _add_content(memory: Record, repeat: Record) -> None:
+    memory.confidence = max(filter(None, (memory.confidence, repeat.confidence)), default=None)
+    memory.category = memory.category or repeat.category
+    memory.pinned = memory.pinned or repeat.pinned
+    if repeat.subject and not memory.subject:
+        memory.subject = repeat.subject
+        memory.predicate = repeat.predicate
+        memory.object = repeat.object
+    if entities := repeat.details.get("entities"):
+        others = [known for known in memory.details.get("entities", []) if known not in entities]
+        memory.details["entities"] = entities + others
+
+
+def _add_times(memory: Record, repeat: Record) -> None:
+    if memory.expires_at and repeat.expires_at:
+        memory.expires_at = max(memory.expires_at, repeat.expires_at)
+    else:
+        memory.expires_at = None
+    if KINDS[memory.kind].happens_once and "when" in memory.details:
+        return  # an event keeps its date, however often it is told
+    times = sorted({memory.timestamp, *affirmed(memory), repeat.timestamp, *affirmed(repeat)})
+    memory.timestamp = times[0]
+    set_affirmed(memory, times[1:])

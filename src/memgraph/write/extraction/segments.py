@@ -1,0 +1,178 @@
+"""Where a segment of talk ends, and whether it deserves a model call. Neither costs one."""
+
+from collections.abc import Callable, Mapping
+from datetime import timedelta
+from functools import cache
+from itertools import pairwise
+
+import numpy as np
+
+from memgraph.core.errors import ModelError
+from memgraph.core.language import ANY, fold, language_of, words
+from memgraph.core.language.spelling import is_unspaced
+from memgraph.core.text.similarity import substantial
+from memgraph.memory.services import Services
+from memgraph.models.embedder import unit
+from memgraph.store.protocol import Owner, Vectors
+from memgraph.write.proposals.turns import Turn, answers, messages, turns
+
+# A segment ends at any of these, so that one call has one stretch of talk to read.
+PAUSE = timedelta(minutes=30)
+MOST_TURNS = 24
+MOST_CHARS = 6000
+NEW_TOPIC = 0.12  # closeness between the turns before and after
+
+SHORTEST_TOPIC = 6  # turns, so that talk that wanders does not cost a call for each remark
+TURNS_AFTER = 2  # that have to show a new topic: the user's, and the reply
+WINDOW = 400  # passages read at once; most of a long tool output is passed over
+EARLIER = 2  # passages before a segment that are shown with it
+TELLING_SHARE = 0.125  # of a text's words that are its language's commonest
+
+# For the cap on a weak model's lists.
+MOST_ITEMS = 60
+LETTERS_AN_ITEM = 14  # at the least
+LETTERS_A_CHARACTER = 5  # of a script without spaces, in which three characters can be a fact
+
+
+def waiting(
+    services: Services,
+    owner: Owner,
+    session_id: str | None,
+    cursor: int,
+    until: int | None,
+    reads_requests: bool = False,
+) -> list[Turn]:
+    """The session's next passages after the cursor, less their hidden words."""
+    found = services.storage.records.conversation(owner, session_id, cursor, WINDOW)
+    due = [passage for passage in found if until is None or passage.number <= until]
+    with services.searcher.index(owner) as index:
+        veil = index.veil_for_reading() if reads_requests else index.veil
+    return turns(due, services.settings.trusted_tools, veil)
+
+
+def before(services: Services, owner: Owner, first: Turn) -> list[Turn]:
+    """What led up to a segment, unless a pause or a change of scope lies between."""
+    read = services.storage.records.conversation
+    passages = read(owner, first.session_id, first.number - 1, -EARLIER)
+    found = turns(passages, services.settings.trusted_tools, services.searcher.veil(owner))
+    return [turn for turn in found if not _are_apart(turn, first)]
+
+
+def for_prompt(
+    shown: Mapping[str, object], earlier: list[Turn], segment: list[Turn]
+) -> dict[str, object]:
+    """The prompt's data, with what changes least from call to call first."""
+    data = {
+        "scope": segment[0].scope,
+        **shown,
+        "earlier": [turn.for_prompt() for turn in messages(earlier)],
+        "messages": [{"n": n, **turn.for_prompt()} for n, turn in enumerate(messages(segment), 1)],
+    }
+    return {key: value for key, value in data.items() if value}
+
+
+def most_items(segment: list[Turn]) -> dict[str, int]:
+    """The most that so much text could hold, for a model that might repeat itself for ever."""
+    letters = sum(_letters(word) for word in words(_text_of(segment)))
+    most = min(MOST_ITEMS, 1 + letters // LETTERS_AN_ITEM)
+    return {"memories": most, "entities": most}
+
+
+def language_name(segment: list[Turn]) -> str | None:
+    """For a prompt that asks for it, where enough of the words leave no doubt."""
+    text = _text_of(segment)
+    language, said = language_of(text), words(text)
+    telling = [word for word in said if word in language.stop_words]
+    return language.name if len(telling) >= TELLING_SHARE * len(said) else None
+
+
+def asked_to_forget(waiting: list[Turn]) -> bool:
+    """Such a request, once it has been answered, should not wait for the talk to go idle."""
+    asks = (ANY.asks_to_forget.search(fold(turn.direct_words)) for turn in waiting)
+    return waiting[-1].role == "assistant" and any(asks)
+
+
+def find_end(
+    waiting: list[Turn], flushed: int, idle: bool, changes_topic: Callable[[int], bool]
+) -> int | None:
+    """How many of the waiting turns make the next segment, or `None` while it is still open.
+
+    Args:
+        waiting: The session's unread turns.
+        flushed: The number of a passage at which a segment must end.
+        idle: No more turns are to be waited for.
+        changes_topic: Whether a new topic begins after so many turns; see `topics`.
+    """
+    count = chars = 0
+    for position, (turn, following) in enumerate(pairwise(waiting), 1):
+        if turn.readable:
+            count += 1
+            chars += len(turn.text)
+        no_room = count >= MOST_TURNS or chars + len(following.text) > MOST_CHARS
+        if following.readable and no_room:
+            return position
+        if turn.number <= flushed < following.number or _are_apart(turn, following):
+            return position
+        user_speaks_next = following.role == "user" and following.id != turn.id
+        if count >= SHORTEST_TOPIC and user_speaks_next and changes_topic(position):
+            return position
+    if idle or waiting[-1].number <= flushed or len(waiting) == WINDOW:
+        return len(waiting)
+    return None
+
+
+def topics(services: Services, owner: Owner, waiting: list[Turn]) -> Callable[[int], bool]:
+    """Tells whether the topic changes at a position, from the vectors that search needs anyway."""
+
+    @cache  # and not read at all for a segment that is too short to ask
+    def vectors() -> dict[int, Vectors]:
+        services.vectorizer.catch_up(owner)
+        numbers = [turn.number for turn in waiting]
+        return services.storage.index.vectors(owner, services.vectorizer.model(), numbers)
+
+    def centre(side: list[Turn]) -> Vectors:
+        sentences = np.concatenate([unit(vectors()[turn.number]) for turn in side])
+        mean: Vectors = sentences.mean(axis=0)
+        return mean
+
+    def changes(position: int) -> bool:
+        before = waiting[position - SHORTEST_TOPIC : position]
+        after = waiting[position : position + TURNS_AFTER]
+        if len(after) < TURNS_AFTER or not substantial(after[0].text):
+            return False
+        try:
+            old_topic, new_topic = unit(np.stack([centre(before), centre(after)]))
+            closeness = services.vectorizer.embedder.scale()
+        except (ModelError, KeyError):  # without vectors, pauses and size still end segments
+            return False
+        return bool(closeness(old_topic @ new_topic) < NEW_TOPIC)
+
+    return changes
+
+
+def worth_reading(earlier: list[Turn], segment: list[Turn]) -> bool:
+    """Someone says more than pleasantries, or answers a real question with yes or no."""
+    previous = earlier[-1] if earlier else None
+    for turn in segment:
+        counts = turn.readable and _can_prompt_a_reading(turn)
+        if counts and (substantial(turn.text) or (previous and answers(previous, turn))):
+            return True
+        previous = turn
+    return False
+
+
+def _can_prompt_a_reading(turn: Turn) -> bool:
+    """An assistant that has a name may be a person: the other side of an imported chat."""
+    return turn.role == "user" or turn.trusted or (turn.role == "assistant" and bool(turn.name))
+
+
+def _are_apart(before: Turn, after: Turn) -> bool:
+    return abs(after.timestamp - before.timestamp) > PAUSE or before.scope != after.scope
+
+
+def _text_of(segment: list[Turn]) -> str:
+    return " ".join(turn.text for turn in segment if turn.readable)
+
+
+def _letters(word: str) -> int:
+    return len(word) * LETTERS_A_CHARACTER if is_unspaced(word) else len(word)

@@ -1,0 +1,139 @@
+"""Gives a memory its dates. A date that is not certain is left out."""
+
+from datetime import date, datetime, time, timedelta
+from typing import Any
+
+from memgraph.core.kinds import KINDS
+from memgraph.core.language import ANY, fold, words
+from memgraph.core.text.dates import DAY, Mention, Period, find_dates
+from memgraph.core.text.passages import SENTENCE_END, around
+from memgraph.core.text.similarity import find_quote
+from memgraph.write.guards.structural import Quote
+from memgraph.write.proposals.replies import Days, Item
+
+# A date beyond these is taken for a slip.
+EARLIEST_YEAR = 1900
+YEARS_AHEAD = 100
+
+
+def from_days(days: Days | None, today: date) -> Period | None:
+    """The model's own range, if it is well formed. Either end alone stands for one day."""
+    if not days:
+        return None
+    try:
+        first = date.fromisoformat(days.first or days.last or "")
+        last = date.fromisoformat(days.last or days.first or "")
+    except ValueError:
+        return None
+    if first <= last and first.year >= EARLIEST_YEAR and last.year <= today.year + YEARS_AHEAD:
+        return Period(first, last)
+    return None
+
+
+def from_words(item: Item, quote: Quote) -> tuple[Period, str] | None:
+    """For a reply with no range to trust: the date that its words certainly mean, and the words."""
+    today, is_plan = quote.turn.timestamp.date(), KINDS[item.kind or "fact"].plan
+    if item.when and find_quote(item.when, quote.turn.text):
+        mention = _whole_date(item.when, today, is_plan)
+    elif item.kind in (None, "fact"):  # its date may be its content: a birthday
+        return None
+    else:
+        mention = _only_date(around(quote.words, quote.turn.text, SENTENCE_END), today)
+    if not mention or mention.period.first.year < EARLIEST_YEAR:
+        return None
+    period = mention.period
+    if mention.yearless and period.first == period.last and item.kind == "fact":
+        return None  # a birthday again
+    if mention.yearless and is_plan and period.last < today:
+        period = period.years_earlier(-1)  # a plan for "3 May", made in June, is for next year
+    return period, mention.phrase
+
+
+def with_the_date(text: str, period: Period, phrase: str, today: date) -> str:
+    """A memory outlives its "yesterday", so the very words that dated it give way to the date."""
+    for mention in find_dates(text, today):
+        same = mention.period == period and fold(mention.phrase) == fold(phrase)
+        if same and mention.form == "named_day":
+            return text.replace(mention.phrase, f"({period})", 1)
+    return text
+
+
+def settled_kind(kind: str, period: Period | None, today: date) -> str:
+    """What has yet to begin is a plan."""
+    if period and period.first > today and not KINDS[kind].order:
+        return "foresight"
+    return kind
+
+
+def times(kind: str, period: Period | None, said: datetime) -> dict[str, Any]:
+    """A record's `timestamp` and `details`, and for a kind that passes its `expires_at`.
+
+    Args:
+        kind: The record's kind.
+        period: The days that it tells of, if they are known.
+        said: When it was said.
+    """
+    traits = KINDS[kind]
+    if traits.lasts:
+        return _passing_times(period, said, traits.lasts, traits.plan)
+    if not period or traits.order:  # an order holds from when it is given
+        return {"timestamp": said, "details": {"undated": True} if traits.happens_once else {}}
+
+    details: dict[str, Any]
+    if traits.happens_once:
+        day, details = period.first, {"when": str(period)}
+    else:  # the last day on which it may have begun, so that it is never true too early
+        day, details = period.last, {"since": str(period)}
+    start = said if day >= said.date() else _start_of(day, said)
+    if start < said:
+        details["affirmed"] = [said.isoformat()]
+    return {"timestamp": start, "details": details}
+
+
+def _passing_times(
+    period: Period | None, said: datetime, lasts: timedelta, is_plan: bool
+) -> dict[str, Any]:
+    if not period:
+        return {"timestamp": said, "expires_at": said + lasts, "details": {}}
+    details = {"when": str(period)}
+    # A state's range may only say when it began, so one that ends by today says no more.
+    tells_its_end = period.last > said.date() or (is_plan and period.last == said.date())
+    if tells_its_end:
+        details |= {"from": str(period.first), "until": str(period.last)}
+        end = _start_of(period.last + DAY, said)
+    else:
+        end = said + lasts
+    return {"timestamp": said, "expires_at": end, "details": details}
+
+
+def _start_of(day: date, said: datetime) -> datetime:
+    """Midnight, in the speaker's time zone."""
+    return datetime.combine(day, time(), said.tzinfo)
+
+
+def _whole_date(when: str, today: date, is_plan: bool) -> Mention | None:
+    """The date that all of those words make. "17 August" is only a part of "3 to 17 August"."""
+    bare = ANY.date_lead.sub("", fold(when))
+    # A month needs its "in". A weekday needs a direction, which the kind of memory gives.
+    directions = ANY.coming if is_plan else ANY.gone
+    for reading in [when, f"in {bare}", *(pattern.format(bare) for pattern in directions)]:
+        found = find_dates(reading, today)
+        whole = len(found) == 1 and set(words(bare)) <= set(words(found[0].phrase))
+        if whole and (reading == when or found[0].form in ("calendar", "weekday")):
+            return found[0]
+    return None
+
+
+def _only_date(sentence: str, today: date) -> Mention | None:
+    """Unless the sentence has other words or numbers for a day: "tomorrow, no wait, Thursday"."""
+    found = find_dates(sentence, today)
+    if len(found) != 1:
+        return None
+    (mention,) = found
+    rest = words(sentence.replace(mention.phrase, " "))
+    for calendar in ANY.calendars:
+        if any(word in calendar.weekdays or word in calendar.months for word in rest):
+            return None
+    if mention.form == "calendar" and any(word[0].isdigit() for word in rest):
+        return None
+    return mention

@@ -1,0 +1,93 @@
+"""Chooses the guards for a chat model, by a short test whose result the store remembers."""
+
+from typing import NamedTuple
+
+from pydantic import BaseModel, Field
+
+from memgraph.core.errors import ModelError, OutageError
+from memgraph.core.kinds import Guards
+from memgraph.core.results import Usage
+from memgraph.memory.services import Services
+from memgraph.models.chat import Chat
+from memgraph.models.replies import TruncatedError, UnreadableError
+
+SLIPS_ALLOWED = 1  # even a good model has an off moment
+
+_CHOICES = "Does the later statement repeat the earlier, end it, or leave it? (repeat/end/leave)"
+_DATE = "Which day is meant? (YYYY-MM-DD)"
+_SAID = "Does the user say this of themselves, in earnest? (yes/no)"
+
+# What a trusted model decides alone: changes, dates, and who said what. Each with its answer.
+QUESTIONS = {
+    f"Earlier: Odile is an apprentice. Later: Odile qualified last week. {_CHOICES}": "end",
+    f"Earlier: Odile grows leeks. Later: Odile grows beans. {_CHOICES}": "leave",
+    f"Earlier: Davi detesta frio. Later: Davi não suporta temperatura baixa. {_CHOICES}": "repeat",
+    f"Earlier: Davi's brother is a baker. Later: Davi's sister is a pilot. {_CHOICES}": "leave",
+    f"Earlier: 小林骑摩托车上班。Later: 小林把摩托车卖了，现在坐地铁。{_CHOICES}": "end",
+    f'On Thursday 2019-02-28 someone says "the day after tomorrow". {_DATE}': "2019-03-02",
+    f'On Monday 2019-07-01 someone says "anteayer". {_DATE}': "2019-06-29",
+    f'On Tuesday 2019-04-09 someone says "tomorrow, no, make that Friday". {_DATE}': "2019-04-12",
+    f'User: "If I had a boat, I would sail north." Claim: the user has a boat. {_SAID}': "no",
+    f'User: "No stairs for me, my chair has wheels." Claim: they use a wheelchair. {_SAID}': "yes",
+}
+
+
+class Choice(NamedTuple):
+    guards: Guards | None  # None: there is no model, or it has yet to take the probe
+    reason: str
+
+
+class _Answer(BaseModel):
+    n: int
+    answer: str
+
+
+class Answers(BaseModel):
+    """The reply that prompts/probe.md asks for."""
+
+    answers: list[_Answer] = Field(json_schema_extra={"maxItems": len(QUESTIONS)})
+
+
+def known_choice(services: Services) -> Choice:
+    """What applies, as far as that can be said without a call."""
+    if services.chat is None:
+        return Choice(None, "")
+    if services.settings.guards != "auto":
+        return Choice(services.settings.guards, "the `guards` setting says so")
+    right = services.storage.properties.get(_property_name(services.chat))
+    if right is None:
+        return Choice(None, "the model will take a short probe before its first work")
+    passed = right >= len(QUESTIONS) - SLIPS_ALLOWED
+    reason = f"the model got {right} of the probe's {len(QUESTIONS)} questions right"
+    return Choice("structural" if passed else "strict", reason)
+
+
+def choose(services: Services) -> Guards:
+    """The guards that apply, after the probe if the model has yet to take it."""
+    chat = services.require_chat("Choosing the guards")
+    with services.probing:
+        if known_choice(services).guards is None:
+            try:
+                services.storage.properties.set(_property_name(chat), _score(chat))
+            except OutageError:
+                raise
+            except ModelError:
+                return "strict"  # the call failed, which says nothing of the model: ask again later
+    return known_choice(services).guards or "strict"
+
+
+def _score(chat: Chat) -> int:
+    """How many of the questions the model gets right."""
+    data = {"questions": [{"n": n, "question": text} for n, text in enumerate(QUESTIONS, 1)]}
+    try:
+        reply = chat.ask("probe", data, Answers, Usage())
+    except (UnreadableError, TruncatedError):
+        return 0
+    given = {answer.n: answer.answer.strip(" .").lower() for answer in reply.answers}
+    right = [n for n, answer in enumerate(QUESTIONS.values(), 1) if given.get(n) == answer]
+    return len(right)
+
+
+def _property_name(chat: Chat) -> str:
+    """The score is kept for each model and each version of the probe's prompt."""
+    return f"probe: {chat.signature('probe')}"

@@ -1,0 +1,1 @@
+"""Ingestion: a message's whole way, from its segment to the commit."""

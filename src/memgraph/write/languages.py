@@ -1,0 +1,44 @@
+"""Notices when people talk in a language that the store's embedder does not know."""
+
+import math
+import re
+
+from memgraph.core.language import is_english
+from memgraph.memory.services import Services
+from memgraph.store.protocol import Owner
+
+SAMPLE = 100  # messages: the latest, shared between the users
+MOST_USERS = 10
+FEWEST = 3  # messages whose language is clear; fewer say too little
+START = 300  # characters of a message, which are enough to tell
+
+# Families that were trained on English alone. Of any other model, nothing is assumed.
+_ENGLISH_ONLY = re.compile(r"(?i)\ball-(?:minilm|mpnet)|multi-qa-|(?<!multilingual-)\be5-|-en\b")
+
+ADVICE = (
+    "Most of this talk is not in English, and the embedder {model} knows only English, so search "
+    "by meaning is weak. `memgraph reindex --embeddings multilingual` changes that."
+)
+
+
+def advice(services: Services, owners: list[Owner]) -> list[str]:
+    """A warning, if most of the latest talk is in a language that the embedder lacks."""
+    model = services.vectorizer.embedder.name or ""
+    if not (owners and _ENGLISH_ONLY.search(model)):
+        return []
+    verdicts = [is_english(text[:START]) for text in _sample(services, owners)]
+    english, foreign = verdicts.count(True), verdicts.count(False)  # the rest are unclear
+    if foreign >= FEWEST and foreign > english:
+        return [ADVICE.format(model=model)]
+    return []
+
+
+def _sample(services: Services, owners: list[Owner]) -> list[str]:
+    """What some of the users said last."""
+    sampled = owners[:: math.ceil(len(owners) / MOST_USERS)]
+    each = math.ceil(SAMPLE / len(sampled))
+    texts = []
+    for owner in sampled:
+        latest = services.storage.records.scan(owner, ["message"], after=None, limit=-each)
+        texts += [message.text for _, message in latest if message.role == "user"]
+    return texts

@@ -1,0 +1,174 @@
+"""Procedural memory: the job that reviews each new case and updates the skill it belongs to."""
+
+from typing import Any, Literal
+
+from pydantic import BaseModel, Field
+
+from memgraph.core.errors import ModelError, NotFoundError
+from memgraph.core.records import Record, close, new_id, now
+from memgraph.core.results import Usage
+from memgraph.memory.services import Services
+from memgraph.models import single_call
+from memgraph.store.protocol import Changes, Job, Owner, Progress
+from memgraph.write.learning import cases, skills
+
+NEIGHBOURS = 20  # the closest cases, which are weighed for a new one's cluster
+ALIKE = 0.58  # the mean of the intents' closeness and the share of tools in common
+WITHOUT_TOOLS = 0.5  # stands for that share where a case has none: it counts neither way
+
+
+class Review(BaseModel):
+    """The reply that prompts/case.md asks for."""
+
+    outcome: Literal["success", "partial", "failure"]
+    quality: float = Field(ge=0, le=1)
+
+
+def revise(services: Services, owner: Owner, id: str, outcome: object, feedback: object) -> Record:
+    """Feedback makes a new version of the case, whichever version the id names."""
+
+    def plan() -> Changes:
+        known = [record for record in services.searcher.memories(owner) if record.kind == "case"]
+        task = next((case.details["task"] for case in known if case.id == id), None)
+        if task is None:
+            raise NotFoundError(
+                f"This user has no case with the id {id!r}. `list` shows the ids.", "id"
+            )
+        *_, latest = (case for case in known if case.details["task"] == task)
+        return _revision(latest, cases.graded(latest, outcome, feedback))
+
+    _, (revised,) = services.change(owner, plan)
+    return revised
+
+
+def learn(services: Services, job: Job) -> None:
+    """Take the job's next case: have its feedback weighed, or else update its skill."""
+    services.vectorizer.catch_up(job.owner)
+    with services.searcher.index(job.owner) as index:
+        version = index.version.memories
+        waiting = {
+            number: record
+            for number, record in index.shown().items()
+            if number > job.cursor and _is_open_case(record)
+        }
+    number = min(waiting, default=job.cursor)
+    case, usage, fault = waiting.get(number), Usage(), None
+    if case is None:
+        changes = Changes()
+    elif case.details.get("unreviewed") and services.chat:
+        # The revision is a new case, which this job comes to in its turn.
+        review = single_call.ask(services, "case", cases.for_prompt(case), Review, usage)
+        changes = _revision(case, cases.graded(case, review.outcome, None, review.quality))
+    else:
+        changes, fault = _update_skill(services, job.owner, case, usage)
+    changes.based_on, changes.tally = version, dict(usage)
+    # After a fault the skill is stored in plain words, and the job stays queued to word it again.
+    if not fault:
+        changes.progress = Progress(job, number, done=len(waiting) <= 1 and not changes.follow_up)
+    services.storage.records.commit(job.owner, changes)
+    if fault:
+        raise fault
+
+
+def _is_open_case(record: Record) -> bool:
+    return record.kind == "case" and not record.valid_until
+
+
+def _revision(old: Record, new: Record) -> Changes:
+    new = new.model_copy(update={"id": new_id(), "recorded_at": now()})
+    closed = close(old.model_copy(), old.timestamp, new, "revised")
+    return Changes(added=[new], updated=[closed], follow_up="learn")
+
+
+def _cluster(services: Services, owner: Owner, case: Record) -> tuple[list[Record], list[Record]]:
+    """The cases of its kind of task, oldest first, and the skills that they have made so far."""
+    embedder = services.vectorizer.embedder
+    vector, closeness = embedder.documents([case.details["intent"]])[0], embedder.scale()
+    with services.searcher.index(owner) as index:
+        found = index.nearest(
+            vector, index.peers(case, ["case"]) & ~index.hidden, NEIGHBOURS, current=True
+        )
+        near = [(index.memories[number], cosine) for number, cosine in found.items()]
+        known = list(index.shown().values())
+    tasks = {case.details["task"]}
+    for other, cosine in near:
+        if (closeness(cosine) + _shared_tools(case, other)) / 2 >= ALIKE:
+            tasks.add(other.details["task"])
+
+    # A retired skill counts, since a success revives it.
+    latest = [own for own in known if own.kind == "skill" and own.reason in (None, "retired")]
+    earlier_skills = [skill for skill in latest if not tasks.isdisjoint(_tasks(skill))]
+    for skill in earlier_skills:
+        tasks.update(_tasks(skill))
+    cluster = [own for own in known if _is_open_case(own) and own.details["task"] in tasks]
+    cluster.sort(key=lambda record: record.timestamp)
+    return cluster[-skills.MOST_CASES :], earlier_skills
+
+
+def _tasks(skill: Record) -> list[str]:
+    """Those of its cases. An imported skill may name none."""
+    return list(skill.details.get("tasks", ()))
+
+
+def _shared_tools(case: Record, other: Record) -> float:
+    ours, theirs = skills.tools(case), skills.tools(other)
+    if not (ours and theirs):
+        return WITHOUT_TOOLS
+    return len(ours & theirs) / min(len(ours), len(theirs))
+
+
+def _update_skill(
+    services: Services, owner: Owner, case: Record, usage: Usage
+) -> tuple[Changes, ModelError | None]:
+    """The skill's next version, if it needs one, and the model's fault, if it could not word it."""
+    cluster, earlier = _cluster(services, owner, case)
+    if not (earlier or skills.enough(cluster)):
+        return Changes(), None
+    previous = earlier[-1].details if earlier else {}
+    outline = skills.outline(cluster)
+    wording = plain = outline.wording
+    basis, fault = None, None  # the basis is the plain wording that the model has reworded
+    # The model is asked again only when the route or the pitfalls have changed.
+    if previous.get("basis") == plain:
+        wording, basis = {name: previous[name] for name in plain}, plain
+    elif services.chat and not skills.worn_out(cluster):
+        try:
+            wording, basis = skills.reword(services, cluster, outline, usage), plain
+        except ModelError as error:
+            fault = error
+    same_cases = len(earlier) == 1 and earlier[0].sources == [member.id for member in cluster]
+    if same_cases and previous.get("basis") == basis:
+        return Changes(), fault
+
+    skill = _next_version(case, cluster, earlier, wording)
+    skill.details["basis"] = basis
+    if services.chat and basis:
+        skill.made_by = services.chat.signature("skill")
+    if skills.worn_out(cluster):
+        close(skill, skill.timestamp, None, "retired")
+    closed = [
+        close(old.model_copy(), old.valid_until or skill.timestamp, skill, "revised")
+        for old in earlier
+    ]
+    return Changes(added=[skill], updated=closed), fault
+
+
+def _next_version(
+    case: Record, cluster: list[Record], earlier: list[Record], wording: dict[str, Any]
+) -> Record:
+    of_one_agent = all(member.agent_id == case.agent_id for member in cluster)
+    return Record(
+        kind="skill",
+        text=skills.text(wording),
+        user_id=case.user_id,
+        scope=case.scope,
+        timestamp=max(record.timestamp for record in cluster + earlier),
+        sources=[member.id for member in cluster],
+        agent_id=case.agent_id if of_one_agent else None,
+        details={
+            **wording,
+            "version": 1 + max((old.details["version"] for old in earlier), default=0),
+            "maturity": skills.maturity(cluster),
+            "tasks": [member.details["task"] for member in cluster],
+        },
+    )

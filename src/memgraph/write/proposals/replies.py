@@ -1,0 +1,146 @@
+"""The reply that prompts/extract.md asks for.
+
+The `Plain` classes are what a prompt can ask for without showing the model any memories. A class's
+name and docstring go to the model in its schema, which is why most are explained in comments.
+"""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, Field, model_validator
+from pydantic.json_schema import SkipJsonSchema
+
+from memgraph.core.kinds import Category
+from memgraph.models.replies import Lenient
+
+How = Literal["repeats", "replaces", "ends", "fulfils", "doubts"]
+Triple = Annotated[list[str], Field(min_length=3, max_length=3)]
+
+
+def _at_most(count: int) -> Any:
+    """A limit for the server to hold a rambling model to. A longer list is still read."""
+    return Field(json_schema_extra={"maxItems": count})
+
+
+class _Forgiving(BaseModel):
+    """The schema asks for every field, but one that is missing is only a slip."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _fill(cls, data: Any) -> Any:
+        if not isinstance(data, dict):
+            return data
+        return {"n": None, "kind": None, "type": None} | data
+
+
+class Evidence(_Forgiving):
+    n: Annotated[int | None, Lenient]  # the number of the message
+    quote: str
+
+
+class Days(BaseModel):
+    first: str | None = None
+    last: str | None = None
+
+
+class Change(BaseModel):
+    id: int  # the number under which the memory was shown
+    how: How
+    still_true: Annotated[str | None, Lenient] = None
+
+
+class PlainItem(_Forgiving):
+    evidence: list[Evidence] = Field(json_schema_extra={"minItems": 1, "maxItems": 4})
+    text: str
+    kind: Annotated[Literal["fact", "event", "state", "foresight", "instruction"] | None, Lenient]
+    category: Annotated[Category | None, Lenient] = None
+    when: Annotated[str | None, Lenient] = None  # the message's own words for the date
+    triple: Annotated[Triple | None, Lenient] = None
+    confidence: Annotated[Annotated[float, Field(ge=0, le=1)] | None, Lenient] = None
+    reported: Annotated[bool | None, Lenient] = None  # somebody else's words, passed on
+
+
+class Item(PlainItem):
+    days: Annotated[Days | None, Lenient] = None
+    importance: Annotated[Literal[1, 2, 3] | None, Lenient] = None
+    pinned: Annotated[bool | None, Lenient] = None
+    changes: Annotated[Annotated[list[Change], _at_most(10)] | None, Lenient] = None
+    personal: SkipJsonSchema[Annotated[bool | None, Lenient]] = None  # asked for only in a scope
+
+    @property
+    def was_compared(self) -> bool:
+        """With no `changes`, not even an empty list, it says nothing of the existing memories."""
+        return self.changes is not None
+
+    @property
+    def was_dated(self) -> bool:
+        """The model has worked out its days, or has said by a null that they are unknown."""
+        return "days" in self.model_fields_set
+
+
+class ScopedItem(Item):
+    personal: Annotated[bool | None, Lenient] = None
+
+
+class Forget(BaseModel):
+    evidence: list[Evidence] = Field(json_schema_extra={"minItems": 1, "maxItems": 4})
+    ids: Annotated[Annotated[list[int], _at_most(30)] | None, Lenient] = None
+    words: Annotated[Annotated[list[str], _at_most(10)] | None, Lenient] = None
+
+
+class Entry(BaseModel):
+    """What the messages say of one thing that has a schema."""
+
+    evidence: list[Evidence] = Field(json_schema_extra={"minItems": 1, "maxItems": 4})
+    fields: Any
+    reported: Annotated[bool | None, Lenient] = None
+
+
+class Entity(_Forgiving):
+    name: str
+    type: Annotated[
+        Literal["person", "place", "organisation", "product", "animal", "other"] | None, Lenient
+    ]
+    aliases: Annotated[Annotated[list[str], _at_most(3)] | None, Lenient] = None
+
+
+class PlainEpisode(BaseModel):
+    title: str
+    plot: str
+    where: Annotated[str | None, Lenient] = None
+    emotion: Annotated[str | None, Lenient] = None
+    credibility: Annotated[Literal["firsthand", "secondhand", "speculative"] | None, Lenient] = None
+
+
+class Episode(PlainEpisode):
+    open: Annotated[str | None, Lenient] = None
+    continues: Annotated[int | None, Lenient] = None
+    theme_summary: Annotated[str | None, Lenient] = None
+
+    @property
+    def chose_a_theme(self) -> bool:
+        """The model has named the theme that it continues, or has said by a null that it is new."""
+        return "continues" in self.model_fields_set
+
+
+class PlainExtraction(BaseModel):
+    memories: list[PlainItem]
+    entities: Annotated[list[Entity] | None, Lenient] = None
+    episode: Annotated[PlainEpisode | None, Lenient] = None
+
+
+class Extraction(BaseModel):
+    memories: list[Item]
+    # Not lenient: a request to forget must not be dropped in silence.
+    forget: Annotated[list[Forget], _at_most(5)] | None = None
+    entities: Annotated[list[Entity] | None, Lenient] = None
+    episode: Annotated[Episode | None, Lenient] = None
+    # By kind. It is asked for only where there are schemas: see prompts/schemas.md.
+    records: SkipJsonSchema[dict[str, list[Entry] | None] | None] = None
+
+    def entries_of(self, kind: str) -> list[Entry]:
+        return (self.records or {}).get(kind) or []
+
+
+class ScopedExtraction(Extraction):
+    # With what prompts/scope.md adds.
+    memories: list[ScopedItem]  # type: ignore[assignment]
