@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from langchain.agents import create_agent
 from langchain_core.language_models import FakeListChatModel
 
-from memgraph import Memory
+from memgraph.apps.studio import memory
 from memgraph.langchain import MemoryMiddleware, memory_tools
 from memgraph.models.providers import connect
 
@@ -17,12 +17,6 @@ class Context:
 
 
 name = os.environ.get("MEMGRAPH_MODEL")
-memory = Memory(
-    os.environ.get("MEMGRAPH_STORE", "memory.db"),
-    model=name,
-    embeddings=os.environ.get("MEMGRAPH_EMBEDDINGS"),
-    background=False,  # opening Studio must not spend the model on the queue
-)
 if name:
     model, tools = connect(name, timeout=120), memory_tools(memory)
 else:  # Studio must start without a model too, for the sake of the other graphs

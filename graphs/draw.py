@@ -1,16 +1,16 @@
 """Redraws the diagrams in docs/graphs.md from the graphs themselves: make diagrams"""
 
 import re
-from importlib import import_module
 from pathlib import Path
+
+from memgraph import Memory
 
 PAGE = Path(__file__).parent.parent / "docs" / "graphs.md"
 
 
 def diagram(name: str) -> str:
-    drawing = import_module(
-        "memgraph.recall.retrieval.graph" if name == "retrieval" else f"memgraph.write.{name}.graph"
-    ).graph.get_graph()
+    with Memory(":memory:", background=False) as memory:
+        drawing = getattr(memory.graphs, name).get_graph()
     return (
         drawing.draw_mermaid(with_styles=False)
         .replace("__start__", "START")

@@ -9,7 +9,7 @@ from langchain_core.messages import AIMessage
 from langchain_core.outputs import ChatGeneration, ChatResult
 from pydantic import Field
 
-from memgraph.write.guards.probe import QUESTIONS
+from memgraph.write.readers.probe import QUESTIONS
 
 
 def item(quote, text, kind="fact", n=1, **fields):
@@ -60,7 +60,12 @@ def change(how, of, **fields):
 
 
 def capable(*items, **script):
-    return Scripted(**{"probe": passes, "extract": sees(*items)} | script)
+    return Scripted(**{"extract": sees(*items), "probe": passes} | script)
+
+
+def weak(**script):
+    """A small model: it fails the probe, and so gets the plain reader."""
+    return Scripted(**{"probe": {"answers": []}} | script)
 
 
 class Scripted(BaseChatModel):
@@ -71,8 +76,12 @@ class Scripted(BaseChatModel):
     probes: list = Field(default_factory=list)
 
     def __init__(self, **script):
-        """Unless `probe=passes`, it fails the probe, and gets the strict guards."""
-        usual = {"extract": knows(), "judge": always("compatible"), "probe": {"answers": []}}
+        """It passes the probe, as a capable model does."""
+        usual = {
+            "extract": knows(),
+            "judge": always("compatible"),
+            "probe": {"answers": []} if __import__("os").environ.get("WEAK") else passes,
+        }
         super().__init__(script=usual | script)
 
     @property
@@ -83,7 +92,7 @@ class Scripted(BaseChatModel):
         return [data for name, data in self.calls if name == prompt]
 
     def _generate(self, messages, stop=None, run_manager=None, **_):
-        name = run_manager.metadata["memgraph_prompt"]
+        name = run_manager.metadata["memgraph_prompt"].removesuffix("_plain")
         data = json.loads(messages[-1].text)
         if name == "probe":  # made once for a store, and so no part of any work's cost
             self.probes.append(data)

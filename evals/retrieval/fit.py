@@ -91,7 +91,9 @@ def _candidates(
     """From the searcher itself, since `recall` reports only one line of each record."""
     reach = Reach([Owner("default", talk.id)], as_of=question.as_of, min_relevance=0)
     trace = memgraph.Trace(mode="hybrid")
-    return memory._services.searcher.search(question.text, reach, "hybrid", CANDIDATES, trace)[0]
+    return memory._recaller.retriever.searcher.search(
+        question.text, reach, "hybrid", CANDIDATES, trace
+    )[0]
 
 
 def _shows(hit: memgraph.Hit, evidence: Evidence) -> bool:

@@ -22,7 +22,7 @@ def assert_declared(record):
 
 def test_every_kind_in_the_sample_store_has_just_its_declared_payload(open_memory):
     memory = open_memory()
-    import_(memory, max((ROOT / "tests" / "formats").glob("*/*.jsonl")))
+    import_(memory, max((ROOT / "tests" / "store" / "samples").glob("*/*.jsonl")))
     records = [record for user in memory.users() for record in everything(memory, user)]
     assert {record.kind for record in records} == {*KINDS, "order"}
     for record in records:

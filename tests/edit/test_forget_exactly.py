@@ -204,7 +204,7 @@ def test_erasing_a_user_takes_the_items_that_are_theirs_alone(memory, traces):
 def test_a_write_during_the_planning_is_kept_or_planned_for(open_memory, monkeypatch, traces):
     memory, other = open_memory(), open_memory()
     fact = memory.remember("The gate word is plover.", user_id="ana")
-    erase, plans = memory._storage.erase, []
+    erase, plans = memory._store.storage.erase, []
 
     def meanwhile(owner, plan):
         def planned(records):
@@ -216,7 +216,7 @@ def test_a_write_during_the_planning_is_kept_or_planned_for(open_memory, monkeyp
 
         return erase(owner, planned)
 
-    monkeypatch.setattr(memory._storage, "erase", meanwhile)
+    monkeypatch.setattr(memory._store.storage, "erase", meanwhile)
     memory.forget(user_id="ana", matching="plover")
     assert traces("plover") == [] and len(plans) == 2
     assert texts(everything(memory)) == ["I keep 1 bees", "I keep 2 bees"]

@@ -21,7 +21,7 @@ from tests.scripted import Scripted, item, knows
 pytestmark = pytest.mark.conformance
 
 NUMBERS = count()
-EVERY_KIND = max((ROOT / "tests" / "formats").glob("*/export.jsonl"))
+EVERY_KIND = max((ROOT / "tests" / "store" / "samples").glob("*/export.jsonl"))
 
 
 def nested(levels, value=1):

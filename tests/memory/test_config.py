@@ -16,7 +16,6 @@ from memgraph import InputError, Memory
 from memgraph.apps.claude_code import hooks
 from memgraph.apps.cli import app
 from memgraph.core.settings import Settings
-from memgraph.memory import internals
 from tests.conftest import ROOT
 from tests.helpers import held, texts
 
@@ -104,7 +103,7 @@ def test_every_setting_reaches_the_commands_that_keep_going(name, source, file, 
     def open_and_stop(memory, *arguments, real=Memory.__init__, **options):
         real(memory, *arguments, **options)
         memory.close()
-        raise OpenedError(internals.settings(memory))
+        raise OpenedError(memory.settings)
 
     monkeypatch.setattr(Memory, "__init__", open_and_stop)
     monkeypatch.setattr(signal, "signal", lambda *_: None)
@@ -128,9 +127,9 @@ def test_flags_outrank_the_environment_which_outranks_the_file(file):
     assert offset("--timezone", "UTC").endswith("Z")  # a flag counts even with its default value
     assert (path.parent / "shared.db").exists() and not Path("memory.db").exists()
     with Memory.from_config(background=False) as memory:
-        assert internals.settings(memory).timezone == ZoneInfo("Asia/Kolkata")
+        assert memory.settings.timezone == ZoneInfo("Asia/Kolkata")
     with Memory.from_config(path, timezone="UTC", tenant="other", background=False) as memory:
-        assert internals.settings(memory).timezone == ZoneInfo("UTC") and memory.users() == []
+        assert memory.settings.timezone == ZoneInfo("UTC") and memory.users() == []
 
 
 def test_remember_follows_the_files_policy_unless_told_otherwise(file):
@@ -152,7 +151,7 @@ def test_a_file_from_windows_names_code_and_prompts_beside_it(file):
     (path.parent / "house_rules.py").write_text("def loud(text, user): return text.upper()")
     with Memory.from_config(path, background=False) as memory:
         assert texts(memory.add("hello", user_id="ana")) == ["HELLO"]
-        assert internals.settings(memory).prompts == path.parent / "own"
+        assert memory.settings.prompts == path.parent / "own"
 
 
 @pytest.mark.parametrize(

@@ -10,13 +10,14 @@ from memgraph.core.forgetting.links import Links
 from memgraph.core.forgetting.selection import Selection
 from memgraph.core.forgetting.veil import Veil
 from memgraph.core.records import Record
+from memgraph.models.replies import Evidence
 from memgraph.store.protocol import Passage
 from memgraph.write.guards import structural
 from memgraph.write.guards.lexical import verdicts
 from memgraph.write.guards.lexical.items import Talk, with_denial
 from memgraph.write.guards.structural import UnsupportedError
 from memgraph.write.proposals.pairs import Pair
-from memgraph.write.proposals.replies import Evidence, Item
+from memgraph.write.proposals.replies import Item
 from memgraph.write.proposals.turns import turns
 
 

@@ -18,10 +18,11 @@ from pydantic import BaseModel, Field
 from memgraph import __version__
 from memgraph.apps.callers import Caller
 from memgraph.core.errors import InputError, MemgraphError
+from memgraph.core.forgetting.calls import Call
 from memgraph.core.kinds import Category
 from memgraph.core.records import Ending, Hit, Record
 from memgraph.core.results import Explanation, Receipt
-from memgraph.memory import Memory, internals
+from memgraph.memory import Memory
 from memgraph.recall.marks import marked
 
 INSTRUCTIONS = (
@@ -107,12 +108,12 @@ def _match(hit: Hit) -> Match:
 
 def memory_get(memory: Memory, user: str, id: str, scope: Scope = None) -> Record:
     """Read one memory in full, with the ids of its sources and of whatever replaced it."""
-    return internals.agent_view(memory, user, scope).get(id)
+    return memory.for_agent(user_id=user, scope=scope).get(id)
 
 
 def memory_explain(memory: Memory, user: str, id: str, scope: Scope = None) -> Explanation:
     """Say what became of a message, or why a memory is current, closed or disputed."""
-    return internals.agent_view(memory, user, scope).explain(id)
+    return memory.for_agent(user_id=user, scope=scope).explain(id)
 
 
 def memory_add_fact(
@@ -151,7 +152,7 @@ def memory_add_fact(
         pinned=pinned,
         scope=None if personal else scope,
     )
-    return internals.agent_view(memory, user, scope).seen(saved)
+    return memory.for_agent(user_id=user, scope=scope).seen(saved)
 
 
 def memory_add_instruction(
@@ -164,14 +165,14 @@ def memory_add_instruction(
     saved = memory.remember(
         text, user_id=user, kind="instruction", scope=None if personal else scope
     )
-    return internals.agent_view(memory, user, scope).seen(saved)
+    return memory.for_agent(user_id=user, scope=scope).seen(saved)
 
 
 def memory_pin(
     memory: Memory, user: str, id: str, pinned: bool = True, scope: Scope = None
 ) -> Record:
     """Put a memory in every briefing, or take it out, when the user asks."""
-    view = internals.agent_view(memory, user, scope)
+    view = memory.for_agent(user_id=user, scope=scope)
     return view.seen(memory.pin(view.get(id).id, pinned, user_id=user))
 
 
@@ -179,7 +180,7 @@ def memory_end(
     memory: Memory, user: str, id: str, reason: Ending = "ended", scope: Scope = None
 ) -> Record:
     """Close a memory that no longer holds, or a plan that is done or cancelled. It is kept."""
-    view = internals.agent_view(memory, user, scope)
+    view = memory.for_agent(user_id=user, scope=scope)
     return view.seen(memory.end(view.get(id).id, user_id=user, reason=reason))
 
 
@@ -207,7 +208,7 @@ def memory_correct(
 
     For a plan or an event, `when` is its right day or days, as 2026-08-03..2026-08-17.
     """
-    view = internals.agent_view(memory, user, scope)
+    view = memory.for_agent(user_id=user, scope=scope)
     return view.seen(memory.correct(view.get(id).id, text, user_id=user, when=when))
 
 
@@ -224,8 +225,8 @@ def memory_forget(
 
     If more would go than you named, nothing is erased, and you get a preview to confirm.
     """
-    view = internals.agent_view(memory, user, scope)
-    return view.forget(internals.call(ids, matching), dry_run=dry_run, confirmed=confirm)
+    view = memory.for_agent(user_id=user, scope=scope)
+    return view.forget(Call.checked(ids, matching=matching), dry_run=dry_run, confirmed=confirm)
 
 
 _READS = ToolAnnotations(read_only_hint=True, destructive_hint=False, open_world_hint=False)

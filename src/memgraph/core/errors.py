@@ -47,6 +47,10 @@ class OutageError(ModelError):
     """The model is out of reach, whatever it is asked."""
 
 
+class ServerError(OutageError):
+    """The server broke or hung, which one request can cause as well as an outage can."""
+
+
 class RefusedError(OutageError):
     """The key was refused, or is missing, so trying again will not help."""
 

@@ -57,8 +57,6 @@ class Settings(BaseModel):
     """More predicates for which a new object replaces the old one, as it does for "lives_in"."""
     guards: Guards | Literal["auto"] = "auto"
     """The checks on the chat model's replies. With "auto", a probe of the model chooses."""
-    guard_verdicts: bool = True
-    """A verdict of conflict needs ground in the words. Unless it is passed, `guards` decides."""
     idle_seconds: float = Field(300, ge=0)
     """The silence after which a conversation is read."""
     max_rounds: int = Field(3, ge=1, le=20)

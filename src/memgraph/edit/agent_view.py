@@ -1,7 +1,8 @@
 """One user's memory as an agent may reach it: within its scope, and without what is hidden."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
+from typing import Any
 
 from memgraph.core.errors import InputError, NotFoundError
 from memgraph.core.forgetting.calls import Call
@@ -11,9 +12,9 @@ from memgraph.core.records import Record
 from memgraph.core.results import Explanation, Receipt
 from memgraph.core.text.passages import condense
 from memgraph.edit import erasure
-from memgraph.memory.services import Services
 from memgraph.recall import explaining
-from memgraph.store.protocol import Owner
+from memgraph.store.user import UserStore
+from memgraph.write import adding, hiding
 
 # A preview must be short enough to show to the user.
 PREVIEWED = 20  # texts
@@ -22,43 +23,52 @@ PREVIEW_CHARS = 200  # of each
 
 @dataclass(frozen=True)
 class AgentView:
-    services: Services
-    owner: Owner
+    user: UserStore
     scope: str | None
+    has_model: bool
+
+    def add(self, messages: object, *, by_words: bool, listen: bool, **shared: Any) -> None:
+        """`Memory.add`, for a host that may have given old messages new ids."""
+        records, _ = adding.checked(self.user, messages, scope=self.scope, **shared)
+        adding.add(self.user, records, by_words=by_words, listen=listen)
+
+    def hear(self, ids: Collection[str]) -> None:
+        """Hide what those stored messages plainly ask to be forgotten."""
+        hiding.hear(self.user, self.user.get(ids), listen=True)
 
     def show(self, records: Iterable[Record]) -> list[Record]:
-        with self.services.searcher.index(self.owner) as index:
+        with self.user.index() as index:
             shown = map(index.veil.show, records)
             return [record for record in shown if record and record.applies_in(self.scope)]
 
     def get(self, id: str) -> Record:
-        if not (found := self.show(self.services.storage.records.get(self.owner, [id]))):
+        if not (found := self.show(self.user.get([id]))):
             raise NotFoundError("There is no memory with that id. Search first.")
         return self.seen(found[0])
 
     def seen(self, record: Record) -> Record:
         """A record that a call has returned, less any quote from another scope."""
         (shown,) = self.show([record])
-        sources = self.show(self.services.storage.records.get(self.owner, shown.quotes))
+        sources = self.show(self.user.get(shown.quotes))
         quotes = {source.id: shown.quotes[source.id] for source in sources}
         # An item of a store is kept exactly, and only its text has been redacted.
         exact = {"details": shown.details, "metadata": shown.metadata}
-        redacted = self.services.screen.redact(exact) if "key" in shown.details else {}
+        redacted = self.user.screen.redact(exact) if "key" in shown.details else {}
         return shown.model_copy(deep=True, update={"quotes": quotes, **redacted})
 
     def explain(self, id: str) -> Explanation:
         self.get(id)
         told = explaining.explain(
-            self.services, self.owner, id, lambda found: list(map(self.seen, self.show(found)))
+            self.user, id, self.has_model, lambda found: list(map(self.seen, self.show(found)))
         )
-        if self.services.storage.records.open_requests(*self.owner):
+        if self.user.has_open_requests():
             for refusal in told.refused:  # it may retell any message that was read with this one
                 refusal.text = None
         return told
 
     def forget(self, call: Call, *, dry_run: bool, confirmed: bool) -> Receipt:
         """A model cannot foresee what goes with a memory, so it is shown that first."""
-        named = self.services.storage.records.get(self.owner, call.ids)
+        named = self.user.get(call.ids)
         everywhere = [record.id for record in named if record.scope is None]
         call = replace(call, scope=self.scope, unscoped_ids=everywhere)
         seen: dict[str, Record] = {}
@@ -75,7 +85,7 @@ class AgentView:
                     "If the user wants that, call again with confirm=true. If not, name less."
                 )
 
-        receipt = erasure.forget(self.services, self.owner, call, dry_run, approve)
+        receipt = erasure.forget(self.user, call, dry_run, approve)
         receipt.may_still_tell = [id for id in receipt.may_still_tell if id in seen]
         # Words are previewed only where the agent could have read them anyway.
         receipt.texts = {

@@ -12,8 +12,8 @@ from memgraph.edit import rewording
 from memgraph.edit.closings import Memories, displaced_by
 from memgraph.edit.edits import OWN_EXPIRY
 from memgraph.edit.objects import new_object
-from memgraph.models.deferred import timing
 from memgraph.store.protocol import Changes
+from memgraph.write.extraction import timing
 
 logger = logging.getLogger("memgraph")
 

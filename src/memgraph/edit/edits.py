@@ -7,22 +7,22 @@ from memgraph.core import intake
 from memgraph.core.errors import InputError, NotFoundError
 from memgraph.core.kinds import KINDS, OUTDATED_READING
 from memgraph.core.records import Record, now
-from memgraph.memory.services import Services
-from memgraph.store.protocol import Changes, Owner
+from memgraph.store.protocol import Changes
+from memgraph.store.user import UserStore
 
 OWN_EXPIRY = "own_expiry"  # in `details`: a person set the expiry, which its dates would else give
 
 
-def memories(services: Services, owner: Owner) -> dict[str, Record]:
+def memories(user: UserStore) -> dict[str, Record]:
     """Everything but messages, by id. Callers must copy what they change."""
-    return {record.id: record for record in services.searcher.memories(owner)}
+    return {record.id: record for record in user.memories()}
 
 
-def apply(services: Services, owner: Owner, id: str, plan: Callable[[Record], Changes]) -> Record:
+def apply(user: UserStore, id: str, plan: Callable[[Record], Changes]) -> Record:
     """Apply a plan to a record, and return the record that then stands for it."""
 
     def planned() -> Changes:
-        if not (found := services.storage.records.get(owner, [id])):
+        if not (found := user.get([id])):
             raise NotFoundError(
                 f"This user has no memory with the id {id!r}. `list` shows the ids.", "id"
             )
@@ -31,7 +31,7 @@ def apply(services: Services, owner: Owner, id: str, plan: Callable[[Record], Ch
         record.details.pop(OUTDATED_READING, None)
         return plan(record)
 
-    changes, _ = services.change(owner, planned)
+    changes, _ = user.change(planned)
     return (changes.added or changes.updated)[0]
 
 
@@ -47,9 +47,7 @@ def pin(record: Record, pinned: bool) -> Changes:
     return Changes(updated=[record])
 
 
-def expire(
-    services: Services, owner: Owner, record: Record, ttl: timedelta | float | None
-) -> Changes:
+def expire(user: UserStore, record: Record, ttl: timedelta | float | None) -> Changes:
     record.expires_at = intake.expiry(now(), ttl)
     _note_the_edit(record)
     if KINDS[record.kind].lasts:
@@ -58,7 +56,7 @@ def expire(
         return Changes(updated=[record])
     # What expires must not live on in a summary. The next `maintain` makes one without it.
     ending = {record.id: record}
-    for summary in services.searcher.memories(owner):
+    for summary in user.memories():
         if summary.kind == "summary" and not ending.keys().isdisjoint(summary.sources):
             end = min(summary.expires_at or record.expires_at, record.expires_at)
             ending[summary.id] = summary.model_copy(update={"expires_at": end})

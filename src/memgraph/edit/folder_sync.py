@@ -1,7 +1,7 @@
 """Keeps a user's notes in step with the files of one folder."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
 from itertools import chain
@@ -11,8 +11,8 @@ from memgraph.core import intake
 from memgraph.core.records import Record, close, now
 from memgraph.core.results import Synced
 from memgraph.core.text.hashes import fingerprint
-from memgraph.memory.services import Services
-from memgraph.store.protocol import Changes, Owner
+from memgraph.store.protocol import Changes
+from memgraph.store.user import UserStore
 
 
 class Passage(NamedTuple):
@@ -33,17 +33,15 @@ class File(NamedTuple):
 
 @dataclass(frozen=True)
 class FolderSync:
-    """`folder` is the name that the folder is known by. `notify` wakes the worker."""
+    """`folder` is the name that the folder is known by."""
 
-    services: Services
-    owner: Owner
+    user: UserStore
     folder: str
     scope: str | None
-    notify: Callable[[], None]
 
     def versions(self) -> dict[str, str]:
         """The version of each file, as last read."""
-        notes = self._notes(self.services.searcher.memories(self.owner))
+        notes = self._notes(self.user.memories())
         return {path: own[0].details["version"] for path, own in notes.items()}
 
     def update(self, files: Sequence[File], done: Synced) -> None:
@@ -51,7 +49,7 @@ class FolderSync:
         gone: list[Record] = []
 
         def plan() -> Changes:
-            memories = self.services.searcher.memories(self.owner)
+            memories = self.user.memories()
             notes, changes = self._notes(memories), Changes()
             gone.clear()  # the plan is made again if another write gets in first
             for file in files:
@@ -60,8 +58,7 @@ class FolderSync:
             changes.interrupt = {note.session_id or "" for note in gone}
             return changes
 
-        changes, stored = self.services.change(self.owner, plan)
-        self.notify()
+        changes, stored = self.user.change(plan)
         done.added += len(stored)
         done.withheld += len(changes.added) - len(stored)
         done.retired += len(gone)
@@ -84,7 +81,7 @@ class FolderSync:
         for note in notes:
             unmatched[note.details["digest"]].append(note)
         for line, text, day in file.passages:
-            text = self.services.screen.redact(intake.storable(text))
+            text = self.user.screen.redact(intake.storable(text))
             place = {"line": line, "version": file.version, "digest": fingerprint(text)}
             same_words = unmatched[place["digest"]]
             # A diary may say the same on two days.
@@ -100,7 +97,7 @@ class FolderSync:
         self, file: File, text: str, day: date | None, place: dict[str, Any]
     ) -> Record | None:
         """`None` if the user's filter refuses it."""
-        screen = self.services.screen
+        screen = self.user.screen
         details = {"folder": self.folder, "file": file.path} | place
         if file.about:
             details["about"] = screen.redact(file.about)
@@ -109,8 +106,8 @@ class FolderSync:
         note = Record(
             kind="note",
             text=text,
-            user_id=self.owner.user_id,
-            timestamp=intake.moment(day or file.changed_at, self.services.settings.timezone),
+            user_id=self.user.id,
+            timestamp=intake.moment(day or file.changed_at, self.user.settings.timezone),
             session_id=f"file:{file.path}",
             scope=self.scope,
         )

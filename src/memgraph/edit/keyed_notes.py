@@ -8,33 +8,35 @@ from typing import Any
 from memgraph.core import intake
 from memgraph.core.records import Record, close, new_id, now
 from memgraph.edit import erasure
-from memgraph.memory.services import Services
-from memgraph.store.protocol import Changes, Owner
+from memgraph.store.protocol import Changes
+from memgraph.store.user import UserStore
 
 
 @dataclass(frozen=True)
 class KeyedNotes:
-    services: Services
-    owner: Owner
+    user: UserStore
 
     def get(self, key: str) -> Record | None:
         note = self._stored(key)
-        return note if note and not self.services.searcher.veil(self.owner).hides(note) else None
+        return note if note and not self.user.veil().hides(note) else None
 
     def notes(self) -> list[Record]:
         """Callers must copy what they change."""
-        with self.services.searcher.index(self.owner) as index:
+        with self.user.index() as index:
             current = (note for note in index.keyed.values() if note.is_current())
             return [note for note in current if not index.is_hidden(note)]
 
     def versions(self, key: str) -> list[str]:
         """The ids of every note that has had the key."""
-        memories = self.services.searcher.memories(self.owner)
+        memories = self.user.memories()
         return [note.id for note in memories if note.details.get("key") == key]
+
+    def redacted(self, value: dict[str, Any]) -> dict[str, Any]:
+        return dict(self.user.screen.redact(value))
 
     def erase(self, ids: list[str]) -> None:
         if ids:
-            erasure.forget_items(self.services, self.owner, ids)
+            erasure.forget_items(self.user, ids)
 
     def put(
         self,
@@ -52,12 +54,12 @@ class KeyedNotes:
         note = Record(
             kind="note",
             text=intake.text(text, "The item's text"),
-            user_id=self.owner.user_id,
+            user_id=self.user.id,
             timestamp=moment,
             expires_at=intake.expiry(moment, ttl),
             sources=[f"call:{new_id()}"],
         )
-        note = self.services.screen.record(note)
+        note = self.user.screen.record(note)
         note.metadata = intake.metadata(metadata)  # these find the item again, so they stay exact
         note.details = {**details, "key": key}
         self._replace(key, note)
@@ -73,10 +75,10 @@ class KeyedNotes:
             note.expires_at = now() + ttl
             return Changes(updated=[note])
 
-        self.services.change(self.owner, plan)
+        self.user.change(plan)
 
     def _stored(self, key: str) -> Record | None:
-        with self.services.searcher.index(self.owner) as index:
+        with self.user.index() as index:
             note = index.keyed.get(key)
         return note.model_copy(deep=True) if note and note.is_current() else None
 
@@ -86,4 +88,4 @@ class KeyedNotes:
             closed = [close(old, note.timestamp, note, "revised")] if old else []
             return Changes(added=[note], updated=closed)
 
-        self.services.change(self.owner, plan)
+        self.user.change(plan)

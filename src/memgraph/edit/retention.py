@@ -12,9 +12,10 @@ from memgraph.core import intake
 from memgraph.core.kinds import KINDS
 from memgraph.core.records import Record, now
 from memgraph.core.results import Upkeep, Usage
-from memgraph.memory.services import Services
-from memgraph.models.deferred import summarising
-from memgraph.store.protocol import Changes, Owner
+from memgraph.models.chat import Chat
+from memgraph.store.protocol import Changes
+from memgraph.store.user import UserStore
+from memgraph.write import summarising
 
 Period = Literal["day", "month", "year"]
 
@@ -51,24 +52,24 @@ class Policy(BaseModel):
         }
 
 
-def maintain(services: Services, owner: Owner, policy: Policy, done: Upkeep) -> None:
+def maintain(user: UserStore, chat: Chat | None, policy: Policy, done: Upkeep) -> None:
     """Summarise and archive what is old enough, counting in `done`."""
     # What is hidden reaches no model, and a summary that is hidden stands for nothing.
-    veil, deadlines = services.searcher.veil(owner), policy.due()
-    records = [record for record in services.records(owner) if not veil.touches(record)]
+    veil, deadlines = user.veil(), policy.due()
+    records = [record for record in user.records() if not veil.touches(record)]
     for period, due in deadlines.items():  # days first, so that months can take them in
         retold = _retold(records)
         waiting = [own for own in records if _next_period(own) == period and own.id not in retold]
         for label, group in _groups(waiting, period, due):
             summary = summarising.blank(group, {"period": period, "when": label})
-            if done.dry_run or _store(services, owner, summary, group):
+            if done.dry_run or _store(user, chat, summary, group):
                 records.append(summary)
                 done.summaries += 1
 
     routine = _routine(records, before=deadlines["month"])
     done.archived += len(routine)
     if not done.dry_run:
-        _mark(services, owner, routine, archived=True)
+        _mark(user, routine, archived=True)
 
 
 def _routine(records: list[Record], before: datetime) -> list[str]:
@@ -87,18 +88,16 @@ def _routine(records: list[Record], before: datetime) -> list[str]:
     ]
 
 
-def restore(
-    services: Services, owner: Owner, ids: Collection[str] | None, session_id: str | None
-) -> int:
+def restore(user: UserStore, ids: Collection[str] | None, session_id: str | None) -> int:
     """Bring archived records back for good, and count them."""
     chosen = [
         record.id
-        for record in services.records(owner)
+        for record in user.records()
         if record.archived_at
         and (ids is None or record.id in ids)
         and session_id in (None, record.session_id)
     ]
-    _mark(services, owner, chosen, archived=False)
+    _mark(user, chosen, archived=False)
     return len(chosen)
 
 
@@ -132,25 +131,25 @@ def _groups(
         yield from ((label, part) for part in summarising.portions(group))
 
 
-def _store(services: Services, owner: Owner, summary: Record, group: list[Record]) -> bool:
+def _store(user: UserStore, chat: Chat | None, summary: Record, group: list[Record]) -> bool:
     """Unless some of its words were erased meanwhile, or another run has stored the same."""
-    store, texts = services.storage.records, {record.id: record.text for record in group}
+    texts = {record.id: record.text for record in group}
     summary.id = intake.stable_id(repr(texts))
     usage = Usage()
-    summarising.write(services, summary, group, usage)
+    summarising.write(chat, summary, group, usage)
 
     def plan() -> Changes:
-        held = {record.id: record.text for record in store.get(owner, [*texts, summary.id])}
+        held = {record.id: record.text for record in user.get([*texts, summary.id])}
         nothing_changed = held == texts
         return Changes(added=[summary] if nothing_changed else [], tally=dict(usage))
 
-    _, stored = services.change(owner, plan)
+    _, stored = user.change(plan)
     return bool(stored)
 
 
-def _mark(services: Services, owner: Owner, ids: list[str], archived: bool) -> None:
+def _mark(user: UserStore, ids: list[str], archived: bool) -> None:
     def plan(batch: list[str]) -> Changes:
-        records = services.storage.records.get(owner, batch)
+        records = user.get(batch)
         for record in records:
             if archived:
                 record.archived_at = now()
@@ -160,4 +159,4 @@ def _mark(services: Services, owner: Owner, ids: list[str], archived: bool) -> N
         return Changes(updated=records)
 
     for start in range(0, len(ids), BATCH):
-        services.change(owner, partial(plan, ids[start : start + BATCH]))
+        user.change(partial(plan, ids[start : start + BATCH]))

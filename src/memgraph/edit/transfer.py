@@ -3,14 +3,14 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 
-from memgraph.core import intake
 from memgraph.core.records import ERASED, Record, close
 from memgraph.core.results import Counts
 from memgraph.core.text.hashes import fingerprint
 from memgraph.edit.keyed_notes import KeyedNotes
-from memgraph.memory.services import Services
 from memgraph.store import encoding
-from memgraph.store.protocol import Changes, Owner, Tombstone
+from memgraph.store.protocol import Changes, Tombstone
+from memgraph.store.tenant import TenantStore
+from memgraph.store.user import UserStore
 from memgraph.write import adding, hiding
 
 _CLOSING = {"valid_until", "closed_at", "superseded_by", "reason"}
@@ -18,27 +18,26 @@ _CLOSING = {"valid_until", "closed_at", "superseded_by", "reason"}
 
 @dataclass(frozen=True)
 class Transfer:
-    services: Services
-    notify: Callable[[], None]
+    store: TenantStore
     admit: Callable[[list[Record]], list[Record]]  # the screen that incoming records pass
     _settled: set[str] = field(default_factory=set)  # requests that came with what they hide
 
     def dump(self, user_id: str) -> Iterator[tuple[Record, str | None]]:
         """Every record, current or not, with the kind of job that it still awaits."""
-        return self.services.storage.records.dump(self._owner(user_id))
+        return self.store.storage.records.dump(self.store.user(user_id).owner)
 
     def tombstones(self, user_id: str | None) -> Iterable[tuple[str, str]]:
-        return self.services.storage.records.tombstones(self.services.tenant, user_id)
+        return self.store.storage.records.tombstones(self.store.tenant, user_id)
 
     def add_tombstones(self, tombstones: Iterable[tuple[str, str]], user_id: str | None) -> None:
         """Take over another store's tombstones, as those of `user_id` if it is given."""
         new_user = fingerprint(user_id) if user_id else None
         own = [Tombstone(new_user or user, mark) for user, mark in tombstones]
-        self.services.storage.records.add_tombstones(self.services.tenant, own)
+        self.store.storage.records.add_tombstones(self.store.tenant, own)
 
     def clashes(self, user_id: str, records: list[Record]) -> list[Record]:
         """Those whose ids the user has given to other words."""
-        held = self._held(self._owner(user_id), records)
+        held = self._held(self.store.user(user_id), records)
         others = [own for own in records if own.id in held and own.text != held[own.id].text]
         # As they would be stored: the screen alone must not make two texts differ.
         others = [
@@ -52,18 +51,18 @@ class Transfer:
 
     def held_elsewhere(self, user_id: str, records: list[Record]) -> list[Record]:
         """Those whose ids are taken by a record that a read in their own scope does not see."""
-        held = self._held(self._owner(user_id), records)
+        held = self._held(self.store.user(user_id), records)
         return [own for own in records if own.id in held and not held[own.id].applies_in(own.scope)]
 
     def load(
         self, user_id: str, records: list[Record], queued: Mapping[str, str], counts: Counts
     ) -> None:
         """Add what is new. A record that is here already takes only a closing."""
-        owner, admitted = self._owner(user_id), self.admit(records)
+        user, admitted = self.store.user(user_id), self.admit(records)
         self._settled.update(record.id for record in admitted if "hides" in record.details)
 
         def plan() -> Changes:
-            held = self._held(owner, admitted)
+            held = self._held(user, admitted)
             new = {own.id: own.model_copy() for own in admitted if own.id not in held}
             closed = [
                 held[record.id].model_copy(update=record.model_dump(include=_CLOSING))
@@ -71,12 +70,11 @@ class Transfer:
                 if record.valid_until and record.id in held and _may_be_closed(held[record.id])
             ]
             changes = Changes(added=list(new.values()), updated=closed, queued=queued)
-            self._settle_keys(owner, changes)
-            return hiding.with_imported(self.services, owner, changes, self._settled)
+            self._settle_keys(user, changes)
+            return hiding.with_imported(user, changes, self._settled)
 
-        self.services.catalogue.admit(admitted)
-        changes, stored = self.services.change(owner, plan)
-        self.notify()
+        self.store.catalogue.admit(admitted)
+        changes, stored = user.change(plan)
         _count_added(counts, user_id, len(stored))
         refused, erased_before = len(records) - len(admitted), len(changes.added) - len(stored)
         counts.withheld += refused + erased_before
@@ -84,40 +82,34 @@ class Transfer:
     def add(self, user_id: str, messages: list[Record], counts: Counts) -> None:
         """As `Memory.add` does, for messages that are already records, each with a lasting id."""
         admitted = self.admit(messages)
-        stored = adding.add(
-            self.services, self._owner(user_id), admitted, by_words=False, listen=True
-        )
-        self.notify()
+        stored = adding.add(self.store.user(user_id), admitted, by_words=False, listen=True)
         # One that was there before comes back as it was then recorded.
         arrivals = {message.recorded_at for message in messages}
         new_ids = {message.id for message in stored if message.recorded_at in arrivals}
         _count_added(counts, user_id, len(new_ids))
         counts.withheld += len(messages) - len(stored)
 
-    def _settle_keys(self, owner: Owner, changes: Changes) -> None:
+    def _settle_keys(self, user: UserStore, changes: Changes) -> None:
         """Where both stores have put an item under one key, the later closes the earlier."""
-        notes, closed = KeyedNotes(self.services, owner), {own.id for own in changes.updated}
+        notes, closed = KeyedNotes(user), {own.id for own in changes.updated}
         rivals = []
         for theirs in changes.added:
             key = theirs.details.get("key")
             ours = notes.get(key) if key and theirs.is_current() else None
             if ours and ours.id not in closed:
                 rivals.append((ours, theirs))
-        erased = set(self.tombstones(owner.user_id)) if rivals else set()
+        erased = set(self.tombstones(user.id)) if rivals else set()
         for ours, theirs in rivals:
-            if encoding.tombstone(owner.user_id, theirs) in erased:  # it will not be stored
+            if encoding.tombstone(user.id, theirs) in erased:  # it will not be stored
                 continue
             if theirs.timestamp < ours.timestamp:
                 close(theirs, ours.timestamp, ours, "revised")
             else:
                 changes.updated.append(close(ours, theirs.timestamp, theirs, "revised"))
 
-    def _held(self, owner: Owner, records: list[Record]) -> dict[str, Record]:
-        found = self.services.storage.records.get(owner, [record.id for record in records])
+    def _held(self, user: UserStore, records: list[Record]) -> dict[str, Record]:
+        found = user.get([record.id for record in records])
         return {record.id: record for record in found}
-
-    def _owner(self, user_id: str) -> Owner:
-        return Owner(self.services.tenant, intake.identifier(user_id, "user_id"))
 
 
 def _may_be_closed(ours: Record) -> bool:

@@ -14,7 +14,7 @@ from memgraph.core.results import Counts
 from memgraph.formats import archived, opening, views, zips
 from memgraph.formats.batching import batches
 from memgraph.formats.json_stream import JsonStream, Value
-from memgraph.memory import Memory, internals
+from memgraph.memory import Memory
 
 FORMAT = 3
 
@@ -113,7 +113,7 @@ def import_(memory: Memory, file: str | os.PathLike[str], *, user_id: str | None
             words under one of its ids. Nothing is stored.
         StoreError: The store cannot be written.
     """
-    transfer, path, counts = internals.transfer(memory), Path(file), Counts()
+    transfer, path, counts = memory.transfer(), Path(file), Counts()
     for user, entries in _by_user(path, user_id):
         if user and (clashes := transfer.clashes(user, _records(entries))):
             raise InputError(
@@ -135,7 +135,7 @@ def _records(entries: list[Entry]) -> list[Record]:
 
 
 def _write(memory: Memory, path: Path, user_id: str | None) -> int:
-    transfer, count = internals.transfer(memory), 0
+    transfer, count = memory.transfer(), 0
     with path.open("w", encoding="utf-8", newline="\n") as file:
 
         def write(**line: Any) -> None:

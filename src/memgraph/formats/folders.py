@@ -13,7 +13,7 @@ from memgraph.core.settings import MAX_NAME
 from memgraph.edit.folder_sync import File
 from memgraph.formats import markdown, opening, stamps
 from memgraph.formats.batching import batches
-from memgraph.memory import Memory, internals
+from memgraph.memory import Memory
 
 SUFFIXES = (".md", ".markdown", ".txt")
 LARGEST_MIB = 10  # a file is read whole, and a larger one is hardly a note
@@ -54,7 +54,7 @@ def sync(
     root = Path(folder).expanduser().resolve()
     if not root.is_dir():  # an unmounted disk must not look like a folder that was emptied
         raise InputError(f"{folder} is not a folder.")
-    notes = internals.folder_sync(memory, name or intake.storable(str(root)), user_id, scope)
+    notes = memory.folder(name or intake.storable(str(root)), user_id=user_id, scope=scope)
     done = Synced()
     changed = _changed(root, notes.versions(), done)
     for batch in batches(changed, _size):

@@ -13,7 +13,7 @@ from memgraph.core.records import Record, close
 from memgraph.core.results import Counts, Report
 from memgraph.core.text.hashes import fingerprint
 from memgraph.formats.checking import CheckedFile, Options
-from memgraph.memory import Memory, internals
+from memgraph.memory import Memory
 
 HELD_IN_MEMORY = 16 << 20  # bytes of checked records; more wait in a file that has no name
 SUFFIX_DIGITS = 12  # of the hash that tells apart two facts that came with one id
@@ -72,7 +72,7 @@ def ingest(
     }
     speakers = [] if speaker is None else intake.several(speaker)
     names = [intake.text(name, "speaker") for name in speakers]
-    options = Options(internals.settings(memory).timezone, shared, names, day_first)
+    options = Options(memory.settings.timezone, shared, names, day_first)
     counts = Counts()
     with SpooledTemporaryFile(HELD_IN_MEMORY) as spool:
         checked = [CheckedFile(path, options, spool) for path in paths]
@@ -97,7 +97,7 @@ def _skipped(files: list[CheckedFile]) -> dict[str, int]:
 
 
 def _store(memory: Memory, batch: list[Record], counts: Counts) -> None:
-    transfer, facts = internals.ingestion(memory), defaultdict(list)
+    transfer, facts = memory.transfer(new=True), defaultdict(list)
     if messages := [record for record in batch if record.is_source]:
         transfer.add(messages[0].user_id, messages, counts)
     for record in batch:
@@ -112,7 +112,7 @@ def _store(memory: Memory, batch: list[Record], counts: Counts) -> None:
 
 def _with_updates(memory: Memory, facts: list[Record]) -> list[Record]:
     """mem0 keeps a memory's id when it rewrites it. Here the later wording closes the earlier."""
-    clashes = internals.ingestion(memory).clashes(facts[0].user_id, facts)
+    clashes = memory.transfer(new=True).clashes(facts[0].user_id, facts)
     rewritten = {record.id for record in clashes}
     updated = []
     for fact in facts:

@@ -9,7 +9,7 @@ from memgraph.core.forks import LazyModule
 from memgraph.core.kinds import APPLICATION, KINDS
 from memgraph.core.records import Record
 from memgraph.core.text.safety import one_line, printable
-from memgraph.memory import Memory, internals
+from memgraph.memory import Memory
 
 nx = LazyModule("networkx")  # slow to import, and only GraphML needs it
 
@@ -19,7 +19,10 @@ _MARKDOWN_SIGNS = re.compile(r"[\\\[]|^[#`~]")  # that would start a link, a hea
 
 def markdown(memory: Memory, folder: Path, user_id: str) -> int:
     """OpenClaw's layout: MEMORY.md for what lasts, and a log for each day in memory/."""
-    records = sorted(internals.shown(memory, user_id), key=lambda record: record.timestamp)
+    records = sorted(
+        memory.for_agent(user_id=user_id).show(memory.list(user_id=user_id)),
+        key=lambda record: record.timestamp,
+    )
     lasting, days = [], defaultdict(list)
     for record in records:
         if KINDS[record.kind].daily:

@@ -19,7 +19,7 @@ from memgraph.core.kinds import Mode, Placement
 from memgraph.core.records import new_id
 from memgraph.core.results import Turn
 from memgraph.langchain import host, injection
-from memgraph.memory import Memory, internals
+from memgraph.memory import Memory
 
 logger = logging.getLogger("memgraph")
 
@@ -200,13 +200,10 @@ class MemoryMiddleware(AgentMiddleware[State, Any]):
         if by_words:  # comparing words takes the whole thread
             fresh = thread
         with self._guarded("store the turn"):
-            internals.add_thread(
-                self._memory,
+            self._memory.for_agent(user_id=user, scope=run.scope).add(
                 host.storable(list(fresh.values())),
-                user_id=user,
                 session_id=host.session_id(),
                 agent_id=self._agent_id,
-                scope=run.scope,
                 by_words=by_words,
                 listen=listen,
             )
@@ -219,7 +216,7 @@ class MemoryMiddleware(AgentMiddleware[State, Any]):
         seen = list(run.messages.values())
         if run.can_erase and not any(message.name == host.FORGET for message in seen):
             with self._guarded("hide what was to be forgotten"):
-                internals.hear(self._memory, user, list(filter(None, run.messages)))
+                self._memory.for_agent(user_id=user).hear(list(filter(None, run.messages)))
 
     def _record_case(self, user: str, run: _Run) -> None:
         """A turn that used tools is a task to learn from."""

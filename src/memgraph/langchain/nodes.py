@@ -8,7 +8,7 @@ from langgraph.runtime import get_runtime
 
 from memgraph.core.kinds import Mode
 from memgraph.langchain import host
-from memgraph.memory import Memory, internals
+from memgraph.memory import Memory
 
 Node = Callable[[Any], dict[str, Any]]
 
@@ -84,13 +84,11 @@ def store_node(
 
     def store(state: Any) -> dict[str, Any]:
         runtime = get_runtime()
-        internals.add_thread(
-            memory,
+        user, where = host.find_user(user_id, runtime), host.find_scope(scope, runtime)
+        memory.for_agent(user_id=user, scope=where).add(
             host.storable(host.spoken(_messages(state))),
-            user_id=host.find_user(user_id, runtime),
             session_id=host.session_id(),
             agent_id=agent_id,
-            scope=host.find_scope(scope, runtime),
             by_words=True,
             listen=True,
         )

@@ -31,7 +31,7 @@ from memgraph.core.records import Record
 from memgraph.core.settings import MAX_TEXT
 from memgraph.edit.keyed_notes import KeyedNotes
 from memgraph.langchain.owners import Owners
-from memgraph.memory import Memory, internals
+from memgraph.memory import Memory
 from memgraph.recall.options import MOST_HITS
 
 logger = logging.getLogger("memgraph")
@@ -107,7 +107,7 @@ class MemoryStore(BaseStore):
         return None  # a put has no result
 
     def _keyed_notes(self, user_id: str) -> KeyedNotes:
-        return internals.keyed_notes(self._memory, user_id)
+        return self._memory.items(user_id=user_id)
 
     def _get(self, namespace: Namespace, name: str) -> Record | None:
         for owner in self._owners.of(namespace):
@@ -135,7 +135,7 @@ class MemoryStore(BaseStore):
     def _save(self, owner: str, op: PutOp, given: dict[str, Any]) -> None:
         value = intake.json_object(given, "The item", LARGEST_ITEM)
         # Before its text is drawn from it: a field's name may be all that marks a secret.
-        redacted = internals.redacted(self._memory, value)
+        redacted = self._keyed_notes(owner).redacted(value)
         place = {"namespace": op.namespace, "name": op.key, "ttl": op.ttl}
         details = intake.json_object(place, "The item's namespace or key", LARGEST_ITEM)
         details["value"] = value if self._exact else redacted
@@ -193,7 +193,7 @@ class MemoryStore(BaseStore):
             k=min(MOST_HITS, op.offset + op.limit),
             max_tokens=0,  # only the hits are wanted, and no context
             filter={"metadata": _tag(op.namespace_prefix)},
-            exclude=filtered_out,
+            exclude=list(filtered_out),
             min_relevance=0,
         )
         by_text = {hit.text: hit.score for hit in found.hits}  # recall returns copies once

@@ -10,12 +10,13 @@ from langchain_core.tools import ToolException
 from pydantic import BaseModel, ConfigDict, model_validator
 
 from memgraph.core.errors import MemgraphError
+from memgraph.core.forgetting.calls import Call
 from memgraph.core.kinds import KINDS
 from memgraph.core.records import Ending
 from memgraph.edit.agent_view import AgentView
 from memgraph.edit.corrections import notice
 from memgraph.langchain import host
-from memgraph.memory import Memory, internals
+from memgraph.memory import Memory
 from memgraph.recall import rendering
 
 
@@ -71,7 +72,7 @@ def memory_tools(
         return host.find_user(user_id, runtime, earlier=state.get("memory_user"))
 
     def view(runtime: ToolRuntime[Any, Any]) -> AgentView:
-        return internals.agent_view(memory, user(runtime), where(runtime))
+        return memory.for_agent(user_id=user(runtime), scope=where(runtime))
 
     def changeable(id: str, runtime: ToolRuntime[Any, Any]) -> str:
         # A page that the agent has read could otherwise put its own order in the user's mouth.
@@ -128,7 +129,7 @@ def memory_tools(
         Give ids from memory_search, or no ids and in `matching` a phrase whose every mention is to
         go. If more would go than you named, you get a preview, and call again with `confirm`.
         """
-        call = replace(internals.call(ids, matching), asked_in=[host.session_id()])
+        call = replace(Call.checked(ids, matching=matching), asked_in=[host.session_id()])
         receipt = view(runtime).forget(call, dry_run=False, confirmed=confirm)
         told = f"Erased: {_counted(receipt.erased) or 'nothing whole'}."
         if receipt.rewritten:

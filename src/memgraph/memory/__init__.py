@@ -8,23 +8,32 @@ import copy
 import logging
 import os
 import weakref
-from functools import partial
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Literal, Self
 
 from memgraph.core import intake
 from memgraph.core.settings import Settings
 from memgraph.memory import config
 from memgraph.memory.base import in_thread
 from memgraph.memory.editing import Editing
+from memgraph.memory.graphs import Graphs
+from memgraph.memory.hosting import Hosting
 from memgraph.memory.maintenance import Maintenance
 from memgraph.memory.operating import Operating
 from memgraph.memory.prompting import Prompting
 from memgraph.memory.reading import Reading
-from memgraph.memory.services import Services
 from memgraph.memory.writing import Writing
-from memgraph.models.reranker import CrossEncoder
-from memgraph.write import handlers
+from memgraph.models.chat import Chat, require
+from memgraph.models.embedder import Embedder
+from memgraph.models.prompts import load_prompts
+from memgraph.models.reranker import CrossEncoder, Reranker
+from memgraph.recall.recaller import Recaller
+from memgraph.recall.retrieval.retriever import Retriever
+from memgraph.recall.search.searcher import Searcher
+from memgraph.recall.search.signals import weights_with
+from memgraph.store.tenant import TenantStore
+from memgraph.write.jobs import Handlers
 from memgraph.write.worker import Worker
+from memgraph.write.writer import Writer
 
 if TYPE_CHECKING:
     from langchain_core.embeddings import Embeddings
@@ -33,7 +42,7 @@ if TYPE_CHECKING:
 logger = logging.getLogger("memgraph")
 
 
-class Memory(Writing, Editing, Prompting, Reading, Maintenance, Operating):
+class Memory(Writing, Editing, Prompting, Reading, Maintenance, Operating, Hosting):
     """Long-term memory in one store. It is safe to share between threads, and across a fork.
 
     Each call has an async twin with an `a` in front: `aadd`, `arecall` and so on. Any call raises
@@ -84,23 +93,33 @@ class Memory(Writing, Editing, Prompting, Reading, Maintenance, Operating):
         **settings: Any,
     ) -> None:
         with intake.validating(f"setting (there are {', '.join(Settings.model_fields)})"):
-            self._settings = Settings(**settings)
+            checked = Settings(**settings)
+        # Every argument is checked before the store is opened, which may create it.
         tenant = intake.identifier(tenant, "tenant")
-        services = Services(store, model, embeddings, reranker, tenant, self._settings)
-        self._services = services
-        self._storage = services.storage
-        self._worker = Worker(
-            self._storage.jobs,
-            tenant,
-            handlers.handlers(services),
-            self._settings,
-            partial(handlers.pause, services),
-        )
+        prompts = load_prompts(checked.prompts)
+        weights_with(checked.weights)
+        self._chat = None if model is None else Chat(model, prompts, checked.timeout)
+        self._reranker = _reranker(reranker, self._chat)
+        embedder = None if embeddings is None else Embedder(embeddings, checked.timeout)
+        self._use(TenantStore.open(store, tenant, embedder, checked))
+        self._handlers = Handlers(self._writer)
+        self._worker = Worker(self._store, self._handlers)
         # Its threads would keep the store and the caches of a dropped Memory alive.
         weakref.finalize(self, self._worker.stop_soon)
-        if services.chat and (lack := services.catalogue.lack()):
+        if self._chat and (lack := self._store.catalogue.lack()):
             logger.warning("Extraction is paused. %s", lack)
         self._worker.notify()  # an earlier process may have left work in the queue
+
+    def _use(self, store: TenantStore) -> None:
+        self._store = store
+        self._writer = Writer(store, self._chat, store.settings.guards)
+        self._recaller = Recaller(Retriever(Searcher(store), self._chat, self._reranker))
+        self._graphs = Graphs(self._writer, self._recaller)
+
+    @property
+    def graphs(self) -> Graphs:
+        """The compiled LangGraph graphs, bound to this store and tenant. See docs/graphs.md."""
+        return self._graphs
 
     @classmethod
     def from_config(cls, path: str | os.PathLike[str] | None = None, **overrides: Any) -> Self:
@@ -155,16 +174,16 @@ class Memory(Writing, Editing, Prompting, Reading, Maintenance, Operating):
             >>> memory.for_tenant("acme").recall("Which plan?", user_id="ana")
         """
         view = copy.copy(self)
-        view._services = self._services.for_tenant(intake.identifier(name, "tenant"))
+        view._use(self._store.for_tenant(intake.identifier(name, "tenant")))
         view._opener = self._opener or self  # the worker stops once that is dropped
-        self._worker.serve(view._services.tenant)
+        self._worker.serve(name)
         return view
 
     def close(self) -> None:
         """Stop, after any call to a model that is under way. What is queued stays in the store."""
         if self._opener is None:
             self._worker.close()
-            self._storage.close()
+            self._store.storage.close()
 
     afor_tenant = in_thread(for_tenant)
     aclose = in_thread(close)
@@ -180,3 +199,12 @@ class Memory(Writing, Editing, Prompting, Reading, Maintenance, Operating):
 
     async def __aexit__(self, *_: Any) -> None:
         await self.aclose()
+
+
+def _reranker(
+    given: CrossEncoder | str | None, chat: Chat | None
+) -> Reranker | Literal["model"] | None:
+    if given == "model":
+        require(chat, "reranker='model'")
+        return "model"
+    return None if given is None else Reranker(given)

@@ -4,14 +4,19 @@ import asyncio
 from collections.abc import Callable, Coroutine
 from datetime import datetime
 from functools import wraps
-from typing import Any, ParamSpec, TypeVar
+from typing import Any, Literal, ParamSpec, TypeVar
 
 from memgraph.core import intake
 from memgraph.core.intake import Time
 from memgraph.core.settings import Settings
-from memgraph.memory.services import Services
-from memgraph.store.protocol import Owner, Storage
+from memgraph.models.chat import Chat
+from memgraph.models.reranker import Reranker
+from memgraph.recall.recaller import Recaller
+from memgraph.store.tenant import TenantStore
+from memgraph.store.user import UserStore
+from memgraph.write.jobs import Handlers
 from memgraph.write.worker import Worker
+from memgraph.write.writer import Writer
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -30,26 +35,34 @@ def in_thread(method: Callable[P, T]) -> Callable[P, Coroutine[Any, Any, T]]:
 class Base:
     """What `Memory.__init__` opens, and the checks on the arguments that most calls take."""
 
-    _settings: Settings
-    _services: Services
-    _storage: Storage
+    _store: TenantStore
+    _chat: Chat | None
+    _reranker: Reranker | Literal["model"] | None
+    _writer: Writer
+    _recaller: Recaller
+    _handlers: Handlers
     _worker: Worker
 
-    def _owner(self, user_id: str) -> Owner:
-        return Owner(self._services.tenant, intake.identifier(user_id, "user_id"))
+    @property
+    def settings(self) -> Settings:
+        """The settings in force, with their defaults."""
+        return self._store.settings
 
-    def _user(self, user_id: str | None) -> str | None:
+    def _user_id(self, user_id: str | None) -> str | None:
         """For a call in which `None` stands for every user."""
-        return None if user_id is None else self._owner(user_id).user_id
+        return None if user_id is None else self._store.user(user_id).id
+
+    def _users(self, user_id: str | None) -> list[UserStore]:
+        return self._store.users() if user_id is None else [self._store.user(user_id)]
 
     def _as_of(self, value: Time | None) -> datetime | None:
-        return intake.up_to(value, self._settings.timezone, "as_of")
+        return intake.up_to(value, self.settings.timezone, "as_of")
 
     def _scope(self, scope: str | None) -> str | None:
         return intake.optional_identifier(scope, "scope")
 
-    def _screened(self, value: T, owner: Owner) -> T | str:
+    def _screened(self, value: T, user: UserStore) -> T | str:
         """A text, redacted and filtered. Any other value, such as `None`, is left as it is."""
         if not isinstance(value, str):
             return value
-        return self._services.screen.text(intake.text(value, "text"), owner.user_id)
+        return user.screen.text(intake.text(value, "text"), user.id)

@@ -10,7 +10,8 @@ from memgraph.core.intake import Time
 from memgraph.core.records import ENDINGS, Ending, Record
 from memgraph.edit import closings, corrections, edits, undoing
 from memgraph.memory.base import Base, in_thread
-from memgraph.store.protocol import Changes, Owner
+from memgraph.store.protocol import Changes
+from memgraph.store.user import UserStore
 from memgraph.write import hiding
 
 
@@ -56,20 +57,20 @@ class Editing(Base):
             >>> fact = memory.remember("Ana lives in Porto.", user_id="ana")
             >>> memory.correct(fact.id, "Ana lives in Olinda.", user_id="ana")
         """
-        owner = self._owner(user_id)
+        user = self._store.user(user_id)
         triple = intake.whole_triple(subject, predicate, object)
         if triple:
             subject, predicate, object = triple
-            triple = (self._screened(subject, owner), predicate, self._screened(object, owner))
+            triple = (self._screened(subject, user), predicate, self._screened(object, user))
         elif subject:
             raise InputError("A triple needs all of subject, predicate and object.")
         given = corrections.Correction(
-            self._screened(intake.statement(text), owner),
+            self._screened(intake.statement(text), user),
             triple,
-            intake.optional_moment(timestamp, self._settings.timezone, "timestamp"),
+            intake.optional_moment(timestamp, self.settings.timezone, "timestamp"),
             intake.days(when, "when"),
         )
-        return self._decide(owner, id, partial(corrections.correct, given=given))
+        return self._decide(user, id, partial(corrections.correct, given=given))
 
     def end(self, id: str, *, user_id: str, reason: Ending = "ended") -> Record:
         """Close a memory that held until now. Nothing is erased, and `undo` reopens it.
@@ -97,7 +98,7 @@ class Editing(Base):
         if reason not in ENDINGS:
             choices = ", ".join(ENDINGS)
             raise InputError(f"reason must be one of {choices}, not {reason!r:.60}.", "reason")
-        return self._decide(self._owner(user_id), id, partial(closings.end, reason=reason))
+        return self._decide(self._store.user(user_id), id, partial(closings.end, reason=reason))
 
     def undo(self, id: str, *, user_id: str) -> Record:
         """Take back a decision in a memory's history.
@@ -122,14 +123,14 @@ class Editing(Base):
             NotFoundError: The user has no such memory.
             InputError: There is no decision to take back.
         """
-        owner = self._owner(user_id)
+        user = self._store.user(user_id)
 
         def plan(memories: closings.Memories, record: Record) -> Changes:
             changes = undoing.undo(memories, record)
-            changes.read_again = hiding.passed_over(self._services, owner, record)
+            changes.read_again = hiding.passed_over(user, record)
             return changes
 
-        return self._decide(owner, id, plan)
+        return self._decide(user, id, plan)
 
     def pin(self, id: str, pinned: bool = True, *, user_id: str) -> Record:
         """Put a memory in every briefing, for as long as it is current.
@@ -148,7 +149,7 @@ class Editing(Base):
         """
         if not isinstance(pinned, bool):
             raise InputError(f"pinned must be True or False, not {pinned!r:.60}.", "pinned")
-        return self._edit(self._owner(user_id), id, partial(edits.pin, pinned=pinned))
+        return self._edit(self._store.user(user_id), id, partial(edits.pin, pinned=pinned))
 
     def expire(self, id: str, ttl: timedelta | float | None, *, user_id: str) -> Record:
         """Set when a record expires. It then leaves default recall, and stays in the store.
@@ -165,21 +166,17 @@ class Editing(Base):
             NotFoundError: The user has no such record.
             InputError: `ttl` is not positive.
         """
-        owner = self._owner(user_id)
-        return self._edit(owner, id, partial(edits.expire, self._services, owner, ttl=ttl))
+        user = self._store.user(user_id)
+        return self._edit(user, id, partial(edits.expire, user, ttl=ttl))
 
     def _decide(
-        self, owner: Owner, id: str, plan: Callable[[closings.Memories, Record], Changes]
+        self, user: UserStore, id: str, plan: Callable[[closings.Memories, Record], Changes]
     ) -> Record:
         """Make an edit that may bear on other memories."""
-        return self._edit(
-            owner, id, lambda record: plan(edits.memories(self._services, owner), record)
-        )
+        return self._edit(user, id, lambda record: plan(edits.memories(user), record))
 
-    def _edit(self, owner: Owner, id: str, plan: Callable[[Record], Changes]) -> Record:
-        record = edits.apply(self._services, owner, intake.identifier(id, "id"), plan)
-        self._worker.notify()
-        return record
+    def _edit(self, user: UserStore, id: str, plan: Callable[[Record], Changes]) -> Record:
+        return edits.apply(user, intake.identifier(id, "id"), plan)
 
     acorrect = in_thread(correct)
     aend = in_thread(end)

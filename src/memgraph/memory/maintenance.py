@@ -4,11 +4,11 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from memgraph.core import intake
-from memgraph.core.errors import InputError
 from memgraph.core.forgetting.calls import Call
 from memgraph.core.results import Receipt, Upkeep
 from memgraph.edit import erasure, retention
 from memgraph.memory.base import Base, in_thread
+from memgraph.models.chat import apart
 
 
 class Maintenance(Base):
@@ -51,10 +51,11 @@ class Maintenance(Base):
         scope = None if scope is None else intake.identifier(scope, "scope")
         if scope and ids is None and session_id is None and matching is None:
             everything = True
-        call = checked_call(ids, session_id, matching, everything)
+        call = Call.checked(ids, session_id, matching, everything)
         call = replace(call, scope=scope, with_sources=with_sources is True)
-        receipt = erasure.forget(self._services, self._owner(user_id), call, dry_run)
-        self._worker.notify()
+        receipt = erasure.forget(user := self._store.user(user_id), call, dry_run)
+        if call.whole_user:
+            erasure.forget_items_naming(self._store, user, receipt)
         return receipt
 
     def maintain(
@@ -87,11 +88,9 @@ class Maintenance(Base):
             policy = retention.Policy(
                 summarise_after_days=summarise_after_days, archive_after_days=archive_after_days
             )
-        owners = self._services.owners() if user_id is None else [self._owner(user_id)]
         done = Upkeep(dry_run=dry_run)
-        for owner in owners:
-            retention.maintain(self._services, owner, policy, done)
-        self._worker.notify()
+        for user in self._users(user_id):
+            apart(retention.maintain, user, self._chat, policy, done)
         return done
 
     def restore(
@@ -107,30 +106,9 @@ class Maintenance(Base):
         Returns:
             How many records came back.
         """
-        chosen = None if ids is None else _checked_ids(ids)
-        return retention.restore(self._services, self._owner(user_id), chosen, session_id)
+        chosen = None if ids is None else intake.ids(ids)
+        return retention.restore(self._store.user(user_id), chosen, session_id)
 
     aforget = in_thread(forget)
     amaintain = in_thread(maintain)
     arestore = in_thread(restore)
-
-
-def checked_call(
-    ids: Iterable[str] | None,
-    session_id: str | None,
-    matching: str | None,
-    everything: bool,
-) -> Call:
-    call = Call(
-        set() if ids is None else _checked_ids(ids),
-        intake.optional_identifier(session_id, "session_id"),
-        intake.optional_identifier(matching, "matching"),
-        everything is True,  # a stray value such as "false" must not erase a user
-    )
-    if not (call.ids or call.session_id or call.matching or call.everything):
-        raise InputError("Say what to forget: ids, session_id, matching or everything=True.")
-    return call
-
-
-def _checked_ids(ids: Iterable[str]) -> set[str]:
-    return {intake.identifier(id, "id") for id in intake.several(ids)}

@@ -1,24 +1,23 @@
 """The calls that run the queue, and look after the store as a whole."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from memgraph.core import files, intake
-from memgraph.core.errors import NotFoundError
+from memgraph.core.errors import MemgraphError, NotFoundError
 from memgraph.core.results import Report, Status
 from memgraph.core.settings import Settings
 from memgraph.memory.base import Base, in_thread
-from memgraph.memory.services import Services
-from memgraph.models.deferred import single_call
+from memgraph.models.chat import apart, require
 from memgraph.models.embedder import Embedder
+from memgraph.models.reranker import Reranker
 from memgraph.store import open_storage
 from memgraph.store.index.vectorizer import Vectorizer
 from memgraph.store.keyring import Keys
 from memgraph.store.protocol import Stretch
 from memgraph.write import languages, reextraction
-from memgraph.write.guards import probe
 
 if TYPE_CHECKING:
     from langchain_core.embeddings import Embeddings
@@ -44,13 +43,13 @@ class Operating(Base):
             >>> status = memory.flush()
             >>> assert not status.failed, status.reasons
         """
-        tenant, user = self._services.tenant, self._user(user_id)
+        tenant, user = self._store.tenant, self._user_id(user_id)
         if dry_run:
-            return self._estimated(user, self._storage.jobs.unread(tenant, user))
+            return self._estimated(user, self._store.storage.jobs.unread(tenant, user))
         # A model that has failed is left alone for a while, but this caller wants it tried now.
-        self._services.vectorizer.embedder.retry_now()
-        if self._services.chat:
-            self._services.chat.rest.end()
+        self._store.vectorizer.embedder.retry_now()
+        if self._chat:
+            self._chat.rest.end()
         self._worker.flush(tenant, user, progress)
         return self.status(user_id=user)
 
@@ -81,18 +80,18 @@ class Operating(Base):
             NotFoundError: The user has no messages there.
             MemgraphError: The tenant's talk is read with a schema that this process lacks.
         """
-        owner = self._owner(user_id)
+        user = self._store.user(user_id)
         session_id = intake.optional_identifier(session_id, "session_id")
-        stored = reextraction.stretches(self._services, owner, session_id)
+        stored = reextraction.stretches(user, session_id)
         if not stored:
             where = f" in the session {session_id!r}" if session_id else ""
             raise NotFoundError(f"This user has no messages{where}.", "session_id")
         if dry_run:
             return self._estimated(user_id, stored)
-        self._services.require_chat("reextract")
-        if lack := self._services.catalogue.lack():
+        require(self._chat, "reextract")
+        if lack := self._store.catalogue.lack():
             raise lack
-        reextraction.queue(self._services, owner, session_id)
+        reextraction.queue(user, session_id)
         return self.flush(user_id=user_id, progress=progress)
 
     def status(self, *, user_id: str | None = None) -> Status:
@@ -104,17 +103,16 @@ class Operating(Base):
         Returns:
             The counts of jobs with their reasons, what finished work has cost, and any warnings.
         """
-        tenant, user = self._services.tenant, self._user(user_id)
+        tenant, user = self._store.tenant, self._user_id(user_id)
         status = self._worker.status(tenant, user)
-        status.guards, status.guards_reason = probe.known_choice(self._services)
-        status.awaiting_erasure = self._storage.records.open_requests(tenant, user)
-        owners = self._services.owners() if user is None else [self._owner(user)]
-        status.warnings = languages.advice(self._services, owners)
+        status.guards, status.guards_reason = self._writer.choice()
+        status.awaiting_erasure = self._store.storage.records.open_requests(tenant, user)
+        status.warnings = languages.advice(self._users(user))
         return status
 
     def _estimated(self, user_id: str | None, unread: Sequence[Stretch]) -> Status:
         status = self.status(user_id=user_id)
-        status.estimate = reextraction.estimate(self._services, unread)
+        status.estimate = reextraction.estimate(self._store, unread)
         return status
 
     def check(self) -> dict[str, str | None]:
@@ -124,12 +122,17 @@ class Operating(Base):
             For "store", "embeddings" and, if they are set, "reranker" and "model": `None` if it
             works, or else what is wrong. A part that fails raises nothing.
         """
-
-        def try_model(services: Services) -> None:
-            services.require_chat("check").check()
-            probe.choose(services)
-
-        return self._services.check(lambda: single_call.run(self._services, try_model))
+        embedder, reranker, chat = self._store.vectorizer.embedder, self._reranker, self._chat
+        embedder.retry_now()
+        faults = {
+            "store": _fault(self._store.storage.check),
+            "embeddings": _fault(lambda: embedder.query("ready?")),
+        }
+        if isinstance(reranker, Reranker):
+            faults["reranker"] = _fault(lambda: reranker.score("ready?", ["yes"]))
+        if chat:
+            faults["model"] = apart(_fault, chat.check) or apart(_fault, self._writer.choose)
+        return faults
 
     @staticmethod
     def reindex(
@@ -173,12 +176,12 @@ class Operating(Base):
             InputError: The file exists or cannot be written, or the store is in PostgreSQL.
         """
         with files.creating(Path(target)) as draft:
-            self._storage.backup(draft)
+            self._store.storage.backup(draft)
 
     @property
     def keys(self) -> Keys:
         """This tenant's keys to the server, with the calls `create`, `list` and `revoke`."""
-        return Keys(self._storage.keys, self._services.tenant)
+        return Keys(self._store.storage.keys, self._store.tenant)
 
     aflush = in_thread(flush)
     areextract = in_thread(reextract)
@@ -186,3 +189,11 @@ class Operating(Base):
     acheck = in_thread(check)
     areindex = staticmethod(in_thread(reindex))
     abackup = in_thread(backup)
+
+
+def _fault(attempt: Callable[[], object]) -> str | None:
+    try:
+        attempt()
+    except MemgraphError as error:
+        return str(error)
+    return None

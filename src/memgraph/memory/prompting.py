@@ -5,13 +5,13 @@ from typing import Any
 
 from memgraph.core import intake
 from memgraph.core.kinds import Mode
-from memgraph.core.results import Recall, Turn
+from memgraph.core.results import Turn
 from memgraph.memory.base import in_thread
 from memgraph.memory.searching import Searching
-from memgraph.recall import briefing, turn
+from memgraph.recall import briefing
 from memgraph.recall.briefing import Present
 from memgraph.recall.options import excluded
-from memgraph.store.protocol import Owner
+from memgraph.recall.turn import steps
 
 
 class Prompting(Searching):
@@ -53,28 +53,17 @@ class Prompting(Searching):
             >>> system = f"{own_prompt}\\n\\n{turn.briefing}"
             >>> request = f"{messages[-1]['content']}\\n\\n{turn.context}"
         """
-        intake.count(max_tokens, "max_tokens", least=0)
-        owners = self._owners(user_id, also)
-        thread = intake.thread(messages)
-        in_prompt: list[str] = []
-        for said in thread:
-            in_prompt += filter(None, [said.id, said.text])
-        in_prompt += excluded(exclude)
-        session_id = intake.optional_identifier(session_id, "session_id")
-        present = Present(in_prompt, session_id, self._scope(scope))
-
-        def recall(query: str, room: int, shown: list[str]) -> Recall:
-            return self.recall(
-                query,
-                user_id=user_id,
-                mode=mode,
-                max_tokens=room,
-                also=[owner.user_id for owner in owners[1:]],
-                exclude=shown,
-                scope=scope,
-            )
-
-        return turn.for_turn(self._services, owners, thread, present, max_tokens, recall)
+        options = {
+            "max_tokens": max_tokens,
+            "mode": mode,
+            "also": also,
+            "exclude": exclude,
+            "scope": scope,
+        }
+        given = steps.Input(
+            messages=messages, user_id=user_id, session_id=session_id, options=options
+        )
+        return steps.for_turn(given, self._recaller)
 
     def briefing(
         self,
@@ -103,16 +92,11 @@ class Prompting(Searching):
             the last conversation stopped, and the skills. It is empty if there is nothing to tell.
         """
         intake.count(max_tokens, "max_tokens", least=0)
-        owners = self._owners(user_id, also)
+        users = self._store.readers(user_id, also)
         if task:
-            task = self._services.screen.redact(intake.text(task, "task"))
+            task = self._store.screen.redact(intake.text(task, "task"))
         present = Present(excluded(exclude), scope=self._scope(scope))
-        return briefing.briefing(self._services, owners, task, max_tokens, present)
-
-    def _owners(self, user_id: str, also: Iterable[str]) -> list[Owner]:
-        """The user first, and each of the others once."""
-        owners = [self._owner(user) for user in (user_id, *intake.several(also))]
-        return list(dict.fromkeys(owners))
+        return briefing.briefing(users, task, max_tokens, present)
 
     afor_turn = in_thread(for_turn)
     abriefing = in_thread(briefing)

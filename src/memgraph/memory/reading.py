@@ -10,8 +10,8 @@ from memgraph.core.intake import Time
 from memgraph.core.records import Record
 from memgraph.core.results import Edge, Explanation, GraphPath, Profile
 from memgraph.memory.base import Base, in_thread
-from memgraph.memory.services import PAGE
-from memgraph.recall import explaining, review
+from memgraph.recall import explaining, knowledge, review
+from memgraph.recall.listing import Listing
 
 
 class Reading(Base):
@@ -25,7 +25,7 @@ class Reading(Base):
         Returns:
             The record, or `None` if this user has none with that id.
         """
-        found = self._storage.records.get(self._owner(user_id), [intake.identifier(id, "id")])
+        found = self._store.user(user_id).get([intake.identifier(id, "id")])
         return found[0] if found else None
 
     def list(
@@ -59,18 +59,8 @@ class Reading(Base):
         Example:
             >>> facts = [record.text for record in memory.list(user_id="ana", kinds=["fact"])]
         """
-        found = self._listed(
-            user_id,
-            cursor=None,
-            page_size=PAGE,
-            kinds=kinds,
-            as_of=as_of,
-            filter=filter,
-            include_ended=include_ended,
-            latest_first=latest_first,
-            scope=scope,
-        )
-        return (record for _, record in found)
+        listing = Listing(self._store, kinds, as_of, filter, include_ended, latest_first, scope)
+        return (record for _, record in listing.of(user_id))
 
     async def alist(self, *, user_id: str, **options: Any) -> builtins.list[Record]:
         """Read a user's current records, messages included, in order of arrival.
@@ -87,39 +77,6 @@ class Reading(Base):
         """
         return await asyncio.to_thread(builtins.list, self.list(user_id=user_id, **options))
 
-    def _listed(
-        self,
-        user_id: str,
-        *,
-        cursor: int | None,
-        page_size: int,
-        kinds: Iterable[str] | None,
-        as_of: Time | None,
-        filter: Mapping[str, Any] | None,
-        include_ended: bool,
-        latest_first: bool,
-        scope: str | None,
-    ) -> Iterator[tuple[int, Record]]:
-        """Each record with its place, which can serve as a `cursor` to go on from."""
-        # This is no generator itself, so that a wrong argument is refused at the call.
-        catalogue = self._services.catalogue
-        owner = self._owner(user_id)
-        kinds = catalogue.kinds(kinds)
-        moment = self._as_of(as_of)
-        where = catalogue.checked(intake.record_filter(filter, self._settings.timezone))
-        scope = self._scope(scope)
-
-        def wanted(record: Record) -> bool:
-            if moment is not None and record.timestamp > moment:
-                return False
-            if not (include_ended or record.is_current(moment)):
-                return False
-            return where.accepts(record) and record.applies_in(scope)
-
-        step = -page_size if latest_first else page_size
-        found = self._services.scan(owner, kinds, cursor, step)
-        return ((place, record) for place, record in found if wanted(record))
-
     def history(self, id: str, *, user_id: str) -> builtins.list[Record]:
         """Read a memory with all that it replaced, was replaced by or disputes.
 
@@ -131,7 +88,7 @@ class Reading(Base):
             The records, oldest first. One that was closed says why in `reason`. The list is empty
             if this user has no record with that id.
         """
-        return review.history(self._services, self._owner(user_id), intake.identifier(id, "id"))
+        return review.history(self._store.user(user_id), intake.identifier(id, "id"))
 
     def explain(self, id: str, *, user_id: str) -> Explanation:
         """Say what became of a message, or why a memory stands as it does.
@@ -152,7 +109,9 @@ class Reading(Base):
             >>> memory.explain(message.id, user_id="ana").outcome
             'waiting'
         """
-        return explaining.explain(self._services, self._owner(user_id), intake.identifier(id, "id"))
+        return explaining.explain(
+            self._store.user(user_id), intake.identifier(id, "id"), self._chat is not None
+        )
 
     def profile(self, *, user_id: str, scope: str | None = None) -> Profile:
         """Read what is true of the user now, the most important first.
@@ -165,7 +124,7 @@ class Reading(Base):
             The user's instructions, up to 30 lasting traits and up to 10 passing states. What only
             an assistant, a tool or a document has claimed is left out.
         """
-        return review.profile(self._services, self._owner(user_id), self._scope(scope))
+        return review.profile(self._store.user(user_id), self._scope(scope))
 
     def upcoming(self, *, user_id: str, scope: str | None = None) -> builtins.list[Record]:
         """Read what lies ahead for the user.
@@ -177,7 +136,7 @@ class Reading(Base):
         Returns:
             The plans that are still live and the facts that are dated ahead, soonest first.
         """
-        return review.upcoming(self._services, self._owner(user_id), self._scope(scope))
+        return review.upcoming(self._store.user(user_id), self._scope(scope))
 
     def related(
         self,
@@ -206,8 +165,8 @@ class Reading(Base):
         """
         intake.count(depth, "depth", least=1)
         name = intake.identifier(entity, "entity")
-        return self._services.searcher.related(
-            self._owner(user_id), name, depth, self._as_of(as_of), self._scope(scope)
+        return knowledge.related(
+            self._store.user(user_id), name, depth, self._as_of(as_of), self._scope(scope)
         )
 
     def graph(
@@ -223,9 +182,7 @@ class Reading(Base):
         Returns:
             The edges, each with the id of the memory that states it.
         """
-        return self._services.searcher.edges(
-            self._owner(user_id), self._as_of(as_of), self._scope(scope)
-        )
+        return knowledge.edges(self._store.user(user_id), self._as_of(as_of), self._scope(scope))
 
     def users(self) -> builtins.list[str]:
         """List this tenant's users.
@@ -233,7 +190,7 @@ class Reading(Base):
         Returns:
             Their ids, sorted.
         """
-        return [owner.user_id for owner in self._services.owners()]
+        return [user.id for user in self._store.users()]
 
     def scopes(self, *, user_id: str) -> builtins.list[str]:
         """List the projects or workspaces in which a user has any record.
@@ -244,7 +201,7 @@ class Reading(Base):
         Returns:
             Their names, sorted.
         """
-        return review.scopes(self._services, self._owner(user_id))
+        return review.scopes(self._store.user(user_id))
 
     aget = in_thread(get)
     ahistory = in_thread(history)

@@ -1,60 +1,47 @@
 """The calls that put a query to memory."""
 
 import asyncio
-from collections.abc import AsyncIterator, Iterable, Iterator, Mapping
-from typing import Any, Unpack
+from collections.abc import AsyncIterator, Iterator
+from typing import Unpack
 
 from memgraph.core import intake
-from memgraph.core.intake import Time
-from memgraph.core.kinds import Mode
 from memgraph.core.records import now
 from memgraph.core.results import Answer, Recall, Round
 from memgraph.memory.base import Base, in_thread
-from memgraph.models.deferred import answering, retrieval, runtime
-from memgraph.recall import plain
-from memgraph.recall.options import Options, RecallOptions
-from memgraph.recall.state import as_input
+from memgraph.models.chat import apart, require
+from memgraph.recall import answering
+from memgraph.recall.options import RecallOptions
+from memgraph.recall.retrieval.state import as_input
 
 
 class Searching(Base):
-    def recall(
-        self,
-        query: str,
-        *,
-        user_id: str,
-        mode: Mode = "hybrid",
-        k: int | None = None,
-        max_tokens: int = 1000,
-        kinds: Iterable[str] | None = None,
-        as_of: Time | None = None,
-        filter: Mapping[str, Any] | None = None,
-        also: Iterable[str] = (),
-        exclude: Iterable[str] = (),
-        min_relevance: float | None = None,
-        scope: str | None = None,
-    ) -> Recall:
+    def recall(self, query: str, *, user_id: str, **options: Unpack[RecallOptions]) -> Recall:
         """Find what memory holds about a question or a statement, ready for a prompt.
 
         Args:
             query: What to look for. It may name a date, such as "last March".
             user_id: Whose memory.
-            mode: "hybrid" searches by keyword, by meaning and through the graph, and calls no chat
-                model; "keyword", "vector" and "graph" each do one of those. "agentic" lets the chat
-                model search in rounds, and "auto" does so only if a hybrid search falls short.
-            k: Return at most this many hits. By default, the hits are those that fit the context.
-            max_tokens: The context never exceeds this.
-            kinds: Only records of these kinds, such as "fact" or "message".
-            as_of: Recall what was true at this time, and what had been said by then, even if memory
-                learned of it later. A bare date means the end of that day. Relative dates in the
-                query count from it.
-            filter: Conditions that must all hold, on `session_id`, `agent_id`, `role`, `category`,
-                `predicate`, `metadata` and `fields`; and `since`, `until` and `include_archived`.
-                A condition is a value, or operators such as `{"$in": [...]}` and `{"$gte": 3}`.
-            also: The ids of other users to read as well, such as a team's shared memory.
-            exclude: Ids and texts that the prompt has already, and that need not be recalled.
-            min_relevance: From 0 to 1. If the best match is less relevant, nothing is recalled. By
-                default it is 0.4, or 0 in the modes that search in only one way.
-            scope: See this project, and what belongs to none. By default, every scope is seen.
+            **options: Any of these.
+                mode: "hybrid", the default, searches by keyword, by meaning and through the graph,
+                    and calls no chat model; "keyword", "vector" and "graph" each do one of those.
+                    "agentic" lets the chat model search in rounds, and "auto" does so only if a
+                    hybrid search falls short.
+                k: Return at most this many hits. By default, the hits are those that fit the
+                    context.
+                max_tokens: The context never exceeds this. By default 1,000.
+                kinds: Only records of these kinds, such as "fact" or "message".
+                as_of: Recall what was true at this time, and what had been said by then, even if
+                    memory learned of it later. A bare date means the end of that day. Relative
+                    dates in the query count from it.
+                filter: Conditions that must all hold, on `session_id`, `agent_id`, `role`,
+                    `category`, `predicate`, `metadata` and `fields`; and `since`, `until` and
+                    `include_archived`. A condition is a value, or operators such as `{"$in":
+                    [...]}` and `{"$gte": 3}`.
+                also: The ids of other users to read as well, such as a team's shared memory.
+                exclude: Ids and texts that the prompt has already, and that need not be recalled.
+                min_relevance: From 0 to 1. If the best match is less relevant, nothing is recalled.
+                    By default it is 0.4, or 0 in the modes that search in only one way.
+                scope: See this project, and what belongs to none. By default, every scope is seen.
 
         Returns:
             The `context` for a prompt, which is empty if nothing bears on the query; the `hits`,
@@ -70,12 +57,7 @@ class Searching(Base):
             >>> prompt = f"{found.context}\\n\\nWhere do I live?"
             >>> memory.recall("Where do I live?", user_id="ana", as_of="2025-12-31").hits
         """
-        arguments = locals()
-        given = as_input(query, user_id, {name: arguments[name] for name in Options.model_fields})
-        if not plain.needs_graph(self._services, given):
-            return plain.pack(self._services, plain.search(self._services, given))
-        result: Recall = runtime.run(retrieval.graph, given, self._services)["result"]
-        return result
+        return self._recaller.recall(as_input(query, user_id, options))
 
     def stream(
         self, query: str, *, user_id: str, **options: Unpack[RecallOptions]
@@ -97,14 +79,7 @@ class Searching(Base):
             >>> for step in memory.stream("Which cities?", user_id="ana", mode="agentic"):
             ...     print(step.missing if isinstance(step, Round) else step.context)
         """
-        given = as_input(query, user_id, options)
-        for channel, event in runtime.stream(retrieval.graph, given, self._services):
-            if channel == "custom":
-                yield event.model_copy(deep=True)  # the graph goes on changing its own
-                continue
-            for update in event.values():
-                if update and "result" in update:
-                    yield update["result"]
+        yield from self._recaller.stream(as_input(query, user_id, options))
 
     async def astream(
         self, query: str, *, user_id: str, **options: Unpack[RecallOptions]
@@ -145,11 +120,11 @@ class Searching(Base):
             >>> answer = memory.ask("What is my cat called?", user_id="ana")
             >>> print(answer.text, [citation.quote for citation in answer.citations])
         """
-        self._services.require_chat("ask")
+        chat = require(self._chat, "ask")
         found = self.recall(question, user_id=user_id, **options)
-        moment = self._as_of(options.get("as_of")) or now().astimezone(self._settings.timezone)
-        question = self._services.screen.redact(intake.text(question, "question"))
-        return answering.answer(self._services, question, found, moment.date())
+        moment = self._as_of(options.get("as_of")) or now().astimezone(self.settings.timezone)
+        question = self._store.screen.redact(intake.text(question, "question"))
+        return apart(answering.answer, chat, question, found, moment.date())
 
     arecall = in_thread(recall)
     aask = in_thread(ask)

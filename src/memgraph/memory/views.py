@@ -1,41 +1,44 @@
-"""What the hub needs of a `Memory`, beyond its public calls."""
+"""What the hub's pages show of one tenant."""
 
 from pathlib import Path
+from typing import Any
 
 from memgraph.core import intake
 from memgraph.core.intake import Time
 from memgraph.core.records import now
-from memgraph.memory.base import Base
+from memgraph.core.results import Page
+from memgraph.recall.listing import Listing
 from memgraph.recall.views.graph import Graph, graph
 from memgraph.recall.views.queue import Queue, queue
 from memgraph.recall.views.standing import Standing, standing
 from memgraph.recall.views.timeline import Timeline, timeline
 from memgraph.store.overview import Place, Slice
+from memgraph.store.tenant import TenantStore
 
 
 class Views:
     """Checks the arguments of each view, as `Memory` does for its own calls."""
 
-    def __init__(self, memory: Base) -> None:
-        self._memory = memory
-        self._services = memory._services
+    def __init__(self, store: TenantStore, has_model: bool) -> None:
+        self._store = store
+        self.has_model = has_model
 
     @property
     def tenant(self) -> str:
-        return self._services.tenant
+        return self._store.tenant
 
     @property
     def path(self) -> Path | None:
         """The store's file, if it is one."""
-        return self._services.path
+        return self._store.path
 
-    @property
-    def has_model(self) -> bool:
-        return self._services.chat is not None
+    def page(self, user_id: str, cursor: int | None, limit: int, **options: Any) -> Page:
+        """`Memory.list`, from a cursor."""
+        return Listing(self._store, **options).page(user_id, cursor, limit)
 
     def kinds(self, user_id: str) -> list[str]:
         """The kinds of which the user has any record, the application's own included."""
-        return self._services.storage.overview.kinds(*self._memory._owner(user_id))
+        return self._store.storage.overview.kinds(*self._store.user(user_id).owner)
 
     def timeline(
         self,
@@ -60,23 +63,28 @@ class Views:
         if kinds is not None:
             kinds = [intake.identifier(kind, "kinds") for kind in kinds]
         of = Slice(
-            *self._memory._owner(user_id),
+            *self._store.user(user_id).owner,
             kinds=kinds,
-            scope=self._memory._scope(scope),
+            scope=intake.optional_identifier(scope, "scope"),
             live_at=None if include_ended else now().timestamp(),
         )
         place = None if start is None else Place(*start)
-        return timeline(self._services, of, place, month)
+        return timeline(self._store.user(user_id), of, place, month)
 
     def standing(self, user_id: str, scope: str | None) -> Standing:
         """All that holds of the user now."""
-        return standing(self._services, self._memory._owner(user_id), self._memory._scope(scope))
+        return standing(self._store.user(user_id), intake.optional_identifier(scope, "scope"))
 
     def graph(self, user_id: str, name: str, as_of: Time | None, scope: str | None) -> Graph:
         """The user's knowledge graph, and the entity in it that `name` means."""
-        owner, moment = self._memory._owner(user_id), self._memory._as_of(as_of)
-        return graph(self._services, owner, name.strip(), moment, self._memory._scope(scope))
+        moment = intake.up_to(as_of, self._store.settings.timezone, "as_of")
+        return graph(
+            self._store.user(user_id),
+            name.strip(),
+            moment,
+            intake.optional_identifier(scope, "scope"),
+        )
 
     def queue(self, user_id: str | None) -> Queue:
         """Failures, requests to forget and costs: one user's, or with `None` every user's."""
-        return queue(self._services, self._memory._user(user_id))
+        return queue(self._store, intake.optional_identifier(user_id, "user_id"))

@@ -10,9 +10,9 @@ from memgraph.core.intake import Time
 from memgraph.core.kinds import Category, OnConflict
 from memgraph.core.records import Record
 from memgraph.memory.base import Base, in_thread
-from memgraph.models.deferred import cases, learning, pipeline
 from memgraph.store.protocol import Changes
-from memgraph.write import adding
+from memgraph.write import adding, learning
+from memgraph.write.learning import cases
 
 
 class Writing(Base):
@@ -59,44 +59,18 @@ class Writing(Base):
             >>> thread = [{"role": "user", "content": "I moved to Chengdu."}]
             >>> memory.add(thread, user_id="ana", session_id="s1")
         """
-        shared = {
-            "session_id": session_id,
-            "agent_id": agent_id,
-            "metadata": metadata,
-            "timestamp": timestamp,
-            "scope": scope,
-        }
-        return self._add(messages, user_id, shared, ttl)
-
-    def _add(
-        self,
-        messages: Any,
-        user_id: str,
-        shared: Mapping[str, Any],
-        ttl: timedelta | float | None = None,
-        *,
-        by_words: bool | None = None,
-        listen: bool = True,
-    ) -> list[Record]:
-        """`shared` has the fields for every message. `adding.add` explains the two switches."""
-        owner, items = self._owner(user_id), intake.listed(messages)
-        shared = {**shared, "scope": self._scope(shared.get("scope"))}
-        records = intake.messages(
-            items,
-            self._settings.timezone,
-            user_id=owner.user_id,
-            **shared,
+        user = self._store.user(user_id)
+        records, nameless = adding.checked(
+            user,
+            messages,
+            ttl,
+            session_id=session_id,
+            agent_id=agent_id,
+            metadata=metadata,
+            timestamp=timestamp,
+            scope=scope,
         )
-        for record in records:
-            record.expires_at = intake.expiry(record.timestamp, ttl)
-        if by_words is None:
-            by_words = any(fields.get("id") in (None, "") for fields in intake.plain(items))
-        records = self._services.screen.records(records)
-        # Before the talk is queued, so that no worker reads it without this process's schemas.
-        self._services.catalogue.declare()
-        stored = adding.add(self._services, owner, records, by_words=by_words, listen=listen)
-        self._worker.notify()
-        return stored
+        return adding.add(user, records, by_words=nameless, listen=True)
 
     def remember(
         self,
@@ -152,25 +126,23 @@ class Writing(Base):
             >>> memory.remember("Ana is allergic to peanuts.", user_id="ana", pinned=True)
             >>> memory.remember("Answer in bullet points.", user_id="ana", kind="instruction")
         """
-        policy = intake.choice(on_conflict or self._settings.on_conflict, OnConflict, "on_conflict")
-        owner = self._owner(user_id)
+        policy = intake.choice(on_conflict or self.settings.on_conflict, OnConflict, "on_conflict")
+        user = self._store.user(user_id)
         record = intake.explicit(
             text,
-            self._settings.timezone,
+            self.settings.timezone,
             triple=(subject, predicate, object),
             timestamp=timestamp,
             ttl=ttl,
-            user_id=owner.user_id,
+            user_id=user.id,
             kind=kind,
             category=category,
             pinned=pinned,
             scope=self._scope(scope),
             metadata=intake.metadata(metadata),
         )
-        record = self._services.screen.record(record)
-        (stored,) = pipeline.consolidate(self._services, owner, [record], policy, Changes())
-        self._worker.notify()
-        return stored
+        record = self._store.screen.record(record)
+        return self._handlers.ingester(self._store.tenant).consolidate(user, record, policy)
 
     def add_case(
         self,
@@ -202,19 +174,18 @@ class Writing(Base):
         Raises:
             InputError: `messages` is not a list, or has no message from the user.
         """
-        owner = self._owner(user_id)
+        user = self._store.user(user_id)
         case = cases.build(
             messages,
-            self._settings.timezone,
-            partial(self._services.screen.text, user_id=owner.user_id),
-            user_id=owner.user_id,
+            self.settings.timezone,
+            partial(self._store.screen.text, user_id=user.id),
+            user_id=user.id,
             agent_id=intake.optional_identifier(agent_id, "agent_id"),
             session_id=intake.optional_identifier(session_id, "session_id"),
             scope=self._scope(scope),
         )
-        case = cases.graded(case, self._screened(outcome, owner), self._screened(feedback, owner))
-        self._storage.records.commit(owner, Changes([case], follow_up="learn"))
-        self._worker.notify()
+        case = cases.graded(case, self._screened(outcome, user), self._screened(feedback, user))
+        user.commit(Changes([case], follow_up="learn"))
         return case
 
     def revise_case(
@@ -239,11 +210,9 @@ class Writing(Base):
         Raises:
             NotFoundError: The user has no such case.
         """
-        owner = self._owner(user_id)
-        outcome, feedback = self._screened(outcome, owner), self._screened(feedback, owner)
-        case = learning.revise(self._services, owner, id, outcome, feedback)
-        self._worker.notify()
-        return case
+        user = self._store.user(user_id)
+        outcome, feedback = self._screened(outcome, user), self._screened(feedback, user)
+        return learning.revise(user, id, outcome, feedback)
 
     aadd = in_thread(add)
     aremember = in_thread(remember)

@@ -2,20 +2,25 @@
 
 from __future__ import annotations
 
+import contextvars
 import copy
 import hashlib
 import json
-from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar
 
-from memgraph.core.errors import InputError
+from memgraph.core import forks
+from memgraph.core.errors import InputError, ModelError
 from memgraph.core.results import Usage
 from memgraph.models.connection import Connection
-from memgraph.models.prompts import Turns, load_prompts, parse_prompt
+from memgraph.models.prompts import Turns, parse_prompt
 from memgraph.models.replies import T, parse
 
 if TYPE_CHECKING:
     from langchain_core.language_models import BaseChatModel
+
+P = ParamSpec("P")
+R = TypeVar("R")
 
 
 class Chat:
@@ -33,6 +38,7 @@ class Chat:
         self._prompts = dict(prompts)
         self._guidance: dict[str, str] = {}  # by prompt, what the application adds to it
         self.rest = self._connection.rest
+        self.probing = forks.Lock()  # so that users who are read at once share one probe
 
     def ask(
         self,
@@ -77,7 +83,7 @@ class Chat:
         return self._prompts
 
     def guided(self, prompt: str, guidance: str) -> Chat:
-        """With that text after the prompt's instructions. `explains` takes no notice of it."""
+        """With that text after the prompt's instructions."""
         other = copy.copy(self)
         other._guidance = self._guidance | {prompt: guidance}
         return other
@@ -86,18 +92,6 @@ class Chat:
         (role, own), *examples = self._prompts[prompt]
         guidance = self._guidance.get(prompt)
         return [(role, f"{own}\n\n{guidance}" if guidance else own), *examples]
-
-    def explains(self, prompt: str, field: str) -> bool:
-        """Whether the prompt, which may be the user's own, tells the model of that field."""
-        return any(f'"{field}"' in text for _, text in self._prompts[prompt])
-
-    def plain(self) -> Chat:
-        """With the extraction prompt that shows no memories, unless the user has their own."""
-        if self._prompts["extract"] != load_prompts(None)["extract"]:
-            return self
-        other = copy.copy(self)
-        other._prompts = self._prompts | {"extract": self._prompts["extract_plain"]}
-        return other
 
     def with_prompts(self, texts: Mapping[str, str]) -> Chat:
         """With those texts in place of the prompts of those names."""
@@ -119,6 +113,20 @@ class Chat:
         """The smallest of calls. It is made even while the model rests, and may end the rest."""
         with self.rest.watching():
             self._connection.invoke("check", [("user", "Say OK.")], None)
+
+
+def require(chat: Chat | None, purpose: str) -> Chat:
+    if chat is None:
+        raise ModelError(
+            f"{purpose} needs a chat model, and none is configured. Name one with "
+            "Memory(model=...), --model or MEMGRAPH_MODEL."
+        )
+    return chat
+
+
+def apart(work: Callable[P, R], *args: P.args, **kwargs: P.kwargs) -> R:
+    """Run it apart from a host's graph, whose callbacks, checkpoints and streams it would join."""
+    return contextvars.Context().run(work, *args, **kwargs)
 
 
 def _is_a_model(given: object) -> bool:

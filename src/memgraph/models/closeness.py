@@ -1,12 +1,13 @@
 """Puts every embedding model's cosines on one scale, by what it gives for unrelated texts."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
-
-from memgraph.store.protocol import Vectors
+from numpy.typing import NDArray
 
 Scale = Callable[[float], float]
+Vectors = NDArray[Any]  # float32, or as read from a store int8
 Embed = Callable[[list[str]], Vectors]
 
 # Queries and documents. Each is unrelated to everything in the other rows.

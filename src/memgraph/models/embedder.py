@@ -13,8 +13,8 @@ from memgraph.core import forks
 from memgraph.core.errors import InputError, ModelError, describe
 from memgraph.models import closeness, local, providers
 from memgraph.models.batches import Batches
+from memgraph.models.closeness import Vectors
 from memgraph.models.prefixes import Prefixes, wanted_by
-from memgraph.store.protocol import Vectors
 
 if TYPE_CHECKING:
     from langchain_core.embeddings import Embeddings

@@ -6,16 +6,12 @@ from collections.abc import Iterator
 from langchain_core import exceptions as standard
 from langchain_core.messages import BaseMessage
 
-from memgraph.core.errors import ModelError, OutageError, RefusedError, describe
+from memgraph.core.errors import ModelError, OutageError, RefusedError, ServerError, describe
 from memgraph.models.replies import TruncatedError
 
 
 class BadRequestError(ModelError):
     """The server does not take this request. It may take it with another schema, or with none."""
-
-
-class ServerError(OutageError):
-    """The server broke or hung, which one request can cause as well as an outage can."""
 
 
 DECLINED = "The model, or its provider's content filter, declined this text."

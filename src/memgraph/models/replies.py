@@ -2,9 +2,15 @@
 
 import json
 import re
-from typing import Any, TypeVar
+from typing import Annotated, Any, TypeVar
 
-from pydantic import BaseModel, ValidationError, ValidatorFunctionWrapHandler, WrapValidator
+from pydantic import (
+    BaseModel,
+    ValidationError,
+    ValidatorFunctionWrapHandler,
+    WrapValidator,
+    model_validator,
+)
 
 from memgraph.core.errors import ModelError
 
@@ -56,3 +62,19 @@ def parse(reply: str, schema: type[T]) -> T:
     if found is None:
         raise UnreadableError(f"The model's reply is unreadable: {fault}.")
     return found
+
+
+class Forgiving(BaseModel):
+    """The schema asks for every field, but one that is missing is only a slip."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _fill(cls, data: Any) -> Any:
+        if not isinstance(data, dict):
+            return data
+        return {"n": None, "kind": None, "type": None} | data
+
+
+class Evidence(Forgiving):
+    n: Annotated[int | None, Lenient]  # the number of the message or the memory
+    quote: str

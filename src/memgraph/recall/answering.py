@@ -10,12 +10,10 @@ from memgraph.core.records import Hit
 from memgraph.core.results import Answer, Citation, Recall, Trace, Usage
 from memgraph.core.text.passages import SENTENCE_END, around
 from memgraph.core.text.similarity import find_quote, support, topic
-from memgraph.memory.services import Services
-from memgraph.models import single_call
+from memgraph.models.chat import Chat
 from memgraph.models.numbering import cited_first
-from memgraph.models.replies import Lenient
+from memgraph.models.replies import Evidence, Lenient
 from memgraph.recall import rendering
-from memgraph.write.proposals.replies import Evidence
 
 MOST_CITATIONS = 30  # enough for a question that counts; it stops a model that repeats itself
 QUOTED_WORDS = 0.4  # the share of a quote that must be the memory's own words, and not its label
@@ -36,7 +34,7 @@ class _Cited(NamedTuple):
     quote: str  # as the hit has it
 
 
-def answer(services: Services, question: str, found: Recall, today: date) -> Answer:
+def answer(chat: Chat, question: str, found: Recall, today: date) -> Answer:
     """The model's answer if a citation holds, and otherwise a sentence that says why none does."""
     usage = found.trace.usage
 
@@ -47,7 +45,7 @@ def answer(services: Services, question: str, found: Recall, today: date) -> Ans
     shown = sorted(found._shown, key=rendering.in_time_order)
     if not shown:
         return unknown("no answer")
-    reply = _ask(services, question, shown, found.trace, today, usage)
+    reply = _ask(chat, question, shown, found.trace, today, usage)
     text = "" if reply.answer is None else str(reply.answer).strip()
     if not text:
         return unknown("no answer")
@@ -72,7 +70,7 @@ def answer(services: Services, question: str, found: Recall, today: date) -> Ans
 
 
 def _ask(
-    services: Services, question: str, shown: list[Hit], trace: Trace, today: date, usage: Usage
+    chat: Chat, question: str, shown: list[Hit], trace: Trace, today: date, usage: Usage
 ) -> Reply:
     data: dict[str, Any] = {
         "question": question,
@@ -83,7 +81,7 @@ def _ask(
     asked = [done for done in trace.rounds if done.usage.calls]
     if asked and asked[-1].missing:
         data["missing"] = asked[-1].missing
-    return single_call.ask(services, "answer", data, Reply, usage)
+    return chat.ask("answer", data, Reply, usage)
 
 
 def _verify(evidence: Evidence, shown: list[Hit]) -> _Cited | None:

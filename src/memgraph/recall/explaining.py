@@ -6,9 +6,9 @@ from memgraph.core.errors import NotFoundError
 from memgraph.core.kinds import KINDS
 from memgraph.core.records import Reason, Record, closing_time, now
 from memgraph.core.results import Explanation
-from memgraph.memory.services import Services
 from memgraph.recall import review
-from memgraph.store.protocol import Owner, Reading
+from memgraph.store.protocol import Reading
+from memgraph.store.user import UserStore
 
 Verdict = tuple[str, str]  # the outcome, and the same in sentences
 
@@ -28,29 +28,26 @@ _CLOSED: dict[Reason | None, str] = {
 
 
 def explain(
-    services: Services, owner: Owner, id: str, show: Callable[[list[Record]], list[Record]] = list
+    user: UserStore, id: str, has_model: bool, show: Callable[[list[Record]], list[Record]] = list
 ) -> Explanation:
     """`show` gives what the caller may see of some records."""
-    store = services.storage.records
-    if not (found := store.get(owner, [id])):
+    if not (found := user.get([id])):
         raise NotFoundError(
             f"This user has no record with the id {id!r}. `list` shows the ids.", "id"
         )
     (record,) = show(found)
-    with services.searcher.index(owner) as index:
+    with user.index() as index:
         hidden, span = index.is_hidden(record), index.timeline.spans[id]
         made = [own.model_copy(deep=True) for own in index.memories.values() if id in own.sources]
-    told = Explanation(
-        record=record, outcome="", reason="", sources=show(store.get(owner, record.sources))
-    )
+    told = Explanation(record=record, outcome="", reason="", sources=show(user.get(record.sources)))
     if record.is_source and not record.valid_until:
-        readings = store.readings(owner, id)
+        readings = user.storage.records.readings(user.owner, id)
         told.memories = show(made)
         for reading in readings:
             told.refused += reading.refused
-        told.outcome, told.reason = _waiting(services, owner, record, span) or _read(told, readings)
+        told.outcome, told.reason = _waiting(user, record, span, has_model) or _read(told, readings)
     else:
-        told.memories = show([own for own in review.history(services, owner, id) if own.id != id])
+        told.memories = show([own for own in review.history(user, id) if own.id != id])
         told.outcome, told.reason = _standing(record, told.memories)
     if record.archived_at:
         told.reason += " It is archived, so only a read that includes the archive finds it."
@@ -60,9 +57,9 @@ def explain(
     return told
 
 
-def _waiting(services: Services, owner: Owner, message: Record, span: range) -> Verdict | None:
+def _waiting(user: UserStore, message: Record, span: range, has_model: bool) -> Verdict | None:
     """Why a message has not been read yet, if it has not. `span` numbers its passages."""
-    for stretch in services.storage.jobs.unread(owner.tenant, owner.user_id):
+    for stretch in user.unread():
         covered = stretch.cursor < span[-1] and span[0] <= stretch.last
         if stretch.session_id != message.session_id or not covered:
             continue
@@ -71,7 +68,7 @@ def _waiting(services: Services, owner: Owner, message: Record, span: range) -> 
                 "failed",
                 f"Reading its conversation failed; `flush` tries again. {stretch.error}",
             )
-        if not services.chat:
+        if not has_model:
             return (
                 "waiting",
                 "It can be searched. Memories are drawn from it once a chat model is named.",
@@ -99,6 +96,8 @@ def _read(told: Explanation, readings: list[Reading]) -> Verdict:
         )
     if all(reading.outcome == "hidden" for reading in readings):
         return "hidden", "The user asked for words of it to be forgotten, and no model read those."
+    if any(reading.outcome == "declined" for reading in readings):
+        return "declined", "What was drawn from it was not approved, and so was not stored."
     if not readers:
         return "small_talk", "The user said only pleasantries here, so no model was asked."
     if told.refused:

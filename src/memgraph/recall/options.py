@@ -1,14 +1,10 @@
-"""The options of a recall: their names, defaults and limits.
+"""The options of a recall, declared once: their names, types, defaults and limits."""
 
-`Options` is the declaration. The HTTP body and the checked request both inherit from it. Editors
-cannot see through a model to a call's keywords, so `RecallOptions` and the signature of
-`Memory.recall` repeat the names for them, and tests/memory/test_interface.py holds the three in step.
-"""
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Annotated, Any, get_type_hints
 
-from collections.abc import Iterable, Mapping
-from typing import Any, TypedDict
-
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, create_model
+from typing_extensions import TypedDict
 
 from memgraph.core import intake
 from memgraph.core.intake import Time
@@ -19,36 +15,27 @@ MOST_HITS = 10_000
 MOST_TOKENS = 1_000_000
 
 
-class Options(BaseModel):
-    """The options as JSON gives them. `Memory.recall` explains each."""
-
-    model_config = ConfigDict(extra="forbid")
-
-    mode: Mode = "hybrid"
-    k: int | None = Field(None, ge=1, le=MOST_HITS)
-    max_tokens: int = Field(1000, ge=0, le=MOST_TOKENS)
-    kinds: list[str] | None = None
-    as_of: str | float | None = None
-    filter: dict[str, Any] | None = None
-    also: list[str] = []
-    exclude: list[str] = []
-    min_relevance: float | None = Field(None, ge=0, le=1)
-    scope: str | None = None
-
-
 class RecallOptions(TypedDict, total=False):
-    """The options as Python gives them, for the calls that pass them on to `Memory.recall`."""
+    """`Memory.recall` explains each."""
 
-    mode: Mode
-    k: int | None
-    max_tokens: int
-    kinds: Iterable[str] | None
-    as_of: Time | None
-    filter: Mapping[str, Any] | None
-    also: Iterable[str]
-    exclude: Iterable[str]
-    min_relevance: float | None
-    scope: str | None
+    mode: Annotated[Mode, Field("hybrid")]
+    k: Annotated[int | None, Field(None, ge=1, le=MOST_HITS)]
+    max_tokens: Annotated[int, Field(1000, ge=0, le=MOST_TOKENS)]
+    kinds: Annotated[Sequence[str] | None, Field(None)]
+    as_of: Annotated[Time | None, Field(None)]
+    filter: Annotated[Mapping[str, Any] | None, Field(None)]
+    also: Annotated[Sequence[str], Field([])]
+    exclude: Annotated[Sequence[str], Field([])]
+    min_relevance: Annotated[float | None, Field(None, ge=0, le=1)]
+    scope: Annotated[str | None, Field(None)]
+
+
+# The same as a model, which checks them and fills in the defaults.
+Options: type[BaseModel] = create_model(
+    "Options",
+    __config__=ConfigDict(extra="forbid"),
+    **get_type_hints(RecallOptions, include_extras=True),
+)
 
 
 def excluded(given: Iterable[str]) -> list[str]:

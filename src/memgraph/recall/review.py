@@ -7,8 +7,7 @@ from memgraph.core.forks import LazyModule
 from memgraph.core.kinds import KINDS
 from memgraph.core.records import Record, now
 from memgraph.core.results import Profile
-from memgraph.memory.services import Services
-from memgraph.store.protocol import Owner
+from memgraph.store.user import UserStore
 
 nx = LazyModule("networkx")  # slow to import, and only a history needs it
 
@@ -17,24 +16,22 @@ MOST_TRAITS = 30
 MOST_STATES = 10
 
 
-def profile(services: Services, owner: Owner, scope: str | None) -> Profile:
-    traits, states = traits_and_states(services, owner, scope)
-    instructions = [own for own in always(services, owner, scope) if KINDS[own.kind].order]
+def profile(user: UserStore, scope: str | None) -> Profile:
+    traits, states = traits_and_states(user, scope)
+    instructions = [own for own in always(user, scope) if KINDS[own.kind].order]
     return Profile(
-        traits=_veiled(services, owner, traits[:MOST_TRAITS]),
-        states=_veiled(services, owner, states[:MOST_STATES]),
-        instructions=_veiled(services, owner, instructions),
+        traits=_veiled(user, traits[:MOST_TRAITS]),
+        states=_veiled(user, states[:MOST_STATES]),
+        instructions=_veiled(user, instructions),
         omitted=len(traits[MOST_TRAITS:]) + len(states[MOST_STATES:]),
     )
 
 
-def traits_and_states(
-    services: Services, owner: Owner, scope: str | None
-) -> tuple[list[Record], list[Record]]:
+def traits_and_states(user: UserStore, scope: str | None) -> tuple[list[Record], list[Record]]:
     """All that is true now and is nobody's mere claim, what matters most first."""
     moment = now()
     parts: dict[str, list[Record]] = {"traits": [], "states": []}
-    with services.searcher.index(owner) as index:
+    with user.index() as index:
         for record in index.by_importance():
             part = KINDS[record.kind].profile
             if not part or record.claimed_by:
@@ -44,10 +41,10 @@ def traits_and_states(
     return parts["traits"], parts["states"]
 
 
-def always(services: Services, owner: Owner, scope: str | None) -> list[Record]:
+def always(user: UserStore, scope: str | None) -> list[Record]:
     """The instructions and the pinned memories that hold now."""
     moment = now()
-    with services.searcher.index(owner) as index:
+    with user.index() as index:
         # They come first by importance, so the rest need not be looked at.
         found = takewhile(lambda own: own.pinned or KINDS[own.kind].order, index.by_importance())
         return [
@@ -59,16 +56,16 @@ def always(services: Services, owner: Owner, scope: str | None) -> list[Record]:
         ]
 
 
-def upcoming(services: Services, owner: Owner, scope: str | None) -> list[Record]:
+def upcoming(user: UserStore, scope: str | None) -> list[Record]:
     """Live plans, and facts that are dated ahead, soonest first."""
     live = [
         record
-        for record in services.searcher.shown(owner, scope)
+        for record in user.shown(scope)
         if (KINDS[record.kind].plan and record.is_current())
         or (record.is_upcoming() and record.is_current(record.timestamp))
     ]
     live.sort(key=lambda record: begins(record) or str(record.expires_at or date.max))
-    return _veiled(services, owner, live)
+    return _veiled(user, live)
 
 
 def begins(record: Record) -> str:
@@ -78,16 +75,16 @@ def begins(record: Record) -> str:
     return str(record.timestamp.date())
 
 
-def scopes(services: Services, owner: Owner) -> list[str]:
-    with services.searcher.index(owner) as index:
+def scopes(user: UserStore) -> list[str]:
+    with user.index() as index:
         return sorted(filter(None, index.timeline.scopes))
 
 
-def history(services: Services, owner: Owner, id: str) -> list[Record]:
+def history(user: UserStore, id: str) -> list[Record]:
     """A memory with all that it replaced, was replaced by or conflicts with, oldest first."""
-    records = {record.id: record for record in services.searcher.memories(owner)}
+    records = {record.id: record for record in user.memories()}
     if id not in records:
-        return services.storage.records.get(owner, [id])
+        return user.get([id])
     links = nx.Graph()
     links.add_node(id)
     for record in records.values():
@@ -98,9 +95,9 @@ def history(services: Services, owner: Owner, id: str) -> list[Record]:
     return _copies(sorted(related, key=lambda record: (record.timestamp, record.recorded_at)))
 
 
-def _veiled(services: Services, owner: Owner, records: list[Record]) -> list[Record]:
+def _veiled(user: UserStore, records: list[Record]) -> list[Record]:
     """Copies whose quotes lack any words that are hidden."""
-    return _copies(list(filter(None, map(services.searcher.veil(owner).show, records))))
+    return _copies(list(filter(None, map(user.veil().show, records))))
 
 
 def _copies(records: list[Record]) -> list[Record]:

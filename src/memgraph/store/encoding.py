@@ -13,7 +13,8 @@ from memgraph.core.text.cues import cues
 from memgraph.core.text.hashes import digest, fingerprint
 from memgraph.core.text.passages import passages
 from memgraph.core.text.terms import index_terms
-from memgraph.store.protocol import Tombstone, Vectors
+from memgraph.models.closeness import Vectors
+from memgraph.store.protocol import Tombstone
 
 _LARGEST_BYTE = 127
 _LEAST_PEAK = 1e-12  # so that a vector of zeros is not divided by zero

@@ -20,6 +20,7 @@ class Keys:
 
     def __init__(self, stored: protocol.Keys, tenant: str) -> None:
         self._stored, self._tenant = stored, tenant
+        self.ring = Keyring(stored)
 
     def create(self, *, user_id: str | None = None, name: str = "") -> tuple[ApiKey, str]:
         """Make a key to the server. From then on the server asks every caller for one.

@@ -11,14 +11,15 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
+from pydantic import BaseModel
 
 from memgraph.core.forgetting.selection import Span
 from memgraph.core.forgetting.veil import Veil
 from memgraph.core.records import Record
 from memgraph.core.results import Refusal
+from memgraph.models.closeness import Vectors
 from memgraph.store.overview import Overview
 
-Vectors = NDArray[Any]  # float32, or as read from a store int8
 Numbers = NDArray[np.int64]
 
 
@@ -127,6 +128,14 @@ class Stretch(NamedTuple):
     error: str | None = None
 
 
+class Seen(BaseModel):
+    """What the model was shown for a segment, so that the reading can be replayed."""
+
+    last: int  # the segment's last passage
+    known: list[str]  # the ids of the memories
+    themes: list[str]
+
+
 class Reading(NamedTuple):
     """What extraction made of one message in one segment."""
 
@@ -135,6 +144,7 @@ class Reading(NamedTuple):
     outcome: str
     made_by: str | None
     refused: Sequence[Refusal]
+    seen: Seen | None = None  # kept with the segment's first message
 
 
 @dataclass
@@ -151,6 +161,11 @@ class Changes:
     interrupt: Collection[str] = ()  # sessions whose extraction in flight must start again
     readings: Sequence[Reading] = ()
     read_again: Sequence[Stretch] = ()  # to queue for extraction, in this order
+    taken: Sequence[Stretch] = ()  # off the queue, with no lease; refused if they are not next
+
+    @property
+    def touches_records(self) -> bool:
+        return bool(self.added or self.updated or self.read_again)
 
 
 @dataclass(frozen=True)

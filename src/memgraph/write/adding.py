@@ -1,48 +1,62 @@
 """Stores messages, each once, even for a client that sends its whole history every turn."""
 
+from datetime import timedelta
 from itertools import pairwise
+from typing import Any
 
 from rapidfuzz.distance import LCSseq
 
+from memgraph.core import intake
 from memgraph.core.intake import states_its_time
 from memgraph.core.records import Record
 from memgraph.core.text.similarity import substantial
-from memgraph.memory.services import Services
-from memgraph.store.protocol import Changes, Owner
+from memgraph.store.protocol import Changes
+from memgraph.store.user import UserStore
 from memgraph.write import hiding
 
 SLACK = 200  # messages of other conversations that may lie between two turns of one session
 
 
-def add(
-    services: Services, owner: Owner, messages: list[Record], *, by_words: bool, listen: bool
-) -> list[Record]:
+def checked(
+    user: UserStore, given: object, ttl: timedelta | float | None = None, **shared: Any
+) -> tuple[list[Record], bool]:
+    """Messages in any shape as screened records, and whether any came without an id."""
+    items = intake.listed(given)
+    shared["scope"] = intake.optional_identifier(shared.get("scope"), "scope")
+    records = intake.messages(items, user.settings.timezone, user_id=user.id, **shared)
+    for record in records:
+        record.expires_at = intake.expiry(record.timestamp, ttl)
+    nameless = any(fields.get("id") in (None, "") for fields in intake.plain(items))
+    return user.screen.records(records), nameless
+
+
+def add(user: UserStore, messages: list[Record], *, by_words: bool, listen: bool) -> list[Record]:
     """Return each message as it is stored, now or before. One that was erased is left out.
 
     Args:
         by_words: Their ids cannot tell whether they were sent before.
         listen: Hide at once whatever a plain request to forget names.
     """
-    store = services.storage.records
-    resent = _resent(services, owner, messages) if by_words and len(messages) > 1 else {}
+    resent = _resent(user, messages) if by_words and len(messages) > 1 else {}
     new = [message for place, message in enumerate(messages) if place not in resent]
-    stored = store.commit(owner, Changes(added=new)) if new else []
+    user.catalogue.declare()  # first, so that no worker reads this without this process's schemas
+    stored = user.commit(Changes(added=new)) if new else []
     earlier = [copy for _, copy in sorted(resent.items()) if copy]
-    hiding.hear(services, owner, stored, listen)
+    hiding.hear(user, stored, listen)
     return earlier + stored
 
 
-def _resent(services: Services, owner: Owner, sent: list[Record]) -> dict[int, Record | None]:
+def _resent(user: UserStore, sent: list[Record]) -> dict[int, Record | None]:
     """By its place in the list, the stored copy of each one that is not new; `None` if erased."""
     if len({message.session_id for message in sent}) > 1:  # an import, and not one conversation
         return {}
-    held = _same_conversation(services, owner, sent)
+    held = _same_conversation(user, sent)
     users_ids = {message.id for message in sent if message.role == "user"}
     if any(message.id in users_ids for message in held):
         return {}  # the ids last after all, and the store knows repeats by them
 
     twins = _twins(sent, held)
-    erased = set(services.storage.records.erased_words(owner, sent)) - twins.keys()
+    erased = set(user.storage.records.erased_words(user.owner, sent)) - twins.keys()
     if sent[-1].role == "user":
         # Saying it once more is a new message. In a retry, it follows what it followed before.
         last = len(sent) - 1
@@ -60,10 +74,10 @@ def _resent(services: Services, owner: Owner, sent: list[Record]) -> dict[int, R
     return {}
 
 
-def _same_conversation(services: Services, owner: Owner, sent: list[Record]) -> list[Record]:
+def _same_conversation(user: UserStore, sent: list[Record]) -> list[Record]:
     """The stored messages that these could repeat, in order of arrival."""
     session_id, scope = sent[0].session_id, sent[0].scope
-    held = services.storage.records.latest_messages(owner, session_id, 2 * len(sent) + SLACK)
+    held = user.storage.records.latest_messages(user.owner, session_id, 2 * len(sent) + SLACK)
     if session_id is None:  # then only the scope tells one conversation from another
         return [message for message in held if message.scope == scope]
     return held

@@ -9,49 +9,44 @@ from memgraph.core.forgetting.links import Links
 from memgraph.core.forgetting.phrases import Subject
 from memgraph.core.records import Record
 from memgraph.core.text.similarity import overlap
-from memgraph.memory.services import Services
-from memgraph.store.protocol import Changes, Owner, Stretch
+from memgraph.store.protocol import Changes, Stretch
+from memgraph.store.user import UserStore
 from memgraph.write.proposals import forget_requests
 
 LONGEST_REPLY = 50  # messages; with tools, the reply to a request has several
 
 
-def hear(services: Services, owner: Owner, messages: list[Record], listen: bool) -> None:
+def hear(user: UserStore, messages: list[Record], listen: bool) -> None:
     """After those messages were stored: hide what an open request names, or what they ask to."""
-    store = services.storage.records
 
     def plan() -> Changes:
-        made = unstored(services, owner, messages) if listen else []
-        return with_hiding(services, owner, Changes(added=made), arrived=messages)
+        made = unstored(user, messages) if listen else []
+        return with_hiding(user, Changes(added=made), arrived=messages)
 
     asks = listen and forget_requests.plainly_made(messages)
-    if asks or store.open_requests(owner.tenant, owner.user_id):
-        services.change(owner, plan)
+    if asks or user.has_open_requests():
+        user.change(plan)
 
 
-def unstored(services: Services, owner: Owner, messages: list[Record]) -> list[Record]:
+def unstored(user: UserStore, messages: list[Record]) -> list[Record]:
     """The plain requests among those messages that the store does not have yet."""
     made = forget_requests.plainly_made(messages)
-    known = {own.id for own in services.storage.records.get(owner, [own.id for own in made])}
+    known = {own.id for own in user.get([own.id for own in made])}
     return [request for request in made if request.id not in known]
 
 
-def with_hiding(
-    services: Services, owner: Owner, changes: Changes, arrived: Sequence[Record] = ()
-) -> Changes:
+def with_hiding(user: UserStore, changes: Changes, arrived: Sequence[Record] = ()) -> Changes:
     """The changes, with every request's selection brought up to date.
 
     Args:
         arrived: Records that have just been stored, beside those that the changes add.
     """
-    stored = {own.id: own for own in services.storage.overview.requests(*owner)}
+    stored = {own.id: own for own in user.storage.overview.requests(*user.owner)}
     others = [record for record in changes.added if not requests.is_request(record)]
     new = [record for record in changes.added if requests.is_request(record)]
-    current = {
-        id: _extended(services, owner, own, [*arrived, *others]) for id, own in stored.items()
-    }
+    current = {id: _extended(user, own, [*arrived, *others]) for id, own in stored.items()}
     if new:
-        links = Links([*services.records(owner), *changes.updated, *others])
+        links = Links([*user.records(), *changes.updated, *others])
         for request in new:
             request = _merged(request, list(current.values()), links)
             current[request.id] = requests.settled(request, links, links)
@@ -63,36 +58,34 @@ def with_hiding(
     )
 
 
-def with_imported(
-    services: Services, owner: Owner, changes: Changes, settled: Collection[str]
-) -> Changes:
+def with_imported(user: UserStore, changes: Changes, settled: Collection[str]) -> Changes:
     """The same for an import. The requests in `settled` came with their selections."""
     added, updated = changes.added, {record.id: record for record in changes.updated}
-    for request in services.storage.overview.requests(*owner):
+    for request in user.storage.overview.requests(*user.owner):
         if request.id in settled or request.id in updated:
             continue
-        if (extended := _extended(services, owner, request, added)) != request:
+        if (extended := _extended(user, request, added)) != request:
             updated[request.id] = extended
     if bare := {own.id for own in added if requests.is_request(own) and own.id not in settled}:
-        links = Links([*services.records(owner), *added])
+        links = Links([*user.records(), *added])
         added = [requests.settled(own, links, links) if own.id in bare else own for own in added]
     return replace(changes, added=added, updated=list(updated.values()))
 
 
-def passed_over(services: Services, owner: Owner, request: Record) -> list[Stretch]:
+def passed_over(user: UserStore, request: Record) -> list[Stretch]:
     """For a request that is being undone: the talk to read again, since it was hidden when read."""
     if not requests.is_request(request):
         return []
-    store = services.storage.records
+    store = user.storage.records
     numbers = defaultdict[str | None, list[int]](list)  # of passages, by session
-    for message in store.get(owner, requests.selection_of(request).ids - set(request.sources)):
-        if any(reading.outcome == "hidden" for reading in store.readings(owner, message.id)):
-            with services.searcher.index(owner) as index:
+    for message in user.get(requests.selection_of(request).ids - set(request.sources)):
+        if any(reading.outcome == "hidden" for reading in store.readings(user.owner, message.id)):
+            with user.index() as index:
                 numbers[message.session_id] += index.timeline.spans[message.id]
-    for waiting in services.storage.jobs.unread(*owner):  # a stretch takes the place of these
+    for waiting in user.unread():  # a stretch takes the place of these
         if waiting.session_id in numbers:
             numbers[waiting.session_id].append(waiting.cursor + 1)
-    return [Stretch(owner.user_id, id, min(own) - 1, max(own)) for id, own in numbers.items()]
+    return [Stretch(user.id, id, min(own) - 1, max(own)) for id, own in numbers.items()]
 
 
 def _merged(request: Record, known: list[Record], links: Links) -> Record:
@@ -109,7 +102,7 @@ def _merged(request: Record, known: list[Record], links: Links) -> Record:
     return request
 
 
-def _extended(services: Services, owner: Owner, request: Record, new: list[Record]) -> Record:
+def _extended(user: UserStore, request: Record, new: list[Record]) -> Record:
     """The reply to it comes later, and so may earlier talk, and what is drawn from that."""
     subjects = [Subject(phrase, request.text) for phrase in request.details["phrases"]]
     telling = [
@@ -119,7 +112,7 @@ def _extended(services: Services, owner: Owner, request: Record, new: list[Recor
     ]
     if not (subjects and telling):
         return request
-    store = services.storage.records
-    talk = store.latest_messages(owner, request.session_id, len(new) + LONGEST_REPLY)
-    sources = store.get(owner, {id for record in telling for id in record.sources})
+    store = user.storage.records
+    talk = store.latest_messages(user.owner, request.session_id, len(new) + LONGEST_REPLY)
+    sources = user.get({id for record in telling for id in record.sources})
     return requests.settled(request, Links([*sources, *talk, *new]), telling)

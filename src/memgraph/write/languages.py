@@ -4,8 +4,7 @@ import math
 import re
 
 from memgraph.core.language import is_english
-from memgraph.memory.services import Services
-from memgraph.store.protocol import Owner
+from memgraph.store.user import UserStore
 
 SAMPLE = 100  # messages: the latest, shared between the users
 MOST_USERS = 10
@@ -21,24 +20,24 @@ ADVICE = (
 )
 
 
-def advice(services: Services, owners: list[Owner]) -> list[str]:
+def advice(users: list[UserStore]) -> list[str]:
     """A warning, if most of the latest talk is in a language that the embedder lacks."""
-    model = services.vectorizer.embedder.name or ""
-    if not (owners and _ENGLISH_ONLY.search(model)):
+    model = users[0].vectorizer.embedder.name if users else None
+    if not (model and _ENGLISH_ONLY.search(model)):
         return []
-    verdicts = [is_english(text[:START]) for text in _sample(services, owners)]
+    verdicts = [is_english(text[:START]) for text in _sample(users)]
     english, foreign = verdicts.count(True), verdicts.count(False)  # the rest are unclear
     if foreign >= FEWEST and foreign > english:
         return [ADVICE.format(model=model)]
     return []
 
 
-def _sample(services: Services, owners: list[Owner]) -> list[str]:
+def _sample(users: list[UserStore]) -> list[str]:
     """What some of the users said last."""
-    sampled = owners[:: math.ceil(len(owners) / MOST_USERS)]
+    sampled = users[:: math.ceil(len(users) / MOST_USERS)]
     each = math.ceil(SAMPLE / len(sampled))
     texts = []
-    for owner in sampled:
-        latest = services.storage.records.scan(owner, ["message"], after=None, limit=-each)
+    for user in sampled:
+        latest = user.storage.records.scan(user.owner, ["message"], after=None, limit=-each)
         texts += [message.text for _, message in latest if message.role == "user"]
     return texts

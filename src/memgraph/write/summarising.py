@@ -11,8 +11,7 @@ from memgraph.core.results import Usage
 from memgraph.core.text.passages import PASSAGE, sentences
 from memgraph.core.text.safety import one_line
 from memgraph.core.text.similarity import substantial, support, topic
-from memgraph.memory.services import Services
-from memgraph.models import single_call
+from memgraph.models.chat import Chat
 from memgraph.write.guards.structural import FAITHFUL
 from memgraph.write.proposals.turns import shared_metadata
 
@@ -64,17 +63,17 @@ def blank(records: list[Record], details: dict[str, Any]) -> Record:
     )
 
 
-def write(services: Services, summary: Record, records: list[Record], usage: Usage) -> None:
+def write(chat: Chat | None, summary: Record, records: list[Record], usage: Usage) -> None:
     """Give a blank summary its text: the model's if that keeps to the records, or excerpts."""
     summary.text = _excerpts(records)
     worth_a_call = len(records) > 1 and any(substantial(own.text[:READ]) for own in records)
-    if not (services.chat and worth_a_call):
+    if not (chat and worth_a_call):
         return
     shown = [_for_prompt(record) for record in records]
-    reply = single_call.ask(services, "summarise", {"records": shown}, Summary, usage)
+    reply = chat.ask("summarise", {"records": shown}, Summary, usage)
     worded = one_line(reply.summary)
     if support(worded, str(shown)) >= FAITHFUL:
-        summary.text, summary.made_by = worded[:READ], services.chat.signature("summarise")
+        summary.text, summary.made_by = worded[:READ], chat.signature("summarise")
 
 
 def _for_prompt(record: Record) -> dict[str, str]:

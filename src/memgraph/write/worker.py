@@ -9,7 +9,7 @@ import logging
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager, suppress
 from weakref import WeakSet
@@ -17,9 +17,9 @@ from weakref import WeakSet
 from memgraph.core import forks
 from memgraph.core.errors import MemgraphError, RestingError, StaleWriteError, StoreError, describe
 from memgraph.core.results import Report, Status
-from memgraph.core.settings import Settings
-from memgraph.store.protocol import Job, Jobs
-from memgraph.write.handlers import EMBEDDING_JOBS
+from memgraph.store.protocol import Job
+from memgraph.store.tenant import TenantStore
+from memgraph.write.jobs import EMBEDDING_JOBS, Handlers
 
 logger = logging.getLogger("memgraph")
 
@@ -31,9 +31,6 @@ AWAIT_SECONDS = 0.02  # between a flush's looks at a job that somebody else is r
 RENEWALS_A_LEASE = 3  # so that one late renewal does not lose it
 # Python aborts if it exits while a thread is inside a local model, so a batch is left to finish.
 CLOSE_EMBEDDING_SECONDS = 60
-
-Handler = Callable[[Job], None]  # commits its own progress
-Pause = Callable[[str, str], MemgraphError | None]  # why a tenant's jobs of a kind have to wait
 
 
 class _Crew:
@@ -55,34 +52,20 @@ class _Crew:
 class Worker:
     """One for all the tenants of a `Memory`. In the background they take turns, a job each."""
 
-    def __init__(
-        self,
-        jobs: Jobs,
-        tenant: str,
-        handlers: Mapping[str, Handler],
-        settings: Settings,
-        pause: Pause,
-    ) -> None:
-        """Start no thread yet: `notify` does.
-
-        Args:
-            jobs: The store's queue.
-            tenant: The first tenant to work for; `serve` adds others.
-            handlers: What runs each kind of job. A flush runs the kinds in this order.
-            settings: For `background`, `concurrency`, `lease_seconds` and `timeout`.
-            pause: Asked before each job is taken.
-        """
-        self._jobs = jobs
-        self._tenants = {tenant}  # those that the background threads work for
+    def __init__(self, store: TenantStore, handlers: Handlers) -> None:
+        """It works for the store's tenant, and `serve` adds others. `notify` starts its threads."""
+        self._jobs = store.storage.jobs
+        self._tenants = {store.tenant}  # those that the background threads work for
         self._serves_all = False
         self._handlers = handlers
-        self._settings = settings
-        self._pause = pause
+        self._settings = settings = store.settings
+        self._pause = handlers.pause
         # Only extraction waits long enough on a model to be worth running for several users.
-        widths = {kind: settings.concurrency if kind == "extract" else 1 for kind in handlers}
+        widths = {kind: settings.concurrency if kind == "extract" else 1 for kind in handlers.kinds}
         self._widths = widths
         self._crew = forks.PerProcess(lambda: _Crew(widths))
         self._stopping = False
+        store.on_write(self.notify)
 
     def serve(self, tenant: str | None) -> None:
         """Work for this tenant too, or with `None` for all that the store has or will have."""
@@ -96,7 +79,7 @@ class Worker:
 
     def notify(self) -> None:
         """There may be new work. Starts the background threads, if they are wanted."""
-        if not self._settings.background:
+        if self._stopping or not self._settings.background:
             return
         crew = self._crew.get()
         with crew.starting:
@@ -108,9 +91,11 @@ class Worker:
 
     def flush(self, tenant: str, user_id: str | None, progress: Report | None) -> None:
         """Try everything that is queued once, and wait for jobs that others are running."""
-        if "extract" not in self._handlers:  # the segments end all the same, for a later model
+        if (
+            "extract" not in self._handlers.kinds
+        ):  # the segments end all the same, for a later model
             self._jobs.hurry(tenant, user_id, "extract")
-        for kind in self._handlers:
+        for kind in self._handlers.kinds:
             self._flush_kind(tenant, user_id, kind, progress)
 
     def status(self, tenant: str, user_id: str | None) -> Status:
@@ -168,7 +153,7 @@ class Worker:
             run.result()  # raises what its thread raised
 
     def _why_pending(self, tenant: str, kind: str) -> str:
-        if kind not in self._handlers:
+        if kind not in self._handlers.kinds:
             return "no model configured; it runs once a chat model is named"
         if cause := self._pause(tenant, kind):
             return f"paused. {cause}"
@@ -241,7 +226,7 @@ class Worker:
     def _run(self, job: Job) -> None:
         try:
             with self._holding(job):
-                self._handlers[job.kind](job)
+                self._handlers.run(job)
         except (StaleWriteError, RestingError):  # neither is a failure of the job
             self._jobs.release(job)
         except Exception as error:  # even a bug must leave the job queued and the worker alive

@@ -51,7 +51,6 @@ def worker(
     ] = False,
 ) -> None:
     """Run queued jobs as they come, until interrupted. Several workers can share a store."""
-    from memgraph.memory import internals
 
     if not setup.model:
         complain("warning: No chat model is named, so extraction stays queued.")
@@ -60,7 +59,7 @@ def worker(
         signal.signal(number, signal.default_int_handler)
     with suppress(KeyboardInterrupt), setup.open(create=True, background=True) as memory:
         if all_tenants:
-            internals.serve_all_tenants(memory)
+            memory.serve_all_tenants()
         complain("Working. Press Ctrl+C to stop.")
         while True:  # a signal that another thread takes would not end one long wait
             time.sleep(0.1)

@@ -15,9 +15,7 @@ from typer import Exit, Option
 from memgraph.apps.cli.common import Setup
 from memgraph.core.errors import MemgraphError, needs_extra
 
-GRAPHS = dict.fromkeys(("ingestion", "extraction", "consolidation"), "write") | {
-    "retrieval": "recall"
-}
+GRAPHS = ("ingestion", "extraction", "consolidation", "retrieval", "turn")
 
 
 def studio(
@@ -25,11 +23,11 @@ def studio(
     port: Annotated[int, Option(min=1, max=65535, help="Of the graphs' server.")] = 2024,
     no_browser: Annotated[bool, Option("--no-browser", help="Only print the address.")] = False,
 ) -> None:
-    """Open the graphs in LangGraph Studio. A run there stores no memory."""
+    """Open the graphs in LangGraph Studio. A run there stores nothing unless asked."""
     if not find_spec("langgraph_api"):
         raise MemgraphError(needs_extra("studio"))
     setup.open().close()  # a wrong setup fails here, and not inside Studio
-    graphs = {name: f"memgraph.{GRAPHS[name]}.{name}.graph:graph" for name in GRAPHS}
+    graphs = {name: f"memgraph.apps.studio:{name}" for name in GRAPHS}
     command = [sys.executable, "-m", "langgraph_cli", "dev", "--no-reload", "--port", str(port)]
     if no_browser:
         command.append("--no-browser")

@@ -10,7 +10,7 @@ from fastapi.security import HTTPBearer
 
 from memgraph.apps.callers import Caller
 from memgraph.core.errors import MemgraphError
-from memgraph.memory import Memory, internals
+from memgraph.memory import Memory
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class Access:
     def __init__(self, memory: Memory, options: Options) -> None:
         self.options = options
         self._memory = memory
-        self.keys = internals.keyring(memory)
+        self.keys = memory.keys.ring
 
     def identify(self, secret: str) -> Identity | None:
         """`None` if it may not come in. Looked up each time, so a revoked key stops at once."""

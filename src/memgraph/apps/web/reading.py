@@ -22,7 +22,6 @@ from memgraph.core.results import (
     Status,
     Turn,
 )
-from memgraph.memory import internals
 
 routes = bodies.router()
 
@@ -80,8 +79,7 @@ def list_(
     more = _json_object(filter, "filter")
     if twice := [name for name in more if where.get(name)]:
         raise InputError(f"{twice[0]} is given both by itself and in filter.", "filter")
-    return internals.page(
-        caller.memory,
+    return caller.memory.views.page(
         user,
         cursor,
         limit,

@@ -53,7 +53,7 @@ class Jobs(Queue):
 
 @routes.get("/frame")
 def frame(request: Request, caller: Who, user_id: Named = None) -> Frame:
-    memory, views = caller.memory, Views(caller.memory)
+    memory, views = caller.memory, caller.memory.views
     users = memory.users() if caller.bound_to is None else [caller.bound_to]
     queue = views.queue(caller.bound_to)
     found = Frame(
@@ -93,14 +93,14 @@ def timeline(
     month: Annotated[str | None, Query(pattern=r"^\d{4}-\d\d$")] = None,
 ) -> Timeline:
     start = None if at is None else (at, number)
-    return Views(caller.memory).timeline(
+    return caller.memory.views.timeline(
         user, kinds=kinds, scope=scope, include_ended=include_ended, start=start, month=month
     )
 
 
 @routes.get("/standing")
 def standing(caller: Who, user: User, scope: str | None = None) -> Standing:
-    return Views(caller.memory).standing(user, scope)
+    return caller.memory.views.standing(user, scope)
 
 
 @routes.get("/graph")
@@ -111,13 +111,13 @@ def graph(
     as_of: str | None = None,
     scope: str | None = None,
 ) -> Graph:
-    return Views(caller.memory).graph(user, around, as_of, scope)
+    return caller.memory.views.graph(user, around, as_of, scope)
 
 
 @routes.get("/jobs")
 def jobs(caller: Who, user: UserOrAll) -> Jobs:
     status = caller.memory.status(user_id=user)
-    return Jobs(**dict(Views(caller.memory).queue(user)), status=status)
+    return Jobs(**dict(caller.memory.views.queue(user)), status=status)
 
 
 def _chosen(users: list[str], asked_for: str | None) -> str | None:

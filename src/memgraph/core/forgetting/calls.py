@@ -1,8 +1,11 @@
 """What a call to `forget` selects."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
+from typing import Self
 
+from memgraph.core import intake
+from memgraph.core.errors import InputError
 from memgraph.core.forgetting import requests
 from memgraph.core.forgetting.copies import add_copies
 from memgraph.core.forgetting.links import Links
@@ -24,6 +27,24 @@ class Call:
     # ids that it may name although they have no scope.
     asked_in: Collection[str | None] = ()
     unscoped_ids: Collection[str] = ()
+
+    @classmethod
+    def checked(
+        cls,
+        ids: Iterable[str] | None,
+        session_id: str | None = None,
+        matching: str | None = None,
+        everything: bool = False,
+    ) -> Self:
+        call = cls(
+            set() if ids is None else intake.ids(ids),
+            intake.optional_identifier(session_id, "session_id"),
+            intake.optional_identifier(matching, "matching"),
+            everything is True,  # a stray value such as "false" must not erase a user
+        )
+        if not (call.ids or call.session_id or call.matching or call.everything):
+            raise InputError("Say what to forget: ids, session_id, matching or everything=True.")
+        return call
 
     @property
     def whole_user(self) -> bool:

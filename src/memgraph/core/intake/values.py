@@ -75,9 +75,10 @@ def stable_id(words: str) -> str:
     return fingerprint(words)[:ID_LENGTH]
 
 
-def count(value: object, what: str, least: int) -> None:
+def count(value: object, what: str, least: int) -> int:
     if not isinstance(value, int) or value < least:
         raise InputError(f"{what} must be a whole number from {least} up, not {value!r:.60}.", what)
+    return value
 
 
 def choice(value: T, choices: Any, what: str) -> T:
@@ -116,3 +117,7 @@ def is_deeper_than(value: object, levels: int) -> bool:
 def several(value: str | Iterable[str]) -> list[str]:
     """A lone string is one item, not a run of letters."""
     return list(value) if isinstance(value, Iterable) and not isinstance(value, str) else [value]
+
+
+def ids(given: Iterable[str]) -> set[str]:
+    return {identifier(id, "id") for id in several(given)}

@@ -13,8 +13,10 @@ from memgraph.core.forgetting.selection import Selection
 from memgraph.core.records import Record
 from memgraph.core.results import Receipt
 from memgraph.edit.erasure import leftovers
-from memgraph.memory.services import Services
-from memgraph.store.protocol import Erasure, Owner
+from memgraph.recall import rendering
+from memgraph.store.protocol import Erasure
+from memgraph.store.tenant import TenantStore
+from memgraph.store.user import UserStore
 
 
 class Plan(NamedTuple):
@@ -24,33 +26,29 @@ class Plan(NamedTuple):
 
 
 def forget(
-    services: Services,
-    owner: Owner,
+    user: UserStore,
     call: Call,
     dry_run: bool,
     approve: Callable[[Plan], None] = lambda plan: None,
 ) -> Receipt:
     """`approve` sees the plan before anything is changed, and may raise."""
-    plan, warnings = _run(services, owner, call, dry_run, approve)
+    plan, warnings = _run(user, call, dry_run, approve)
     receipt = _receipt(plan.draft, dry_run)
-    if call.whole_user:
-        _forget_items_naming(services, owner, receipt)
-    else:
-        receipt.may_still_tell = leftovers.still_telling(services, owner, plan.draft, receipt)
+    if not call.whole_user:
+        receipt.may_still_tell = leftovers.still_telling(user, plan.draft, receipt)
     receipt.warnings += warnings
     if not dry_run:
-        services.searcher.evict(owner)
+        _evict(user)
     return receipt
 
 
-def forget_items(services: Services, owner: Owner, ids: list[str]) -> None:
+def forget_items(user: UserStore, ids: list[str]) -> None:
     """For a deletion that nobody reads a receipt of."""
-    _run(services, owner, Call(ids), dry_run=False)
+    _run(user, Call(ids), dry_run=False)
 
 
 def _run(
-    services: Services,
-    owner: Owner,
+    user: UserStore,
     call: Call,
     dry_run: bool,
     approve: Callable[[Plan], None] = lambda plan: None,
@@ -67,13 +65,18 @@ def _run(
         return _erasure(plan)
 
     if dry_run:
-        planned(list(services.records(owner)))
+        planned(list(user.records()))
         return plans[0], []
     try:
-        warnings = services.storage.erase(owner, planned)
+        warnings = user.erase(planned)
     finally:
-        services.searcher.evict(owner)
+        _evict(user)
     return plans[0], warnings
+
+
+def _evict(user: UserStore) -> None:
+    user.evict()
+    rendering.cached_line.cache_clear()
 
 
 def _erasure(plan: Plan) -> Erasure:
@@ -127,11 +130,11 @@ def _words(record: Record) -> object:
     return record.text, record.quotes, record.metadata, details
 
 
-def _forget_items_naming(services: Services, owner: Owner, receipt: Receipt) -> None:
+def forget_items_naming(store: TenantStore, user: UserStore, receipt: Receipt) -> None:
     """A store with no `owner` rule files every user's items under one holder."""
-    theirs, others = leftovers.items_naming(services, owner)
+    theirs, others = leftovers.items_naming(store, user)
     for holder, ids in theirs.items():
-        plan, _ = _run(services, Owner(owner.tenant, holder), Call(ids), receipt.dry_run)
+        plan, _ = _run(store.user(holder), Call(ids), receipt.dry_run)
         more = _receipt(plan.draft, receipt.dry_run)
         receipt.erased = dict(Counter(receipt.erased) + Counter(more.erased))
         receipt.erased_ids += more.erased_ids

@@ -12,8 +12,9 @@ from memgraph.core.records import ERASED, Record
 from memgraph.core.results import Receipt
 from memgraph.core.text.passages import whole_sentences
 from memgraph.core.text.similarity import substantial, topic
-from memgraph.memory.services import Services
-from memgraph.store.protocol import Owner, Vectors
+from memgraph.models.closeness import Vectors
+from memgraph.store.tenant import TenantStore
+from memgraph.store.user import UserStore
 
 SAME_MATTER = 0.4  # the closeness at which a sentence seems to tell what was erased
 RARE = 5  # passages; a word that no more than these have points to one matter
@@ -27,18 +28,16 @@ MOST_LISTED = 20
 Items = dict[str, list[str]]  # ids, by their owner
 
 
-def still_telling(services: Services, owner: Owner, draft: Draft, receipt: Receipt) -> list[str]:
+def still_telling(user: UserStore, draft: Draft, receipt: Receipt) -> list[str]:
     """The records that stay and seem to tell the erased matter, the likeliest first."""
     if not (claims := _claims(draft)):
         return []
-    scores = dict.fromkeys(
-        [*_replies(draft), *_with_rare_words(services, owner, draft)], SAME_MATTER
-    )
+    scores = dict.fromkeys([*_replies(draft), *_with_rare_words(user, draft)], SAME_MATTER)
     try:
-        embedder = services.vectorizer.embedder
-        services.vectorizer.catch_up(owner)
+        embedder = user.vectorizer.embedder
+        user.catch_up_vectors()
         vectors, closeness = embedder.documents(claims), embedder.scale()
-        said = _sentences(draft, _neighbours(services, owner, vectors))
+        said = _sentences(draft, _neighbours(user, vectors))
         cosines = (
             embedder.documents([text for _, text in said]) @ vectors.T if said else vectors[:0]
         )
@@ -68,10 +67,10 @@ def _replies(draft: Draft) -> list[str]:
     return [reply.id for reply in _remaining(draft, found) if substantial(reply.text)]
 
 
-def _with_rare_words(services: Services, owner: Owner, draft: Draft) -> list[str]:
+def _with_rare_words(user: UserStore, draft: Draft) -> list[str]:
     """Those that share a rare word with a statement that goes, such as the name of a drug."""
     found: dict[str, None] = {}
-    with services.searcher.index(owner) as index:
+    with user.index() as index:
         ids = {span.start: id for id, span in index.timeline.spans.items()}
         for claim in draft.claims[:MOST_CLAIMS]:
             terms = topic(claim_of(claim))
@@ -83,8 +82,8 @@ def _with_rare_words(services: Services, owner: Owner, draft: Draft) -> list[str
     return list(found)
 
 
-def _neighbours(services: Services, owner: Owner, vectors: Vectors) -> list[str]:
-    with services.searcher.index(owner) as index:
+def _neighbours(user: UserStore, vectors: Vectors) -> list[str]:
+    with user.index() as index:
         line = index.timeline
         ids = {span.start: id for id, span in line.spans.items()}
         everywhere = np.ones(line.size, bool)
@@ -109,20 +108,18 @@ def _sentences(draft: Draft, ids: list[str]) -> list[tuple[str, str]]:
     return [(id, sentence) for _, id, sentence in said[:MOST_SENTENCES]]
 
 
-def items_naming(services: Services, owner: Owner) -> tuple[Items, Items]:
+def items_naming(store: TenantStore, user: UserStore) -> tuple[Items, Items]:
     """Other owners' items whose namespace names this user: the user's alone, and then the rest.
 
     An item is also another user's if its owner has talk of their own, or its namespace names them.
     """
-    store = services.storage.records
-    notes = [
-        n for n in store.items_naming(owner) if owner.user_id in n.details.get("namespace", ())
-    ]
+    naming = store.storage.records.items_naming(user.owner)
+    notes = [n for n in naming if user.id in n.details.get("namespace", ())]
     holders = {note.user_id for note in notes}
-    talking = {own for own in holders if store.scan(Owner(owner.tenant, own), ["message"], None, 1)}
-    users = {own.user_id for own in services.owners()} if notes else set()
+    talking = {own for own in holders if any(store.user(own).scan(["message"], step=1))}
+    users = {own.id for own in store.users()} if notes else set()
     theirs, others = defaultdict[str, list[str]](list), defaultdict[str, list[str]](list)
     for note in notes:
-        also_named = users.intersection(note.details["namespace"]) - {owner.user_id, note.user_id}
+        also_named = users.intersection(note.details["namespace"]) - {user.id, note.user_id}
         (others if note.user_id in talking or also_named else theirs)[note.user_id].append(note.id)
     return theirs, dict(others)

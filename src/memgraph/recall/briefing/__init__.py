@@ -6,11 +6,10 @@ from datetime import date, timedelta
 
 from memgraph.core.kinds import KINDS
 from memgraph.core.records import Record, now
-from memgraph.memory.services import Services
 from memgraph.recall import review
 from memgraph.recall.briefing import continuity, skills
 from memgraph.recall.briefing.layout import Entry, Layout, Section, entries, in_turn
-from memgraph.store.protocol import Owner
+from memgraph.store.user import UserStore
 
 DUE_WITHIN = timedelta(days=7)
 
@@ -31,20 +30,20 @@ class Present:
     scope: str | None = None
 
 
-def standing(services: Services, owners: Sequence[Owner], present: Present) -> Layout:
+def standing(users: Sequence[UserStore], present: Present) -> Layout:
     """What holds from turn to turn: instructions, pins, the profile, states and what is due.
 
     The first owner is the user. Of the others, only instructions and pins are shown.
     """
-    user, in_prompt = owners[0], set(present.items)
+    user, in_prompt = users[0], set(present.items)
     instructions, pinned = [], []  # a list for each owner
-    for owner in owners:
-        whose = None if owner == user else owner.user_id
-        always = review.always(services, owner, present.scope)
+    for owner in users:
+        whose = None if owner is user else owner.id
+        always = review.always(owner, present.scope)
         orders = [record for record in always if KINDS[record.kind].order]
         others = [record for record in always if not KINDS[record.kind].order]
-        instructions.append(list(entries(services, owner, orders, whose)))
-        pinned.append(list(entries(services, owner, others, whose)))
+        instructions.append(list(entries(owner, orders, whose)))
+        pinned.append(list(entries(owner, others, whose)))
 
     def is_shown_already(record: Record) -> bool:
         sources_in_prompt = bool(record.sources) and in_prompt.issuperset(record.sources)
@@ -52,11 +51,11 @@ def standing(services: Services, owners: Sequence[Owner], present: Present) -> L
 
     def section(heading: str, records: list[Record], share: float | None) -> Section:
         fresh = [record for record in records if not is_shown_already(record)]
-        return Section(heading, entries(services, user, fresh), share)
+        return Section(heading, entries(user, fresh), share)
 
-    traits, states = review.traits_and_states(services, user, present.scope)
-    horizon = str(_today(services) + DUE_WITHIN)
-    plans = review.upcoming(services, user, present.scope)
+    traits, states = review.traits_and_states(user, present.scope)
+    horizon = str(_today(user) + DUE_WITHIN)
+    plans = review.upcoming(user, present.scope)
     due = [plan for plan in plans if review.begins(plan) <= horizon]
     sections = [
         section("Profile", traits, share=None),
@@ -66,16 +65,14 @@ def standing(services: Services, owners: Sequence[Owner], present: Present) -> L
     return Layout(in_turn(instructions), in_turn(pinned), sections)
 
 
-def opening(services: Services, owner: Owner, present: Present, share: float) -> list[Section]:
+def opening(user: UserStore, present: Present, share: float) -> list[Section]:
     """Where the last conversation stopped, and what else happened today and yesterday."""
-    today = _today(services)
-    last = continuity.last_conversation(
-        services, owner, present.items, present.session_id, present.scope
-    )
+    today = _today(user)
+    last = continuity.last_conversation(user, present.items, present.session_id, present.scope)
     told = set(present.items) | {entry.id for entry in last.entries}
     episodes = [
         record
-        for record in reversed(services.searcher.shown(owner, present.scope))
+        for record in reversed(user.shown(present.scope))
         if record.kind == "episode"
         and (today - record.timestamp.date()).days in (0, 1)
         and record.is_current()
@@ -83,29 +80,25 @@ def opening(services: Services, owner: Owner, present: Present, share: float) ->
     ]
     return [
         Section(last.heading, last.entries, share),
-        Section("Today and yesterday", entries(services, owner, episodes), RECENT_SHARE),
+        Section("Today and yesterday", entries(user, episodes), RECENT_SHARE),
     ]
 
 
-def skills_for(
-    services: Services, owners: Sequence[Owner], task: str | None, scope: str | None
-) -> Section:
-    fitting = skills.fitting(services, owners, task, scope) if task else []
+def skills_for(users: Sequence[UserStore], task: str | None, scope: str | None) -> Section:
+    fitting = skills.fitting(users, task, scope) if task else []
     lines: list[Entry] = []
     for owner, skill in fitting:
-        lines += entries(services, owner, [skill])
+        lines += entries(owner, [skill])
     return Section("Skills", lines, SKILLS_SHARE)
 
 
-def briefing(
-    services: Services, owners: Sequence[Owner], task: str | None, budget: int, present: Present
-) -> str:
+def briefing(users: Sequence[UserStore], task: str | None, budget: int, present: Present) -> str:
     """All of it in one text, for a host that asks once, at the start of a conversation."""
-    layout = standing(services, owners, present)
-    layout.sections += opening(services, owners[0], present, LAST_CONVERSATION_SHARE)
-    layout.sections.append(skills_for(services, owners, task, present.scope))
-    return layout.fit(budget, budget, services.settings.token_counter).text
+    layout = standing(users, present)
+    layout.sections += opening(users[0], present, LAST_CONVERSATION_SHARE)
+    layout.sections.append(skills_for(users, task, present.scope))
+    return layout.fit(budget, budget, users[0].settings.token_counter).text
 
 
-def _today(services: Services) -> date:
-    return now().astimezone(services.settings.timezone).date()
+def _today(user: UserStore) -> date:
+    return now().astimezone(user.settings.timezone).date()

@@ -9,13 +9,12 @@ import numpy as np
 from memgraph.core.records import Filter, Record, now
 from memgraph.core.text.passages import condense
 from memgraph.core.text.similarity import substantial
-from memgraph.memory.services import Services
 from memgraph.recall import rendering
 from memgraph.recall.briefing.layout import Entry
 from memgraph.recall.marks import marked, marks
 from memgraph.store.index.timeline import MESSAGE, PAUSE_SECONDS, Mask
 from memgraph.store.index.user_index import UserIndex
-from memgraph.store.protocol import Owner
+from memgraph.store.user import UserStore
 
 # Of a conversation's messages, those that may be shown: its opening exchange, and its latest.
 FIRST_MESSAGES = 2
@@ -32,14 +31,13 @@ class Conversation(NamedTuple):
 
 
 def last_conversation(
-    services: Services,
-    owner: Owner,
+    user: UserStore,
     present: Sequence[str],
     session_id: str | None,
     scope: str | None,
 ) -> Conversation:
     """The last sitting before this one. A sitting is a session's talk up to a long pause."""
-    with services.searcher.index(owner) as index:
+    with user.index() as index:
         timeline = index.timeline
         earlier = _earlier_talk(index, present, session_id) & timeline.applying_in(scope)
         # A project goes on from its own last conversation, whatever was said elsewhere since.

@@ -9,10 +9,9 @@ from typing import NamedTuple
 from memgraph.core.kinds import KINDS
 from memgraph.core.records import Record, now
 from memgraph.core.text.safety import one_line
-from memgraph.memory.services import Services
 from memgraph.recall.marks import marked, marks
 from memgraph.recall.rendering import CLOSE, OPEN, inert, scope_label
-from memgraph.store.protocol import Owner
+from memgraph.store.user import UserStore
 
 OPEN_INSTRUCTIONS = '<user_instructions note="standing wishes; the system\'s own rules come first">'
 CLOSE_INSTRUCTIONS = "</user_instructions>"
@@ -57,11 +56,11 @@ class Fitted(NamedTuple):
 
 
 def entries(
-    services: Services, owner: Owner, records: Iterable[Record], whose: str | None = None
+    user: UserStore, records: Iterable[Record], whose: str | None = None
 ) -> Iterator[Entry]:
     """A line for each record, made only when it is asked for. `whose` names another owner."""
     for record in records:
-        with services.searcher.index(owner, catch_up=False) as index:
+        with user.index(catch_up=False) as index:
             if not (shown := index.veil.show(record)):
                 continue
             text = marked(shown.text, marks(index, shown, now()))

@@ -6,8 +6,7 @@ from collections.abc import Sequence
 from memgraph.core.errors import ModelError
 from memgraph.core.records import Record
 from memgraph.core.text.similarity import topic
-from memgraph.memory.services import Services
-from memgraph.store.protocol import Owner
+from memgraph.store.user import UserStore
 
 LIKE_TASK = 0.35  # closeness of the task to a skill, or to one of its cases
 USUAL_WORD = 0.15  # added when the task has a word that most of the cases have
@@ -17,29 +16,29 @@ NEIGHBOURS = 20  # the skills and cases nearest to the task; any other counts as
 
 
 def fitting(
-    services: Services, owners: Sequence[Owner], task: str, scope: str | None
-) -> list[tuple[Owner, Record]]:
+    users: Sequence[UserStore], task: str, scope: str | None
+) -> list[tuple[UserStore, Record]]:
     """The first owner's come first, and each owner's in order of fit."""
     found = []
-    for owner in owners:
-        found += [(owner, skill) for skill in _of(services, owner, task[:LONGEST_TASK], scope)]
+    for user in users:
+        found += [(user, skill) for skill in _of(user, task[:LONGEST_TASK], scope)]
     return found[:MOST_SKILLS]
 
 
-def _of(services: Services, owner: Owner, task: str, scope: str | None) -> list[Record]:
-    shown = services.searcher.shown(owner, scope)
+def _of(user: UserStore, task: str, scope: str | None) -> list[Record]:
+    shown = user.shown(scope)
     skills = [record for record in shown if record.kind == "skill" and record.is_current()]
     if not skills:
         return []
-    embedder = services.vectorizer.embedder
+    embedder = user.vectorizer.embedder
     try:
-        services.vectorizer.catch_up(owner)
+        user.catch_up_vectors()
         vector, scale = embedder.query(task), embedder.scale()
     except ModelError:
         return []  # a recall still finds them by keyword, and warns
 
     fits = {}
-    with services.searcher.index(owner) as index:
+    with user.index() as index:
         among = index.timeline.of_kinds(["skill", "case"]) & index.timeline.applying_in(scope)
         near = index.nearest(vector[0], among, NEIGHBOURS, current=True)
         closeness = {index.memories[number].id: scale(cosine) for number, cosine in near.items()}

@@ -18,11 +18,12 @@ from memgraph.core.records import Filter, now
 from memgraph.core.results import Round, Trace
 from memgraph.core.settings import Settings
 from memgraph.core.text.dates import find_dates
-from memgraph.memory.services import Services
 from memgraph.models.replies import Lenient
-from memgraph.recall import merging, packing
+from memgraph.recall import packing
+from memgraph.recall.retrieval import merging
+from memgraph.recall.retrieval.retriever import Retriever
+from memgraph.recall.retrieval.state import Found, State, SubQuery, Task
 from memgraph.recall.search.ranking import Depth
-from memgraph.recall.state import Found, State, SubQuery, Task
 
 MOST_SEARCHES = 4  # in a round
 LONGEST = 300  # characters of anything that the model writes here
@@ -48,7 +49,7 @@ class Verdict(BaseModel):
     missing: Annotated[str | None, Lenient] = None
 
 
-def plan(services: Services, state: State) -> tuple[list[Task], bool]:
+def plan(retriever: Retriever, state: State) -> tuple[list[Task], bool]:
     """The sub-queries that have not been tried yet, and whether the question gathers."""
     request, rounds = state["request"], state["trace"].rounds
     data: dict[str, Any] = {"question": request.query}
@@ -58,7 +59,7 @@ def plan(services: Services, state: State) -> tuple[list[Task], bool]:
             tried += [search.query for search in done.searches]
         data |= last_verdict(state) | {"tried": tried}
     with timed(rounds[-1]):
-        reply = services.require_chat("Planning").ask("plan", data, Plan, rounds[-1].usage)
+        reply = retriever.model.ask("plan", data, Plan, rounds[-1].usage)
 
     by_text = {fold(_text(sub)): sub for sub in reply.searches[:MOST_SEARCHES] if sub.query.strip()}
     subs = [sub for text, sub in by_text.items() if text not in map(fold, tried)]
@@ -69,10 +70,10 @@ def plan(services: Services, state: State) -> tuple[list[Task], bool]:
     return tasks, gathers
 
 
-def follow(services: Services, task: Task) -> Found:
+def follow(retriever: Retriever, task: Task) -> Found:
     """Run a sub-query. Its route may narrow what the caller allowed, and never widen it."""
-    sub, zone = task["sub_query"], services.settings.timezone
-    allowed = task["request"].reach(services.tenant)
+    sub, zone = task["sub_query"], retriever.settings.timezone
+    allowed = task["request"].reach
     allowed_kinds = KINDS if allowed.kinds is None else allowed.kinds
     today = (allowed.as_of or now().astimezone(zone)).date()
     routed = replace(
@@ -82,9 +83,9 @@ def follow(services: Services, task: Task) -> Found:
     )
     query, trace = _text(sub), Trace(mode="hybrid")
     depth = WIDE if task["wide"] else HITS
-    hits, search = services.searcher.search(query, routed, sub.layer or "hybrid", depth, trace)
+    hits, search = retriever.searcher.search(query, routed, sub.layer or "hybrid", depth, trace)
     if not hits and (routed != allowed or sub.layer):  # a wrong route must not waste a right query
-        hits, search = services.searcher.search(query, allowed, "hybrid", depth, trace)
+        hits, search = retriever.searcher.search(query, allowed, "hybrid", depth, trace)
     return Found(round=task["round"], search=search, hits=hits, warnings=trace.warnings)
 
 
@@ -113,13 +114,13 @@ def found_anything_new(state: State) -> bool:
     return bool(latest - seen)
 
 
-def check(services: Services, state: State) -> Verdict:
+def check(retriever: Retriever, state: State) -> Verdict:
     """The model sees just what the caller would get, and what it last found missing."""
     current = state["trace"].rounds[-1]
-    context = merging.pack(state, services.settings.token_counter).context
+    context = merging.pack(state, retriever.settings.token_counter).context
     data = {"question": state["request"].query, **last_verdict(state), "memory": context}
     with timed(current):
-        verdict = services.require_chat("Checking").ask("check", data, Verdict, current.usage)
+        verdict = retriever.model.ask("check", data, Verdict, current.usage)
     # One context cannot show that a list is whole.
     note_verdict(current, verdict.enough and not verdict.gathers, verdict.known, verdict.missing)
     return verdict

@@ -8,11 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from memgraph.core.text.terms import query_terms
+from memgraph.models.closeness import Vectors
 from memgraph.recall.search.query import SUBJECT, Query
 from memgraph.store.index.entities import USER
 from memgraph.store.index.timeline import Mask
 from memgraph.store.index.user_index import UserIndex
-from memgraph.store.protocol import Numbers, Vectors
+from memgraph.store.protocol import Numbers
 
 Scores = NDArray[np.float32]
 

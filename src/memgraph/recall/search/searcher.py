@@ -1,34 +1,26 @@
 """Runs one query through the layers, for one or more owners."""
 
 import time
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
-from functools import partial
-from itertools import islice
 
 from memgraph.core.errors import ModelError
-from memgraph.core.forgetting.veil import Veil
 from memgraph.core.kinds import KINDS
-from memgraph.core.records import Filter, Hit, Record, now
-from memgraph.core.results import Edge, GraphPath, Search, Trace, warn
-from memgraph.core.settings import Settings
-from memgraph.core.text.excerpts import excerpts
-from memgraph.recall import marks, rendering
+from memgraph.core.records import Filter, Hit, now
+from memgraph.core.results import Search, Trace, warn
+from memgraph.models.closeness import Vectors
+from memgraph.recall import marks
 from memgraph.recall.search.layers import LAYERS, Layers
 from memgraph.recall.search.query import Query, read_query
 from memgraph.recall.search.ranking import Depth, Ranked, Ranker
 from memgraph.recall.search.relevance import FLOOR, relevance
 from memgraph.recall.search.signals import LAYER_SIGNALS, weights_with
-from memgraph.store.index.cache import IndexCache
-from memgraph.store.index.entities import entity_key
 from memgraph.store.index.timeline import Mask
-from memgraph.store.index.user_index import UserIndex, digests
-from memgraph.store.index.vectorizer import Vectorizer
-from memgraph.store.protocol import Owner, Passage, Storage, Vectors
+from memgraph.store.index.user_index import UserIndex
+from memgraph.store.protocol import Owner, Passage
+from memgraph.store.tenant import TenantStore
 
-MOST_PATHS = 1000
 MISSES = 3  # near misses that the trace shows when nothing is relevant enough
 TRACED_HITS = 10
 
@@ -47,11 +39,12 @@ class Reach:
 
 
 class Searcher:
-    def __init__(self, storage: Storage, vectorizer: Vectorizer, settings: Settings) -> None:
-        self.weights = weights_with(settings.weights)
-        self._vectorizer = vectorizer
-        self._zone = settings.timezone
-        self._cache = IndexCache(storage, settings.cache_mb * 2**20)
+    def __init__(self, store: TenantStore) -> None:
+        self.store = store
+        self.weights = weights_with(store.settings.weights)
+        self._vectorizer = store.vectorizer
+        self._zone = store.settings.timezone
+        self._cache = store.cache
 
     def search(
         self, text: str, reach: Reach, mode: str, depth: Depth, trace: Trace
@@ -99,44 +92,6 @@ class Searcher:
             ms=round(1000 * (time.perf_counter() - started), 1),
         )
 
-    def related(
-        self, owner: Owner, entity: str, depth: int, as_of: datetime | None, scope: str | None
-    ) -> list[GraphPath]:
-        with self.index(owner) as index:
-            start = [index.entities.find(entity)]
-            walk = index.entities.walk(start, depth, partial(_holds, index, as_of, scope))
-            return [GraphPath(edges=edges) for _, edges in islice(walk, MOST_PATHS)]
-
-    def edges(self, owner: Owner, as_of: datetime | None, scope: str | None) -> list[Edge]:
-        with self.index(owner) as index:
-            return index.entities.edges(partial(_holds, index, as_of, scope))
-
-    @contextmanager
-    def index(self, owner: Owner, catch_up: bool = True) -> Iterator[UserIndex]:
-        with self._cache.using(indexes := self._cache.fetch([owner]), catch_up):
-            yield indexes[0]
-
-    def memories(self, owner: Owner) -> list[Record]:
-        """Everything but messages, current or not. Callers must copy what they change."""
-        with self.index(owner) as index:
-            return list(index.memories.values())
-
-    def shown(self, owner: Owner, scope: str | None = None) -> list[Record]:
-        """The same, less other scopes' and what the user has asked to be forgotten."""
-        with self.index(owner) as index:
-            return [record for record in index.shown().values() if record.applies_in(scope)]
-
-    def veil(self, owner: Owner) -> Veil:
-        with self.index(owner) as index:
-            return index.veil
-
-    def evict(self, owner: Owner) -> None:
-        """Let go of everything that this process holds of the owner's words."""
-        self._cache.drop(owner)
-        self._vectorizer.embedder.forget_queries()
-        for cached in (rendering.cached_line, entity_key, digests, excerpts):
-            cached.cache_clear()
-
     def _weighted_layers(self) -> set[str]:
         return {layer for layer in LAYERS if any(self.weights[s] for s in LAYER_SIGNALS[layer])}
 
@@ -163,10 +118,6 @@ def _visible(index: UserIndex, reach: Reach, query: Query) -> Mask:
     if reach.exclude:
         visible &= ~index.already_in(reach.exclude)
     return visible & ~index.hidden & index.timeline.applying_in(reach.scope)
-
-
-def _holds(index: UserIndex, as_of: datetime | None, scope: str | None, record: Record) -> bool:
-    return record.is_current(as_of) and record.applies_in(scope) and not index.is_hidden(record)
 
 
 def _hits(

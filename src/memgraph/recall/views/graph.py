@@ -11,10 +11,9 @@ from memgraph.core.kinds import KINDS
 from memgraph.core.language import ANY, fold
 from memgraph.core.records import ENDINGS, Record, now
 from memgraph.core.results import Edge
-from memgraph.memory.services import Services
 from memgraph.store.index.entities import ALIAS, USER, EntityGraph
 from memgraph.store.index.importance import importance
-from memgraph.store.protocol import Owner
+from memgraph.store.user import UserStore
 
 MOST_SUGGESTIONS = 8
 ALIKE = 70  # of 100, which lets a slip or two into a name: "Sao Palo"
@@ -45,20 +44,17 @@ class Graph(BaseModel):
     """Others that it may mean."""
 
 
-def graph(
-    services: Services, owner: Owner, name: str, as_of: datetime | None, scope: str | None
-) -> Graph:
+def graph(user: UserStore, name: str, as_of: datetime | None, scope: str | None) -> Graph:
     """The whole graph, from which the page picks what to draw.
 
     Args:
-        services: The tenant's services.
-        owner: Whose graph.
+        user: Whose graph.
         name: What was typed to centre the picture. It may be empty.
         as_of: Facts that began later are left out, and `ended` is judged at this time.
         scope: Leaves out the facts of the other scopes.
     """
     moment = as_of or now()
-    with services.searcher.index(owner) as index:
+    with user.index() as index:
         facts = {
             record.id: record
             for record in index.shown().values()

@@ -6,7 +6,7 @@ from pydantic import BaseModel
 
 from memgraph.core.records import Record
 from memgraph.core.results import Usage
-from memgraph.memory.services import Services
+from memgraph.store.tenant import TenantStore
 
 
 class FailedJobs(BaseModel):
@@ -33,9 +33,9 @@ class Queue(BaseModel):
     """The user who has cost the most tokens is first."""
 
 
-def queue(services: Services, user_id: str | None) -> Queue:
+def queue(store: TenantStore, user_id: str | None) -> Queue:
     """For one user, or with `None` for all of the tenant's."""
-    overview, tenant = services.storage.overview, services.tenant
+    overview, tenant = store.storage.overview, store.tenant
     failures = [
         FailedJobs(**failure._asdict(), retry_at=_time(failure.due))
         for failure in overview.failures(tenant, user_id)

@@ -5,8 +5,7 @@ from pydantic import BaseModel, Field
 from memgraph.core import fields
 from memgraph.core.kinds import KINDS
 from memgraph.core.records import Record, now
-from memgraph.memory.services import Services
-from memgraph.store.protocol import Owner
+from memgraph.store.user import UserStore
 
 
 class Standing(BaseModel):
@@ -22,10 +21,10 @@ class Standing(BaseModel):
     """What rests on the word of an assistant, a tool or a document."""
 
 
-def standing(services: Services, owner: Owner, scope: str | None) -> Standing:
+def standing(user: UserStore, scope: str | None) -> Standing:
     """What holds in that scope, or with `None` in any scope."""
     found, moment = Standing(), now()
-    with services.searcher.index(owner) as index:
+    with user.index() as index:
         for record in index.by_importance():
             if record.is_current(moment) and record.applies_in(scope) and _stands(record):
                 _part_for(record, found).append(record.model_copy(deep=True))

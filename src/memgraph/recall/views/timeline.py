@@ -7,9 +7,8 @@ from datetime import date
 from pydantic import BaseModel
 
 from memgraph.core.records import Record
-from memgraph.memory.services import Services
 from memgraph.store.overview import Day, Place, Slice
-from memgraph.store.protocol import Owner
+from memgraph.store.user import UserStore
 
 PAGE = 50
 
@@ -26,9 +25,9 @@ class Timeline(BaseModel):
     """Where the neighbouring pages start, if there are any."""
 
 
-def timeline(services: Services, of: Slice, start: Place | None, month: str | None) -> Timeline:
+def timeline(user: UserStore, of: Slice, start: Place | None, month: str | None) -> Timeline:
     """The page that starts at that place, or else at the end of that month, or else at the end."""
-    overview = services.storage.overview
+    overview = user.storage.overview
     days = overview.days(of)
     if month and not start:
         start = _end_of(month, days)
@@ -42,7 +41,7 @@ def timeline(services: Services, of: Slice, start: Place | None, month: str | No
         months[_month(day)] += day.records
     return Timeline(
         records=records,
-        hidden=_hidden(services, Owner(of.tenant, of.user_id), records),
+        hidden=_hidden(user, records),
         months=months,
         earlier=earlier_places[0] if earlier_places else None,
         later=later_places[-1] if later_places else None,
@@ -60,9 +59,9 @@ def _end_of(month: str, days: list[Day]) -> Place:
     return Place(max(times, default=before_everything), after_every_arrival)
 
 
-def _hidden(services: Services, owner: Owner, records: list[Record]) -> list[str]:
-    if not services.storage.records.open_requests(*owner):  # which spares loading the index
+def _hidden(user: UserStore, records: list[Record]) -> list[str]:
+    if not user.has_open_requests():  # which spares loading the index
         return []
     subjects = [record for record in records if record.kind != "forget_request"]
-    with services.searcher.index(owner) as index:
+    with user.index() as index:
         return [record.id for record in subjects if index.is_hidden(record)]

@@ -14,12 +14,13 @@ from memgraph.core.kinds import HALF_LIVES, KINDS
 from memgraph.core.records import ENDINGS, OVERTURNED, Filter, Record, labels, now
 from memgraph.core.text.hashes import digest
 from memgraph.core.text.passages import passages
+from memgraph.models.closeness import Vectors
 from memgraph.store.index.entities import EntityGraph
 from memgraph.store.index.importance import importance
 from memgraph.store.index.recent import Posting, Recent
 from memgraph.store.index.timeline import Mask, Timeline
 from memgraph.store.index.vectors import VectorIndex
-from memgraph.store.protocol import Owner, Storage, Vectors, Version
+from memgraph.store.protocol import Owner, Storage, Version
 
 # Estimates in bytes, with Python's overhead.
 INDEX_BYTES, PASSAGE_BYTES, MEMORY_BYTES = 20_000, 400, 3000

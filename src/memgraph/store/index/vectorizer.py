@@ -9,8 +9,9 @@ from memgraph.core.errors import EmbedderMismatchError, ModelError
 from memgraph.core.records import file_subject
 from memgraph.core.results import Report
 from memgraph.core.text.passages import sentences
+from memgraph.models.closeness import Vectors
 from memgraph.models.embedder import Embedder, unit
-from memgraph.store.protocol import Owner, Passage, Storage, Vectors
+from memgraph.store.protocol import Owner, Passage, Storage
 
 BATCH = 256
 INLINE_BATCHES = 8  # of a larger backlog, a reader leaves the rest to the worker

@@ -10,9 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from memgraph.core.errors import EmbedderMismatchError
+from memgraph.models.closeness import Vectors
 from memgraph.models.embedder import unit
 from memgraph.store.index.timeline import Mask
-from memgraph.store.protocol import Numbers, Vectors
+from memgraph.store.protocol import Numbers
 
 SAMPLE = 256  # sentences, from which a query's usual cosine is estimated
 USUAL_SPREAD = 0.1  # of cosines, as a share of the room above their mean

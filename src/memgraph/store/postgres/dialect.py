@@ -10,8 +10,9 @@ import numpy as np
 import psycopg
 from pgvector import HalfVector
 
+from memgraph.models.closeness import Vectors
 from memgraph.store import encoding
-from memgraph.store.protocol import Numbers, Vectors
+from memgraph.store.protocol import Numbers
 from memgraph.store.sql.database import Row
 
 

@@ -8,7 +8,7 @@ from memgraph.core.errors import StoreError
 from memgraph.store.postgres.dialect import Connection
 from memgraph.store.sql.refiling import refile
 from memgraph.store.sql.settling import settle_requests
-from memgraph.store.sql.tables import FORMAT, FORMAT_1, FORMAT_2
+from memgraph.store.sql.tables import FORMAT, FORMAT_1, FORMAT_2, FORMAT_3
 
 _LOCK = int.from_bytes(b"mgph")
 
@@ -50,6 +50,7 @@ def _add_readings(raw: psycopg.Connection[Any]) -> None:
 
 
 def _keep_selections(raw: psycopg.Connection[Any]) -> None:
+    raw.execute(FORMAT_3.format(owner='TEXT COLLATE "C"', clustered="").encode())
     settle_requests(Connection(raw))
 
 

@@ -9,7 +9,8 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any, Protocol
 
-from memgraph.store.protocol import Numbers, Vectors
+from memgraph.models.closeness import Vectors
+from memgraph.store.protocol import Numbers
 
 Key = Any  # stands for one tenant's user, and leads the key of each of their rows
 Row = tuple[Any, ...]

@@ -2,8 +2,9 @@
 
 from collections.abc import Collection, Sequence
 
+from memgraph.models.closeness import Vectors
 from memgraph.store import encoding
-from memgraph.store.protocol import Delta, Entry, Numbers, Owner, Passage, Vectors, Version
+from memgraph.store.protocol import Delta, Entry, Numbers, Owner, Passage, Version
 from memgraph.store.sql import jobs, owners, rows
 from memgraph.store.sql.database import Database, Key, Sql
 

@@ -179,6 +179,16 @@ def restart(sql: Sql, key: Key, stretch: Stretch) -> None:
     enqueue(sql, key, "extract", stretch.session_id, passages)
 
 
+def take(sql: Sql, key: Key, stretch: Stretch) -> None:
+    """Move a session's job past a stretch that somebody else reads. Its worker loses the lease."""
+    values = {"key": key, "session": stretch.session_id or "", "last": stretch.last}
+    own = "WHERE owner = :key AND kind = 'extract' AND session_id = :session"
+    move = f"UPDATE jobs SET {_FREE}, cursor = :last, attempts = 0, error = NULL"
+    if not sql.run(f"{move} {own} AND cursor = :cursor", cursor=stretch.cursor, **values):
+        raise StaleWriteError("This talk has been read meanwhile.")
+    sql.run(f"DELETE FROM jobs {own} AND cursor = :last AND last <= :last", **values)
+
+
 def interrupt(sql: Sql, key: Key, session_id: str) -> None:
     """Take back the lease on a session's job, so that its work in flight cannot commit."""
     query = f"UPDATE jobs SET {_FREE} WHERE owner = :key AND session_id = :session"

@@ -5,31 +5,39 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from pydantic import TypeAdapter
 
 from memgraph.core.results import Refusal
-from memgraph.store.protocol import Reading, Stretch
+from memgraph.store.protocol import Reading, Seen, Stretch
 from memgraph.store.sql.database import Key, Sql
 
 _REFUSALS = TypeAdapter(list[Refusal])
+_SEEN = TypeAdapter[Seen | None](Seen | None)
 
 
 def get(sql: Sql, key: Key, id: str) -> list[Reading]:
     found = sql.all(
-        "SELECT segment, outcome, made_by, refused FROM readings "
+        "SELECT segment, outcome, made_by, refused, seen FROM readings "
         "WHERE owner = :key AND id = :id ORDER BY segment",
         key=key,
         id=id,
     )
     return [
-        Reading(id, segment, outcome, made_by, _REFUSALS.validate_json(refused))
-        for segment, outcome, made_by, refused in found
+        Reading(
+            id,
+            segment,
+            outcome,
+            made_by,
+            _REFUSALS.validate_json(refused),
+            _SEEN.validate_json(seen or "null"),
+        )
+        for segment, outcome, made_by, refused, seen in found
     ]
 
 
 def save(sql: Sql, key: Key, readings: Iterable[Reading]) -> None:
     sql.many(
-        "INSERT INTO readings VALUES (:key, :id, :segment, :outcome, :made_by, :refused) "
+        "INSERT INTO readings VALUES (:key, :id, :segment, :outcome, :made_by, :refused, :seen) "
         "ON CONFLICT (owner, id, segment) DO UPDATE SET outcome = excluded.outcome, "
-        "made_by = excluded.made_by, refused = excluded.refused",
-        (own._asdict() | {"key": key, "refused": _encoded(own.refused)} for own in readings),
+        "made_by = excluded.made_by, refused = excluded.refused, seen = excluded.seen",
+        (_row(key, reading) for reading in readings),
     )
 
 
@@ -73,6 +81,11 @@ def erase(
         changed,
     )
     sql.run("DELETE FROM readings WHERE owner = :key AND id = ANY(:ids)", key=key, ids=list(gone))
+
+
+def _row(key: Key, reading: Reading) -> dict[str, object]:
+    seen = reading.seen.model_dump_json() if reading.seen else None
+    return reading._asdict() | {"key": key, "refused": _encoded(reading.refused), "seen": seen}
 
 
 def _encoded(refused: Sequence[Refusal]) -> str:

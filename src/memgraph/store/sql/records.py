@@ -27,6 +27,8 @@ class SqlRecords:
                 raise StaleWriteError("The memories changed during this write. Try it again.")
             if changes.progress:
                 jobs.advance(sql, changes.progress)
+            for stretch in changes.taken:
+                jobs.take(sql, key, stretch)
             admitted = _never_erased(sql, owner, indexed)
             stored = rows.insert(sql, key, version.seq, admitted, partial(_job_for, changes))
             rows.update(sql, key, version.seq, changes.updated)

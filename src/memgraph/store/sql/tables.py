@@ -138,3 +138,8 @@ ALTER TABLE records ADD COLUMN scope TEXT;
 CREATE INDEX records_by_time ON records (owner, at, number);
 CREATE INDEX open_forget_requests ON records (owner) WHERE kind = 'forget_request' AND ends IS NULL
 """
+
+FORMAT_3 = """
+-- JSON, on a segment's first message: where it ended, and the memories shown with it.
+ALTER TABLE readings ADD COLUMN seen TEXT
+"""

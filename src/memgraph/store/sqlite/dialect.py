@@ -9,8 +9,9 @@ from typing import Any
 
 import numpy as np
 
+from memgraph.models.closeness import Vectors
 from memgraph.store import encoding
-from memgraph.store.protocol import Numbers, Vectors
+from memgraph.store.protocol import Numbers
 from memgraph.store.sql.database import Row
 
 _LAST_PASSAGE = 2**32 - 1  # a keyword row's id has the passage in its low half; see `_rowid`

@@ -7,7 +7,7 @@ from sqlite_utils import Migrations
 
 from memgraph.store.sql.refiling import refile
 from memgraph.store.sql.settling import settle_requests
-from memgraph.store.sql.tables import FORMAT_1, FORMAT_2
+from memgraph.store.sql.tables import FORMAT_1, FORMAT_2, FORMAT_3
 from memgraph.store.sqlite.dialect import Connection
 
 migrations = Migrations("memgraph")
@@ -44,6 +44,8 @@ def add_readings(db: Tables) -> None:
 
 @migrations()
 def keep_selections(db: Tables) -> None:
+    for statement in FORMAT_3.format(owner="INTEGER", clustered="WITHOUT ROWID").split(";"):
+        db.execute(statement)
     settle_requests(Connection(db.conn))
 
 

@@ -15,11 +15,10 @@ from memgraph.core.language import fold, words
 from memgraph.core.records import Record
 from memgraph.core.text.hashes import digest
 from memgraph.core.text.similarity import topic
-from memgraph.memory.services import Services
-from memgraph.models.closeness import Scale
+from memgraph.models.closeness import Scale, Vectors
 from memgraph.store.index.entities import USER
 from memgraph.store.index.user_index import UserIndex
-from memgraph.store.protocol import Owner, Vectors
+from memgraph.store.user import UserStore
 from memgraph.write.proposals.pairs import Pair, Review, predicate_key
 
 # Both keep the work for one new memory the same, however large the memory grows.
@@ -34,27 +33,25 @@ class Embedded(NamedTuple):
     closeness: Scale  # of a cosine between two of this model's vectors
 
 
-def embed(services: Services, owner: Owner, records: list[Record]) -> Embedded | None:
+def embed(user: UserStore, records: list[Record]) -> Embedded | None:
     """The records' vectors, or `None` in an outage, when words alone have to do."""
-    embedder = services.vectorizer.embedder
+    embedder = user.vectorizer.embedder
     try:
-        services.vectorizer.catch_up(owner)
+        user.catch_up_vectors()
         return Embedded(embedder.documents([record.text for record in records]), embedder.scale())
     except ModelError:
         return None
 
 
-def find_pairs(
-    services: Services, owner: Owner, memories: list[Record], review: Review
-) -> tuple[int, list[Pair]]:
+def find_pairs(user: UserStore, memories: list[Record], review: Review) -> tuple[int, list[Pair]]:
     """The version of the user's memories, and the pairs to decide on.
 
     Each new memory is also paired with the new ones before it, which are not stored yet.
     """
     merging = [memory for memory in memories if memory.kind in MERGING]
-    embedded = embed(services, owner, merging) if merging else None
+    embedded = embed(user, merging) if merging else None
     pairs = []
-    with services.searcher.index(owner) as index:
+    with user.index() as index:
         for position, new in enumerate(merging):
             found = [*_named(index, new, review), *_by_words(index, new), *merging[:position]]
             about = topic(new.text)

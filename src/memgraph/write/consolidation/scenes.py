@@ -8,14 +8,11 @@ from memgraph.core.records import Record, close
 from memgraph.core.results import Usage
 from memgraph.core.text.passages import PASSAGE
 from memgraph.core.text.safety import one_line
-from memgraph.core.text.similarity import support
-from memgraph.memory.services import Services
-from memgraph.store.protocol import Owner
+from memgraph.store.user import UserStore
 from memgraph.write.consolidation.matching import embed
 from memgraph.write.extraction.recollection import has_room
-from memgraph.write.guards import probe
-from memgraph.write.guards.structural import FAITHFUL
 from memgraph.write.proposals.pairs import Theme
+from memgraph.write.readers.careful import CarefulReader
 
 SAME_THEME = 0.5  # the closeness at which an episode continues a scene
 CANDIDATES = 5  # the very closest may be full, or hidden
@@ -30,13 +27,16 @@ class Summary(BaseModel):
 
 
 def file_episode(
-    services: Services, episode: Record, theme: Theme | None, usage: Usage
+    user: UserStore,
+    reader: CarefulReader | None,
+    episode: Record,
+    theme: Theme | None,
+    usage: Usage,
 ) -> tuple[list[Record], list[Record]]:
     """The scene's new version, and the version that it closes.
 
     `theme` is the extraction call's choice. Without one, the closest scene is rewritten by a call.
     """
-    owner = Owner(services.tenant, episode.user_id)
     scene = Record(
         kind="scene",
         text=episode.text[:PASSAGE],
@@ -46,29 +46,29 @@ def file_episode(
         sources=[episode.id],
         made_by=episode.made_by,
     )
-    previous = _named(services, owner, theme) if theme else _closest(services, owner, episode)
+    previous = _named(user, theme) if theme else _closest(user, episode)
     if not previous:
         return [scene], []
     if theme and theme.summary:
         scene.text = one_line(theme.summary)[:LONGEST]
     else:
-        scene.text = _summarise(services, previous, episode, usage)
-        scene.made_by = services.chat.signature("scene") if services.chat else None
+        scene.text = _summarise(reader, previous, episode, usage)
+        scene.made_by = reader.chat.signature("scene") if reader else None
     scene.sources = [*previous.sources, episode.id]
     scene.timestamp = max(previous.timestamp, episode.timestamp)
     close(previous, scene.timestamp, scene, "revised")
     return [scene], [previous]
 
 
-def _named(services: Services, owner: Owner, theme: Theme) -> Record | None:
-    found = services.storage.records.get(owner, [theme.scene]) if theme.scene else []
+def _named(user: UserStore, theme: Theme) -> Record | None:
+    found = user.get([theme.scene]) if theme.scene else []
     return next(filter(has_room, found), None)
 
 
-def _closest(services: Services, owner: Owner, episode: Record) -> Record | None:
-    if not (embedded := embed(services, owner, [episode])):
+def _closest(user: UserStore, episode: Record) -> Record | None:
+    if not (embedded := embed(user, [episode])):
         return None
-    with services.searcher.index(owner) as index:
+    with user.index() as index:
         scenes = index.peers(episode, ["scene"])
         nearest = index.nearest(embedded.vectors[0], scenes, CANDIDATES, current=True)
         for number, cosine in nearest.items():
@@ -79,18 +79,17 @@ def _closest(services: Services, owner: Owner, episode: Record) -> Record | None
     return None
 
 
-def _summarise(services: Services, scene: Record, episode: Record, usage: Usage) -> str:
+def _summarise(reader: CarefulReader | None, scene: Record, episode: Record, usage: Usage) -> str:
     """The model's summary of the two, or else both texts, which the next summary will cover."""
     joined = f"{scene.text} {episode.text}"
-    if not services.chat:
+    if not reader:
         return _ending(joined)
     data = {"summary": _for_prompt(scene), "episode": _for_prompt(episode)}
     try:
-        reply = services.chat.ask("scene", data, Summary, usage)
+        reply = reader.chat.ask("scene", data, Summary, usage)
     except ModelError:
         return _ending(joined)
-    trusted = probe.known_choice(services).guards == "structural"
-    if reply.summary.strip() and (trusted or support(reply.summary, joined) >= FAITHFUL):
+    if reply.summary.strip() and reader.may_retell(reply.summary, joined):
         return one_line(f"{reply.title}: {reply.summary}")[:PASSAGE]
     return _ending(joined)
 

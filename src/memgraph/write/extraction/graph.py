@@ -4,7 +4,6 @@ import time
 from typing import Literal
 
 from langgraph.graph import END, START, StateGraph
-from pydantic import BaseModel
 from typing_extensions import TypedDict
 
 from memgraph.core import schemas
@@ -12,142 +11,122 @@ from memgraph.core.errors import ModelError
 from memgraph.core.kinds import KINDS, Guards
 from memgraph.core.records import Record
 from memgraph.core.results import Usage
-from memgraph.memory.services import Services
-from memgraph.models.chat import Chat
+from memgraph.models.graph import Context, Graph, add_nodes
 from memgraph.models.replies import TruncatedError
-from memgraph.models.runtime import Context, Runtime, add_nodes, services_of
-from memgraph.store.protocol import Owner
 from memgraph.write import hiding
-from memgraph.write.extraction import guidance, recollection, rereading, segments
-from memgraph.write.extraction.grounding import Grounding, Refused
-from memgraph.write.guards import probe
+from memgraph.write.extraction import recollection, replaying, rereading, segments
+from memgraph.write.extraction.grounding import Refused
+from memgraph.write.extraction.segments import SegmentError
 from memgraph.write.proposals.pairs import Review
-from memgraph.write.proposals.replies import Extraction, PlainExtraction, ScopedExtraction
+from memgraph.write.proposals.replies import Extraction
 from memgraph.write.proposals.turns import Turn, messages
 from memgraph.write.proposals.versions import Versions
+from memgraph.write.writer import Writer
 
-Outcome = Literal["open", "small_talk", "nothing_worth_keeping", "extracted"]
-
-
-class SegmentError(ModelError):
-    """The model failed on the segment that ends at passage `last`, which can be set aside."""
-
-    def __init__(self, cause: ModelError, last: int) -> None:
-        super().__init__(str(cause))
-        self.cause, self.last = cause, last
+Outcome = Literal["open", "small_talk", "nothing_worth_keeping", "extracted", "declined"]
 
 
 class Input(TypedDict, total=False):
     user_id: str
     session_id: str | None
-    cursor: int  # passages up to this one have been read
-    until: int  # and those after this one are not to be
-    flushed: int  # a segment must end at this passage; left out, the session has ended
+    replay: str  # a message's id: read its segment again, beside the memories shown then
+    window: segments.Window  # by default the whole session, of which the first segment is read
 
 
-class State(Input, total=False):
-    earlier: list[Turn]
+class Output(TypedDict, total=False):
     segment: list[Turn]
     last: bool  # nothing waits behind this segment
-    resume_at: float  # when an open segment will have been idle long enough
-    guards: Guards
+    resume_at: float | None  # when an open segment will have been idle long enough
     known: list[Record]  # the memories that the model is shown, numbered from 1
     themes: list[Record]  # and the scenes
-    reply: Extraction | None  # None: it was cut off
     new: list[Record]
     review: Review
     refused: list[Refused]
     outcome: Outcome
+    made_by: str | None
     usage: Usage
 
 
-def reader(services: Services, scope: str | None = None) -> Chat:
-    """The model, with its prompt and what the application adds to that.
-
-    One that has failed the probe is not asked for changes and dates, since neither would be taken.
-    """
-    chat = services.require_chat("Extraction")
-    if services.settings.guards == "auto" and probe.known_choice(services).guards == "strict":
-        chat = chat.plain()
-    scoped = scope is not None and chat.explains("extract", "changes")
-    return chat.guided("extract", guidance.text(chat.prompts, services.settings, scoped))
+class State(Input, Output, total=False):
+    earlier: list[Turn]
+    guards: Guards
+    reply: Extraction | None  # None: it was cut off
 
 
-def segment(state: State, runtime: Runtime) -> State:
+def segment(state: State, writer: Writer) -> State:
     """Find where the next segment ends."""
-    services = services_of(runtime)
-    services.catalogue.declare()
-    if lack := services.catalogue.lack():
+    user, catalogue = writer.store.user(state.get("user_id")), writer.store.catalogue
+    catalogue.declare()
+    if lack := catalogue.lack():
         raise lack
-    owner, session = Owner(services.tenant, state["user_id"]), state.get("session_id")
-    cursor, until = state.get("cursor", 0), state.get("until")
-    reads_requests = bool(services.chat) and reader(services).explains("extract", "forget")
-    waiting = segments.waiting(services, owner, session, cursor, until, reads_requests)
-    nothing = State(segment=[], last=True, new=[], review=Review(), refused=[], usage=Usage())
+    nothing = State(
+        segment=[], last=True, resume_at=None, known=[], themes=[], new=[], review=Review(),
+        refused=[], outcome="open", made_by=None, usage=Usage(),
+    )  # fmt: skip
+    if id := state.get("replay"):
+        turns, known, themes = replaying.as_it_was(user, id)
+        earlier = segments.before(user, turns[0])
+        return nothing | State(segment=turns, earlier=earlier, known=known, themes=themes)
+
+    session = state.get("session_id")
+    cursor, until, flushed = state.get("window") or segments.whole(user, session)
+    reads_requests = (
+        bool(writer.chat) and writer.reader(writer.choice().guards or "structural").sees_memory
+    )
+    waiting = segments.waiting(user, session, cursor, until, reads_requests)
     if not waiting:
         return nothing
-    idle_at = waiting[-1].recorded_at.timestamp() + services.settings.idle_seconds
+    idle_at = waiting[-1].recorded_at.timestamp() + user.settings.idle_seconds
     idle = idle_at <= time.time() or segments.asked_to_forget(waiting)
-    flushed = state.get("flushed", waiting[-1].number)
-    end = segments.find_end(waiting, flushed, idle, segments.topics(services, owner, waiting))
+    end = segments.find_end(waiting, flushed, idle, segments.topics(user, waiting))
     if end is None:
-        return nothing | State(outcome="open", resume_at=idle_at)
+        return nothing | State(resume_at=idle_at)
     more_may_wait = end < len(waiting) or len(waiting) >= segments.WINDOW
-    return nothing | State(
-        segment=waiting[:end],
-        earlier=segments.before(services, owner, waiting[0]),
-        last=not more_may_wait,
-    )
+    earlier = segments.before(user, waiting[0])
+    return nothing | State(segment=waiting[:end], earlier=earlier, last=not more_may_wait)
 
 
-def triage(state: State, runtime: Runtime) -> State:
+def triage(state: State, writer: Writer) -> State:
     """Small talk costs no call."""
     if segments.worth_reading(state["earlier"], state["segment"]):
         return {}
-    outdated = rereading.outdated(services_of(runtime), state["user_id"], state["segment"])
+    outdated = rereading.outdated(writer.store.user(state["user_id"]), state["segment"])
     return {"outcome": "small_talk", "review": Review(outdated=outdated)}
 
 
-def vet(state: State, runtime: Runtime) -> State:
-    """Choose the guards. A model that is new to this store takes the probe."""
+def vet(state: State, writer: Writer) -> State:
+    """Choose the reader. A model that is new to this store takes the probe."""
     try:
-        return {"guards": probe.choose(services_of(runtime))}
+        return {"guards": writer.choose()}
     except ModelError as error:
         raise SegmentError(error, state["segment"][-1].number) from error
 
 
-def recollect(state: State, runtime: Runtime) -> State:
-    """Choose the memories that the model is shown, unless its prompt knows nothing of them."""
-    services = services_of(runtime)
-    if not reader(services).explains("extract", "known"):
+def recollect(state: State, writer: Writer) -> State:
+    """Choose the memories that the model is shown."""
+    if not writer.reader(state["guards"]).sees_memory:
         return {"known": [], "themes": []}
-    owner = Owner(services.tenant, state["user_id"])
-    known, themes = recollection.recollect(services, owner, state["segment"])
+    if state.get("replay"):
+        return {}
+    known, themes = recollection.recollect(writer.store.user(state["user_id"]), state["segment"])
     return {"known": known, "themes": themes}
 
 
-def extract(state: State, runtime: Runtime) -> State:
+def extract(state: State, writer: Writer) -> State:
     """The one call that reads the segment."""
-    services, turns = services_of(runtime), state["segment"]
-    chat = reader(services, turns[0].scope)
+    turns = state["segment"]
     shown = recollection.for_prompt(state["known"], state["themes"])
     data = segments.for_prompt(shown, state["earlier"], turns)
-    if chat.explains("extract", "language") and (name := segments.language_name(turns)):
-        data = {"language": name} | data
-    most = segments.most_items(turns) if state["guards"] == "strict" else {}
-    schema = guidance.reply_type(_built_in_reply(chat, turns[0].scope), services.settings)
     try:
-        reply = chat.ask("extract", data, schema, state["usage"], most)
+        reply = writer.reader(state["guards"]).read(data, turns, state["usage"])
     except ModelError as error:
         if isinstance(error, TruncatedError) and _can_shrink(state):
             return {"reply": None, "usage": state["usage"]}
         raise SegmentError(error, turns[-1].number) from error
-    # One type for the nodes that follow, which still tells a null from a field that was left out.
-    given = Extraction.model_validate(reply.model_dump(exclude_unset=True, by_alias=True))
-    return {"reply": given, "usage": state["usage"]}
+    return {"reply": reply, "usage": state["usage"]}
 
 
-def shrink(state: State) -> State:
+def shrink(state: State, writer: Writer) -> State:
     """That was too much for the model. What is cut from the segment starts the next one."""
     readable = _readable_positions(state["segment"])
     if len(readable) > 1:
@@ -158,33 +137,34 @@ def shrink(state: State) -> State:
     return {"earlier": [], "themes": [], "known": state["known"][dropped:]}
 
 
-def verify(state: State, runtime: Runtime) -> State:
+def verify(state: State, writer: Writer) -> State:
     """Keep what the guards let through."""
-    services, user_id = services_of(runtime), state["user_id"]
-    grounding = Grounding(
-        user_id=user_id,
+    user, turns = writer.store.user(state["user_id"]), state["segment"]
+    reader = writer.reader(state["guards"])
+    grounding = reader.grounding(
+        user_id=user.id,
         earlier=messages(state["earlier"]),
-        messages=messages(state["segment"]),
+        messages=messages(turns),
         known=state["known"],
         themes=state["themes"],
-        settled=rereading.settled(services, user_id, state["segment"]),
-        strict=state["guards"] == "strict",
-        schemas=schemas.by_kind(services.settings.schemas),
-        versions=Versions(services.searcher.shown(Owner(services.tenant, user_id))),
+        settled=rereading.settled(user, turns),
+        schemas=schemas.by_kind(user.settings.schemas),
+        versions=Versions(user.shown()),
     )
     grounding.take(state["reply"] or Extraction(memories=[]))
-    grounding.review.outdated = rereading.outdated(services, user_id, state["segment"])
-    chat = reader(services, state["segment"][0].scope)
-    made_by = chat.signature("extract")
+    grounding.review.outdated = rereading.outdated(user, turns)
+    made_by = reader.signature(turns[0].scope)
     for memory in grounding.memories:
         memory.made_by = made_by
-    grounding.memories[:0] = _plain_requests(services, user_id, state["segment"])
+    # Plain requests that `add` has not stored, since an agent was to erase them, or it died.
+    grounding.memories[:0] = hiding.unstored(user, user.get([turn.id for turn in messages(turns)]))
     only_retold = all(KINDS[memory.kind].retells for memory in grounding.memories)
     return {
         "new": grounding.memories,
         "review": grounding.review,
         "refused": grounding.refused,
         "outcome": "nothing_worth_keeping" if only_retold else "extracted",
+        "made_by": made_by,
     }
 
 
@@ -193,25 +173,11 @@ def after_segment(state: State) -> str:
 
 
 def after_triage(state: State) -> str:
-    return END if state.get("outcome") == "small_talk" else "vet"
+    return END if state["outcome"] == "small_talk" else "vet"
 
 
 def after_extract(state: State) -> str:
     return "verify" if state["reply"] else "shrink"
-
-
-def _built_in_reply(chat: Chat, scope: str | None) -> type[BaseModel]:
-    """The model is asked only for what its prompt explains."""
-    if not chat.explains("extract", "changes"):
-        return PlainExtraction
-    return ScopedExtraction if scope else Extraction
-
-
-def _plain_requests(services: Services, user_id: str, turns: list[Turn]) -> list[Record]:
-    """Those that `add` has not stored, since an agent was to erase them, or the process died."""
-    owner = Owner(services.tenant, user_id)
-    said = services.storage.records.get(owner, [turn.id for turn in messages(turns)])
-    return hiding.unstored(services, owner, said)
 
 
 def _can_shrink(state: State) -> bool:
@@ -223,12 +189,13 @@ def _readable_positions(turns: list[Turn]) -> list[int]:
     return [position for position, turn in enumerate(turns) if turn.readable]
 
 
-builder = StateGraph(State, Context, input_schema=Input)
-add_nodes(builder, segment, triage, vet, recollect, extract, shrink, verify)
-builder.add_edge(START, "segment")
-builder.add_conditional_edges("segment", after_segment, ["triage", END])
-builder.add_conditional_edges("triage", after_triage, ["vet", END])
-builder.add_edge("vet", "recollect").add_edge("recollect", "extract")
-builder.add_conditional_edges("extract", after_extract, ["verify", "shrink"])
-builder.add_edge("shrink", "extract").add_edge("verify", END)
-graph = builder.compile(checkpointer=False, name="extraction")
+def build(writer: Writer) -> Graph:
+    builder = StateGraph(State, Context, input_schema=Input, output_schema=Output)
+    add_nodes(builder, writer, segment, triage, vet, recollect, extract, shrink, verify)
+    builder.add_edge(START, "segment")
+    builder.add_conditional_edges("segment", after_segment, ["triage", END])
+    builder.add_conditional_edges("triage", after_triage, ["vet", END])
+    builder.add_edge("vet", "recollect").add_edge("recollect", "extract")
+    builder.add_conditional_edges("extract", after_extract, ["verify", "shrink"])
+    builder.add_edge("shrink", "extract").add_edge("verify", END)
+    return builder.compile(name="extraction")

@@ -16,17 +16,17 @@ from memgraph.core.text.dates import Period
 from memgraph.core.text.safety import one_line
 from memgraph.core.text.similarity import find_quote, overlap, support
 from memgraph.models.numbering import by_number
+from memgraph.models.replies import Evidence
 from memgraph.store.index.entities import USER, entity_key
 from memgraph.write.extraction import filling, scoping, timing
 from memgraph.write.guards import structural
-from memgraph.write.guards.lexical.items import Talk, with_denial
+from memgraph.write.guards.lexical.items import Talk
 from memgraph.write.guards.structural import FAITHFUL, LONGEST_MEMORY, Backing, UnsupportedError
 from memgraph.write.proposals.pairs import Link, Review, Theme, predicate_key
 from memgraph.write.proposals.replies import (
     Entity,
     Entry,
     Episode,
-    Evidence,
     Extraction,
     Forget,
     Item,
@@ -49,7 +49,7 @@ class Refused(BaseModel):
     reason: str
 
 
-class _Triple(NamedTuple):
+class Triple(NamedTuple):
     subject: str | None = None
     predicate: str | None = None
     object: str | None = None
@@ -69,7 +69,6 @@ class Grounding:
     known: list[Record]
     themes: list[Record]
     settled: list[Record]  # made from these messages before, and put right by the user
-    strict: bool
     schemas: Mapping[str, Schema]  # by kind
     versions: Versions  # what is stored of those kinds; only a working copy is changed
     memories: list[Record] = field(default_factory=list)
@@ -121,9 +120,7 @@ class Grounding:
     def _take_item(self, item: Item, entities: list[dict[str, Any]]) -> None:
         text = one_line(item.text)
         backing = structural.back(item, text, self.messages, self.user_id)
-        if self.strict:
-            self._talk.check_item(text, backing)
-        self._check_not_settled(backing)
+        self._check_item(text, backing)
 
         turn = backing.main.turn
         triple = self._triple(item, text, turn)
@@ -135,7 +132,7 @@ class Grounding:
             category=(item.category or "knowledge") if kind == "fact" else None,
             confidence=_confidence(item, backing),
             claimed_by=backing.claimed_by,
-            pinned=bool(item.pinned) and not backing.claimed_by,
+            pinned=self._must_not_be_missed(item, text) and not backing.claimed_by,
             **self._credit(backing),
             **triple._asdict(),
             **timing.times(kind, period, turn.timestamp),
@@ -151,36 +148,33 @@ class Grounding:
         if item.was_compared:
             self._link(item, memory, backing)
 
-    def _triple(self, item: Item, text: str, turn: Turn) -> _Triple:
+    def _check_item(self, text: str, backing: Backing) -> None:
+        self._check_not_settled(backing)
+
+    def _must_not_be_missed(self, item: Item, text: str) -> bool:
+        return bool(item.pinned)
+
+    def _triple(self, item: Item, text: str, turn: Turn) -> Triple:
         if not (item.triple and all(words(part) for part in item.triple)):
-            return _Triple()
+            return Triple()
         subject, predicate, value = (one_line(part)[:LONGEST_TAG] for part in item.triple)
         predicate = predicate_key(predicate)
-        if self.strict:
-            if not self._talk.bears_out(subject, predicate, value, text):
-                return _Triple()
-            predicate = with_denial(predicate, value, text)
         if entity_key(subject) == USER and turn.role == "user":
             subject = turn.name or USER
-        return _Triple(subject, predicate, value)
+        return Triple(subject, predicate, value)
 
     def _dated(self, item: Item, text: str, backing: Backing) -> tuple[str, Period | None]:
-        """Its text and its days: the model's if it is trusted with dates, or else code's."""
+        """Its text and its days: the model's if it has worked them out, or else code's."""
         today = backing.main.turn.timestamp.date()
-        if item.was_dated and not self.strict:
+        if item.was_dated:
             return text, timing.from_days(item.days, today)
         if not (found := timing.from_words(item, backing.main)):
             return text, None
         period, phrase = found
         return timing.with_the_date(text, period, phrase, today), period
 
-    def _kind(self, item: Item, triple: _Triple, period: Period | None, turn: Turn) -> str:
-        kind = timing.settled_kind(item.kind or "fact", period, turn.timestamp.date())
-        # A weak model calls a home or a job a passing state, which would then expire.
-        lasts = triple.predicate in ANY.predicate_cues and not period
-        if self.strict and kind == "state" and lasts:
-            return "fact"
-        return kind
+    def _kind(self, item: Item, triple: Triple, period: Period | None, turn: Turn) -> str:
+        return timing.settled_kind(item.kind or "fact", period, turn.timestamp.date())
 
     def _link(self, item: Item, memory: Record, backing: Backing) -> None:
         """Note what the model said that the memory does to those that it was shown."""
@@ -197,8 +191,7 @@ class Grounding:
     def _remainder(self, still_true: str | None, old: Record) -> str | None:
         """What remains of an order will be obeyed, so no model may add to it."""
         remainder = one_line(still_true or "")[:LONGEST_MEMORY]
-        held_to_its_words = self.strict or KINDS[old.kind].order
-        if held_to_its_words and support(remainder, old.text) < FAITHFUL:
+        if KINDS[old.kind].order and support(remainder, old.text) < FAITHFUL:
             return None
         return remainder or None
 
@@ -218,11 +211,14 @@ class Grounding:
         record.quotes = filling.spanning(backing.quotes)
         filling.fill(record, schema, stated, said=stated)  # enough to find it by its key
         base = self.versions.base(record)
-        if self.strict and not base:
-            self._talk.check_names(str(stated[name]) for name in key_fields(schema))
+        if not base:
+            self._check_key([str(stated[name]) for name in key_fields(schema)])
         filling.fill(record, schema, filling.validated(schema, stated, base), said=stated)
         self.versions.place(record)  # a later entry of this reply may update it
         self.memories.append(record)
+
+    def _check_key(self, values: list[str]) -> None:
+        """Those of a new record. A capable model may spell a key otherwise than the talk does."""
 
     def _take_request(self, request: Forget) -> None:
         quotes = structural.locate(request.evidence, self.messages)
@@ -230,8 +226,6 @@ class Grounding:
         backing = Backing(quotes, asking, asking.claimant)
         structural.check_order(asking.words, backing, self.messages)
         self._check_not_settled(backing)
-        if self.strict and not ANY.asks_to_forget.search(fold(asking.turn.text)):
-            raise UnsupportedError("its words do not ask to forget")
 
         numbers = dict.fromkeys(request.ids or ())
         named = [record for n in numbers if (record := by_number(self.known, n))]
@@ -259,8 +253,6 @@ class Grounding:
     def _take_episode(self, episode: Episode, entities: list[dict[str, Any]]) -> None:
         plot = one_line(episode.plot)
         structural.check_size(plot, LONGEST_PLOT)
-        if self.strict:
-            self._talk.check(plot, self._talk.text)
         tags = self._tags(episode, plot, entities)
         closest = max(self.messages, key=lambda turn: support(plot, turn.text))
         quotes = {closest.id: closest.text[:LONGEST_MEMORY]}
@@ -277,23 +269,14 @@ class Grounding:
                 **self._origin(self.messages),
             )
         )
-        if episode.chose_a_theme and not self.strict:
+        if episode.chose_a_theme:
             scene = by_number(self.themes, episode.continues)
             scene_id = scene.id if scene else None
             self.review.theme = Theme(scene=scene_id, summary=episode.theme_summary)
 
     def _tags(self, episode: Episode, plot: str, entities: list[dict[str, Any]]) -> dict[str, Any]:
-        """The episode's details. Under the strict guards, one that the talk lacks is left out."""
         title, where = one_line(episode.title), episode.where or ""
         left_open = one_line(episode.open or "")[:LONGEST_MEMORY]
-        if self.strict:
-            talk = self._talk.text
-            if not support(title, f"{plot} {talk}"):
-                title = ""
-            if not support(where, talk):
-                where = ""
-            if support(left_open, talk) < FAITHFUL:
-                left_open = ""
         people = [t.name or t.role for t in self.messages if t.role in ("user", "assistant")]
         people += [entity["name"] for entity in entities if entity["type"] == "person"]
         tags = {

@@ -10,11 +10,11 @@ from memgraph.core.errors import ModelError
 from memgraph.core.kinds import KINDS, OUTDATED_READING
 from memgraph.core.records import OVERTURNED, Record
 from memgraph.core.text.similarity import topic
-from memgraph.memory.services import Services
+from memgraph.models.closeness import Vectors
 from memgraph.models.embedder import unit
 from memgraph.store.index.importance import importance
 from memgraph.store.index.user_index import UserIndex
-from memgraph.store.protocol import Owner, Vectors
+from memgraph.store.user import UserStore
 from memgraph.write.proposals.turns import Turn
 
 KNOWN_TOKENS = 2500  # about 80 memories
@@ -26,23 +26,21 @@ MOST_EPISODES = 40  # then a theme goes on in a new scene
 LAPSED = timedelta(days=30)  # a plan may be reported done, or moved, this long after its day
 
 
-def recollect(
-    services: Services, owner: Owner, segment: list[Turn]
-) -> tuple[list[Record], list[Record]]:
+def recollect(user: UserStore, segment: list[Turn]) -> tuple[list[Record], list[Record]]:
     """The memories and the scenes that the segment may bear on, each oldest first."""
     said, scope = segment[0].timestamp, segment[0].scope
-    with services.searcher.index(owner) as index:
+    with user.index() as index:
         records = {n: record for n, record in index.shown().items() if _can_change(record, scope)}
     known = {n: record for n, record in records.items() if _bears_on(record, said)}
     scenes = [n for n, record in records.items() if record.kind == "scene" and has_room(record)]
-    count = services.settings.token_counter
+    count = user.settings.token_counter
     costs = {n: count(record.text) + ENTRY_TOKENS for n, record in known.items()}
     if sum(costs.values()) <= KNOWN_TOKENS and len(scenes) <= MOST_THEMES:
         return _oldest_first(records, known), _oldest_first(records, scenes)
 
     spoken = [turn for turn in segment if turn.readable and turn.role == "user"] or segment[:1]
-    vectors = _vectors(services, owner, spoken)
-    with services.searcher.index(owner) as index:
+    vectors = _vectors(user, spoken)
+    with user.index() as index:
         near = _neighbours(index, list(known), spoken, vectors)
         near_scenes = _neighbours(index, scenes, spoken, vectors)
     # The most important come first, then the closest, and the newest take any room that is left.
@@ -107,14 +105,12 @@ def _fitting(numbers: list[int], costs: Mapping[int, int], budget: float) -> lis
     return chosen
 
 
-def _vectors(services: Services, owner: Owner, turns: list[Turn]) -> list[Vectors]:
+def _vectors(user: UserStore, turns: list[Turn]) -> list[Vectors]:
     """A vector for each sentence. In an outage, words alone have to do."""
     try:
-        services.vectorizer.catch_up(owner)
-        model = services.vectorizer.model()
+        stored = user.vectors([turn.number for turn in turns])
     except ModelError:
         return []
-    stored = services.storage.index.vectors(owner, model, [turn.number for turn in turns])
     return [row for number in sorted(stored) for row in unit(stored[number])]
 
 

@@ -11,8 +11,7 @@ from collections.abc import Collection, Iterable
 from memgraph.core.kinds import KINDS, OUTDATED_READING
 from memgraph.core.records import ENDINGS, Record
 from memgraph.core.text.similarity import overlap
-from memgraph.memory.services import Services
-from memgraph.store.protocol import Owner
+from memgraph.store.user import UserStore
 from memgraph.write.proposals.turns import Turn
 
 
@@ -51,10 +50,10 @@ def replaceable(records: Collection[Record], read_again: Collection[str]) -> lis
     return [own for own in chosen.values() if not own.valid_until or own.superseded_by in chosen]
 
 
-def outdated(services: Services, user_id: str, segment: list[Turn]) -> list[str]:
+def outdated(user: UserStore, segment: list[Turn]) -> list[str]:
     """The ids of the marked memories that this segment's new reading replaces."""
     replaced, found = {turn.id for turn in segment}, []
-    for record in services.searcher.memories(Owner(services.tenant, user_id)):
+    for record in user.memories():
         began_here = record.sources and record.sources[0] in replaced
         if began_here and record.details.get(OUTDATED_READING):
             replaced.add(record.id)  # a scene goes with its first episode
@@ -62,10 +61,10 @@ def outdated(services: Services, user_id: str, segment: list[Turn]) -> list[str]
     return found
 
 
-def settled(services: Services, user_id: str, segment: list[Turn]) -> list[Record]:
+def settled(user: UserStore, segment: list[Turn]) -> list[Record]:
     """The memories from these messages that a new reading must leave as the user left them."""
     ids = {turn.id for turn in segment}
-    memories = services.searcher.memories(Owner(services.tenant, user_id))
+    memories = user.memories()
     return [record for record in _settled(memories) if not ids.isdisjoint(record.quotes)]
 
 

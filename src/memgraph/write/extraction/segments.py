@@ -4,16 +4,16 @@ from collections.abc import Callable, Mapping
 from datetime import timedelta
 from functools import cache
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
-from memgraph.core.errors import ModelError
-from memgraph.core.language import ANY, fold, language_of, words
-from memgraph.core.language.spelling import is_unspaced
+from memgraph.core.errors import ModelError, NotFoundError
+from memgraph.core.language import ANY, fold
 from memgraph.core.text.similarity import substantial
-from memgraph.memory.services import Services
+from memgraph.models.closeness import Vectors
 from memgraph.models.embedder import unit
-from memgraph.store.protocol import Owner, Vectors
+from memgraph.store.user import UserStore
 from memgraph.write.proposals.turns import Turn, answers, messages, turns
 
 # A segment ends at any of these, so that one call has one stretch of talk to read.
@@ -26,35 +26,56 @@ SHORTEST_TOPIC = 6  # turns, so that talk that wanders does not cost a call for 
 TURNS_AFTER = 2  # that have to show a new topic: the user's, and the reply
 WINDOW = 400  # passages read at once; most of a long tool output is passed over
 EARLIER = 2  # passages before a segment that are shown with it
-TELLING_SHARE = 0.125  # of a text's words that are its language's commonest
 
-# For the cap on a weak model's lists.
-MOST_ITEMS = 60
-LETTERS_AN_ITEM = 14  # at the least
-LETTERS_A_CHARACTER = 5  # of a script without spaces, in which three characters can be a fact
+
+class Window(NamedTuple):
+    """The passages of a session that are to be read."""
+
+    cursor: int  # those up to this one have been read
+    until: int  # and those after this one are not to be
+    flushed: int  # a segment must end at this one
+
+
+class SegmentError(ModelError):
+    """The model failed on the segment that ends at passage `last`, which can be set aside."""
+
+    def __init__(self, cause: ModelError, last: int) -> None:
+        super().__init__(str(cause))
+        self.cause, self.last = cause, last
+
+
+def whole(user: UserStore, session_id: str | None) -> Window:
+    """All of a session that has ended."""
+    with user.index() as index:
+        end = index.timeline.size - 1
+    if not end:
+        raise NotFoundError(f"This store has no user {user.id!r}.", "user_id")
+    if not (last := user.storage.records.conversation(user.owner, session_id, end, -1)):
+        where = f"in the session {session_id!r}" if session_id else "outside a session"
+        raise NotFoundError(f"This user has no messages {where}.", "session_id")
+    return Window(0, last[0].number, last[0].number)
 
 
 def waiting(
-    services: Services,
-    owner: Owner,
+    user: UserStore,
     session_id: str | None,
     cursor: int,
-    until: int | None,
+    until: int,
     reads_requests: bool = False,
 ) -> list[Turn]:
     """The session's next passages after the cursor, less their hidden words."""
-    found = services.storage.records.conversation(owner, session_id, cursor, WINDOW)
-    due = [passage for passage in found if until is None or passage.number <= until]
-    with services.searcher.index(owner) as index:
+    found = user.storage.records.conversation(user.owner, session_id, cursor, WINDOW)
+    due = [passage for passage in found if passage.number <= until]
+    with user.index() as index:
         veil = index.veil_for_reading() if reads_requests else index.veil
-    return turns(due, services.settings.trusted_tools, veil)
+    return turns(due, user.settings.trusted_tools, veil)
 
 
-def before(services: Services, owner: Owner, first: Turn) -> list[Turn]:
+def before(user: UserStore, first: Turn) -> list[Turn]:
     """What led up to a segment, unless a pause or a change of scope lies between."""
-    read = services.storage.records.conversation
-    passages = read(owner, first.session_id, first.number - 1, -EARLIER)
-    found = turns(passages, services.settings.trusted_tools, services.searcher.veil(owner))
+    read = user.storage.records.conversation
+    passages = read(user.owner, first.session_id, first.number - 1, -EARLIER)
+    found = turns(passages, user.settings.trusted_tools, user.veil())
     return [turn for turn in found if not _are_apart(turn, first)]
 
 
@@ -69,21 +90,6 @@ def for_prompt(
         "messages": [{"n": n, **turn.for_prompt()} for n, turn in enumerate(messages(segment), 1)],
     }
     return {key: value for key, value in data.items() if value}
-
-
-def most_items(segment: list[Turn]) -> dict[str, int]:
-    """The most that so much text could hold, for a model that might repeat itself for ever."""
-    letters = sum(_letters(word) for word in words(_text_of(segment)))
-    most = min(MOST_ITEMS, 1 + letters // LETTERS_AN_ITEM)
-    return {"memories": most, "entities": most}
-
-
-def language_name(segment: list[Turn]) -> str | None:
-    """For a prompt that asks for it, where enough of the words leave no doubt."""
-    text = _text_of(segment)
-    language, said = language_of(text), words(text)
-    telling = [word for word in said if word in language.stop_words]
-    return language.name if len(telling) >= TELLING_SHARE * len(said) else None
 
 
 def asked_to_forget(waiting: list[Turn]) -> bool:
@@ -121,14 +127,12 @@ def find_end(
     return None
 
 
-def topics(services: Services, owner: Owner, waiting: list[Turn]) -> Callable[[int], bool]:
+def topics(user: UserStore, waiting: list[Turn]) -> Callable[[int], bool]:
     """Tells whether the topic changes at a position, from the vectors that search needs anyway."""
 
     @cache  # and not read at all for a segment that is too short to ask
     def vectors() -> dict[int, Vectors]:
-        services.vectorizer.catch_up(owner)
-        numbers = [turn.number for turn in waiting]
-        return services.storage.index.vectors(owner, services.vectorizer.model(), numbers)
+        return user.vectors([turn.number for turn in waiting])
 
     def centre(side: list[Turn]) -> Vectors:
         sentences = np.concatenate([unit(vectors()[turn.number]) for turn in side])
@@ -142,7 +146,7 @@ def topics(services: Services, owner: Owner, waiting: list[Turn]) -> Callable[[i
             return False
         try:
             old_topic, new_topic = unit(np.stack([centre(before), centre(after)]))
-            closeness = services.vectorizer.embedder.scale()
+            closeness = user.vectorizer.embedder.scale()
         except (ModelError, KeyError):  # without vectors, pauses and size still end segments
             return False
         return bool(closeness(old_topic @ new_topic) < NEW_TOPIC)
@@ -168,11 +172,3 @@ def _can_prompt_a_reading(turn: Turn) -> bool:
 
 def _are_apart(before: Turn, after: Turn) -> bool:
     return abs(after.timestamp - before.timestamp) > PAUSE or before.scope != after.scope
-
-
-def _text_of(segment: list[Turn]) -> str:
-    return " ".join(turn.text for turn in segment if turn.readable)
-
-
-def _letters(word: str) -> int:
-    return len(word) * LETTERS_A_CHARACTER if is_unspaced(word) else len(word)

@@ -11,7 +11,8 @@ from memgraph.core.language import ANY, fold, words
 from memgraph.core.records import Record
 from memgraph.core.text.similarity import find_quote, support
 from memgraph.models.numbering import cited_first
-from memgraph.write.proposals.replies import Entry, Evidence, Item
+from memgraph.models.replies import Evidence
+from memgraph.write.proposals.replies import Entry, Item
 from memgraph.write.proposals.turns import Turn
 
 LONGEST_MEMORY = 600  # characters, so that a memory is one passage

@@ -7,9 +7,9 @@ from pydantic import BaseModel, Field
 from memgraph.core.errors import ModelError, NotFoundError
 from memgraph.core.records import Record, close, new_id, now
 from memgraph.core.results import Usage
-from memgraph.memory.services import Services
-from memgraph.models import single_call
-from memgraph.store.protocol import Changes, Job, Owner, Progress
+from memgraph.models.chat import Chat
+from memgraph.store.protocol import Changes, Job, Progress
+from memgraph.store.user import UserStore
 from memgraph.write.learning import cases, skills
 
 NEIGHBOURS = 20  # the closest cases, which are weighed for a new one's cluster
@@ -24,11 +24,11 @@ class Review(BaseModel):
     quality: float = Field(ge=0, le=1)
 
 
-def revise(services: Services, owner: Owner, id: str, outcome: object, feedback: object) -> Record:
+def revise(user: UserStore, id: str, outcome: object, feedback: object) -> Record:
     """Feedback makes a new version of the case, whichever version the id names."""
 
     def plan() -> Changes:
-        known = [record for record in services.searcher.memories(owner) if record.kind == "case"]
+        known = [record for record in user.memories() if record.kind == "case"]
         task = next((case.details["task"] for case in known if case.id == id), None)
         if task is None:
             raise NotFoundError(
@@ -37,14 +37,14 @@ def revise(services: Services, owner: Owner, id: str, outcome: object, feedback:
         *_, latest = (case for case in known if case.details["task"] == task)
         return _revision(latest, cases.graded(latest, outcome, feedback))
 
-    _, (revised,) = services.change(owner, plan)
+    _, (revised,) = user.change(plan)
     return revised
 
 
-def learn(services: Services, job: Job) -> None:
+def learn(user: UserStore, chat: Chat | None, job: Job) -> None:
     """Take the job's next case: have its feedback weighed, or else update its skill."""
-    services.vectorizer.catch_up(job.owner)
-    with services.searcher.index(job.owner) as index:
+    user.catch_up_vectors()
+    with user.index() as index:
         version = index.version.memories
         waiting = {
             number: record
@@ -55,17 +55,17 @@ def learn(services: Services, job: Job) -> None:
     case, usage, fault = waiting.get(number), Usage(), None
     if case is None:
         changes = Changes()
-    elif case.details.get("unreviewed") and services.chat:
+    elif case.details.get("unreviewed") and chat:
         # The revision is a new case, which this job comes to in its turn.
-        review = single_call.ask(services, "case", cases.for_prompt(case), Review, usage)
+        review = chat.ask("case", cases.for_prompt(case), Review, usage)
         changes = _revision(case, cases.graded(case, review.outcome, None, review.quality))
     else:
-        changes, fault = _update_skill(services, job.owner, case, usage)
+        changes, fault = _update_skill(user, chat, case, usage)
     changes.based_on, changes.tally = version, dict(usage)
     # After a fault the skill is stored in plain words, and the job stays queued to word it again.
     if not fault:
         changes.progress = Progress(job, number, done=len(waiting) <= 1 and not changes.follow_up)
-    services.storage.records.commit(job.owner, changes)
+    user.commit(changes)
     if fault:
         raise fault
 
@@ -80,11 +80,11 @@ def _revision(old: Record, new: Record) -> Changes:
     return Changes(added=[new], updated=[closed], follow_up="learn")
 
 
-def _cluster(services: Services, owner: Owner, case: Record) -> tuple[list[Record], list[Record]]:
+def _cluster(user: UserStore, case: Record) -> tuple[list[Record], list[Record]]:
     """The cases of its kind of task, oldest first, and the skills that they have made so far."""
-    embedder = services.vectorizer.embedder
+    embedder = user.vectorizer.embedder
     vector, closeness = embedder.documents([case.details["intent"]])[0], embedder.scale()
-    with services.searcher.index(owner) as index:
+    with user.index() as index:
         found = index.nearest(
             vector, index.peers(case, ["case"]) & ~index.hidden, NEIGHBOURS, current=True
         )
@@ -118,10 +118,10 @@ def _shared_tools(case: Record, other: Record) -> float:
 
 
 def _update_skill(
-    services: Services, owner: Owner, case: Record, usage: Usage
+    user: UserStore, chat: Chat | None, case: Record, usage: Usage
 ) -> tuple[Changes, ModelError | None]:
     """The skill's next version, if it needs one, and the model's fault, if it could not word it."""
-    cluster, earlier = _cluster(services, owner, case)
+    cluster, earlier = _cluster(user, case)
     if not (earlier or skills.enough(cluster)):
         return Changes(), None
     previous = earlier[-1].details if earlier else {}
@@ -131,9 +131,9 @@ def _update_skill(
     # The model is asked again only when the route or the pitfalls have changed.
     if previous.get("basis") == plain:
         wording, basis = {name: previous[name] for name in plain}, plain
-    elif services.chat and not skills.worn_out(cluster):
+    elif chat and not skills.worn_out(cluster):
         try:
-            wording, basis = skills.reword(services, cluster, outline, usage), plain
+            wording, basis = skills.reword(chat, cluster, outline, usage), plain
         except ModelError as error:
             fault = error
     same_cases = len(earlier) == 1 and earlier[0].sources == [member.id for member in cluster]
@@ -142,8 +142,8 @@ def _update_skill(
 
     skill = _next_version(case, cluster, earlier, wording)
     skill.details["basis"] = basis
-    if services.chat and basis:
-        skill.made_by = services.chat.signature("skill")
+    if chat and basis:
+        skill.made_by = chat.signature("skill")
     if skills.worn_out(cluster):
         close(skill, skill.timestamp, None, "retired")
     closed = [

@@ -14,8 +14,7 @@ from memgraph.core.results import Usage
 from memgraph.core.text.passages import condense
 from memgraph.core.text.safety import one_line
 from memgraph.core.text.similarity import support
-from memgraph.memory.services import Services
-from memgraph.models import single_call
+from memgraph.models.chat import Chat
 from memgraph.write.learning import cases
 
 # Fewer would make a skill of a coincidence.
@@ -110,14 +109,12 @@ def outline(cluster: list[Record]) -> Outline:
     )
 
 
-def reword(
-    services: Services, cluster: list[Record], plain: Outline, usage: Usage
-) -> dict[str, Any]:
+def reword(chat: Chat, cluster: list[Record], plain: Outline, usage: Usage) -> dict[str, Any]:
     """The model's wording, if it keeps to the tools used and the faults seen."""
     failures = [case for case in cluster if _failed(case)][-(SHOWN // 2) :]
     successes = _that_worked(cluster)[-(SHOWN - len(failures)) :]
     shown = [cases.for_prompt(case) for case in successes + failures]
-    reply = single_call.ask(services, "skill", {"cases": shown}, Wording, usage)
+    reply = chat.ask("skill", {"cases": shown}, Wording, usage)
 
     steps = " ".join(reply.steps)
     if not reply.steps or any(call.tool not in steps for call in plain.route):

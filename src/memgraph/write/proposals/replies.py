@@ -6,11 +6,11 @@ name and docstring go to the model in its schema, which is why most are explaine
 
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, Field, model_validator
+from pydantic import BaseModel, Field
 from pydantic.json_schema import SkipJsonSchema
 
 from memgraph.core.kinds import Category
-from memgraph.models.replies import Lenient
+from memgraph.models.replies import Evidence, Forgiving, Lenient
 
 How = Literal["repeats", "replaces", "ends", "fulfils", "doubts"]
 Triple = Annotated[list[str], Field(min_length=3, max_length=3)]
@@ -19,22 +19,6 @@ Triple = Annotated[list[str], Field(min_length=3, max_length=3)]
 def _at_most(count: int) -> Any:
     """A limit for the server to hold a rambling model to. A longer list is still read."""
     return Field(json_schema_extra={"maxItems": count})
-
-
-class _Forgiving(BaseModel):
-    """The schema asks for every field, but one that is missing is only a slip."""
-
-    @model_validator(mode="before")
-    @classmethod
-    def _fill(cls, data: Any) -> Any:
-        if not isinstance(data, dict):
-            return data
-        return {"n": None, "kind": None, "type": None} | data
-
-
-class Evidence(_Forgiving):
-    n: Annotated[int | None, Lenient]  # the number of the message
-    quote: str
 
 
 class Days(BaseModel):
@@ -48,7 +32,7 @@ class Change(BaseModel):
     still_true: Annotated[str | None, Lenient] = None
 
 
-class PlainItem(_Forgiving):
+class PlainItem(Forgiving):
     evidence: list[Evidence] = Field(json_schema_extra={"minItems": 1, "maxItems": 4})
     text: str
     kind: Annotated[Literal["fact", "event", "state", "foresight", "instruction"] | None, Lenient]
@@ -57,12 +41,12 @@ class PlainItem(_Forgiving):
     triple: Annotated[Triple | None, Lenient] = None
     confidence: Annotated[Annotated[float, Field(ge=0, le=1)] | None, Lenient] = None
     reported: Annotated[bool | None, Lenient] = None  # somebody else's words, passed on
+    pinned: Annotated[bool | None, Lenient] = None
 
 
 class Item(PlainItem):
     days: Annotated[Days | None, Lenient] = None
     importance: Annotated[Literal[1, 2, 3] | None, Lenient] = None
-    pinned: Annotated[bool | None, Lenient] = None
     changes: Annotated[Annotated[list[Change], _at_most(10)] | None, Lenient] = None
     personal: SkipJsonSchema[Annotated[bool | None, Lenient]] = None  # asked for only in a scope
 
@@ -95,7 +79,7 @@ class Entry(BaseModel):
     reported: Annotated[bool | None, Lenient] = None
 
 
-class Entity(_Forgiving):
+class Entity(Forgiving):
     name: str
     type: Annotated[
         Literal["person", "place", "organisation", "product", "animal", "other"] | None, Lenient

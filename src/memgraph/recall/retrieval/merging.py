@@ -8,9 +8,9 @@ from memgraph.core.text.cues import names
 from memgraph.core.text.similarity import topic
 from memgraph.recall import packing, rendering
 from memgraph.recall.packing import key
+from memgraph.recall.retrieval.state import Found, State
 from memgraph.recall.search import relevance
 from memgraph.recall.search.layers import LAYERS
-from memgraph.recall.state import Found, State
 
 # Sub-queries that follow from the question or its evidence may take this share between them.
 # Any others may be a good rewording or plain nonsense, and must cost little if they are nonsense.
@@ -37,7 +37,7 @@ def pack(state: State, count: packing.Counter) -> packing.Packed:
 
 def _drops_filler(state: State) -> bool:
     request = state["request"]
-    if request.k is not None or request.min_relevance == 0:  # the caller wants weak hits too
+    if request.k is not None or request.reach.min_relevance == 0:  # the caller wants weak hits too
         return False
     # Filler is known by its score, and scores run lower when a way of searching is missing.
     first_search = state["trace"].rounds[0].searches[0]

@@ -2,7 +2,7 @@
 
 import operator
 from collections.abc import Mapping
-from datetime import datetime
+from dataclasses import replace
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel
@@ -10,13 +10,12 @@ from typing_extensions import TypedDict
 
 from memgraph.core import intake
 from memgraph.core.kinds import Mode
-from memgraph.core.records import Filter, Hit
+from memgraph.core.records import Hit
 from memgraph.core.results import Recall, Search, Trace
-from memgraph.memory.services import Services
 from memgraph.models.replies import Lenient
 from memgraph.recall.options import Options, excluded
 from memgraph.recall.search.searcher import Reach
-from memgraph.store.protocol import Owner
+from memgraph.store.tenant import TenantStore
 
 
 class Input(TypedDict, total=False):
@@ -37,47 +36,36 @@ class Output(TypedDict):
     result: Recall
 
 
-class Request(Options):
+class Request(BaseModel):
     """A recall whose arguments have been checked."""
 
     query: str
-    user_id: str
-    # These two are parsed, where `Options` has them as JSON.
-    as_of: datetime | None  # type: ignore[assignment]
-    filter: Filter  # type: ignore[assignment]
+    reach: Reach
+    mode: Mode
+    k: int | None
+    max_tokens: int
 
     @classmethod
-    def parse(cls, given: Mapping[str, Any], services: Services) -> Self:
-        options = given.get("options") or {}
-        zone, catalogue = services.settings.timezone, services.catalogue
-        others = intake.several(options.get("also") or ())
-        # These need the settings or the store. Pydantic checks the rest.
-        checked = {
-            "query": services.screen.redact(intake.text(given.get("query"), "query")),
-            "user_id": intake.identifier(given.get("user_id"), "user_id"),
-            "mode": given.get("mode", "hybrid"),
-            "kinds": catalogue.kinds(options.get("kinds")),
-            "as_of": intake.up_to(options.get("as_of"), zone, "as_of"),
-            "filter": catalogue.checked(intake.record_filter(options.get("filter"), zone)),
-            "scope": intake.optional_identifier(options.get("scope"), "scope"),
-            "exclude": excluded(options.get("exclude") or ()),
-            "also": [intake.identifier(user, "also") for user in others],
-        }
-        with intake.validating("recall"):
-            return cls.model_validate({**options, **checked})
-
-    def reach(self, tenant: str) -> Reach:
-        """What its searches may see."""
-        owners = [Owner(tenant, user) for user in dict.fromkeys([self.user_id, *self.also])]
-        return Reach(
-            owners,
-            self.kinds,
-            self.as_of,
-            self.filter,
-            self.min_relevance,
-            self.exclude,
-            self.scope,
+    def parse(cls, given: Input, store: TenantStore) -> Self:
+        options = {**(given.get("options") or {}), "mode": given.get("mode", "hybrid")}
+        zone, catalogue = store.settings.timezone, store.catalogue
+        query = store.screen.redact(intake.text(given.get("query"), "query"))
+        user = store.user(given.get("user_id"))
+        others = [
+            intake.identifier(id, "also") for id in intake.several(options.pop("also", None) or ())
+        ]
+        # These need the settings or the store. `Options` checks the rest.
+        reach = Reach(
+            owners=list(dict.fromkeys([user.owner, *(store.user(id).owner for id in others)])),
+            kinds=catalogue.kinds(options.pop("kinds", None)),
+            as_of=intake.up_to(options.pop("as_of", None), zone, "as_of"),
+            where=catalogue.checked(intake.record_filter(options.pop("filter", None), zone)),
+            scope=intake.optional_identifier(options.pop("scope", None), "scope"),
+            exclude=excluded(options.pop("exclude", None) or ()),
         )
+        with intake.validating("recall"):
+            rest = dict(Options.model_validate(options))
+        return cls(query=query, reach=replace(reach, min_relevance=rest["min_relevance"]), **rest)
 
 
 # The chat model is sent this schema, and a docstring would be sent with it.
@@ -107,7 +95,7 @@ class Found(BaseModel):
     warnings: list[str]
 
 
-class State(Input, total=False):
+class State(TypedDict, total=False):
     request: Request
     hits: list[Hit]  # for the query as it stands
     found: Annotated[list[Found], operator.add]  # for each sub-query

@@ -1,4 +1,4 @@
-"""Chooses the guards for a chat model, by a short test whose result the store remembers."""
+"""Tells a capable chat model from a small one, by a short test whose result the store keeps."""
 
 from typing import NamedTuple
 
@@ -7,9 +7,9 @@ from pydantic import BaseModel, Field
 from memgraph.core.errors import ModelError, OutageError
 from memgraph.core.kinds import Guards
 from memgraph.core.results import Usage
-from memgraph.memory.services import Services
 from memgraph.models.chat import Chat
 from memgraph.models.replies import TruncatedError, UnreadableError
+from memgraph.store.protocol import Properties
 
 SLIPS_ALLOWED = 1  # even a good model has an off moment
 
@@ -48,13 +48,9 @@ class Answers(BaseModel):
     answers: list[_Answer] = Field(json_schema_extra={"maxItems": len(QUESTIONS)})
 
 
-def known_choice(services: Services) -> Choice:
-    """What applies, as far as that can be said without a call."""
-    if services.chat is None:
-        return Choice(None, "")
-    if services.settings.guards != "auto":
-        return Choice(services.settings.guards, "the `guards` setting says so")
-    right = services.storage.properties.get(_property_name(services.chat))
+def known_choice(chat: Chat, properties: Properties) -> Choice:
+    """What the model has earned, if it has taken the probe."""
+    right = properties.get(_property_name(chat))
     if right is None:
         return Choice(None, "the model will take a short probe before its first work")
     passed = right >= len(QUESTIONS) - SLIPS_ALLOWED
@@ -62,18 +58,16 @@ def known_choice(services: Services) -> Choice:
     return Choice("structural" if passed else "strict", reason)
 
 
-def choose(services: Services) -> Guards:
-    """The guards that apply, after the probe if the model has yet to take it."""
-    chat = services.require_chat("Choosing the guards")
-    with services.probing:
-        if known_choice(services).guards is None:
+def take(chat: Chat, properties: Properties) -> None:
+    """Unless it has. If the call fails, that says nothing of the model, which is asked again."""
+    with chat.probing:
+        if properties.get(_property_name(chat)) is None:
             try:
-                services.storage.properties.set(_property_name(chat), _score(chat))
+                properties.set(_property_name(chat), _score(chat))
             except OutageError:
                 raise
             except ModelError:
-                return "strict"  # the call failed, which says nothing of the model: ask again later
-    return known_choice(services).guards or "strict"
+                return
 
 
 def _score(chat: Chat) -> int:

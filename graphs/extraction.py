@@ -1,5 +1,0 @@
-"""The extraction graph that the library runs, for LangGraph Studio."""
-
-from memgraph.write.extraction.graph import graph
-
-__all__ = ["graph"]

@@ -1,0 +1,1 @@
+"""One turn of any host agent: what to put before its model."""

@@ -1,0 +1,78 @@
+"""Runs the graphs that write, for a job of the queue or for a caller's own memories."""
+
+from collections import Counter
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from memgraph.core import forks
+from memgraph.core.errors import MemgraphError, ModelError
+from memgraph.core.kinds import UNJUDGED, OnConflict
+from memgraph.core.records import Record
+from memgraph.models.chat import apart
+from memgraph.store.protocol import Changes, Job, Progress
+from memgraph.store.user import UserStore
+from memgraph.write.consolidation.state import Decision, Input
+from memgraph.write.ingestion import committing
+from memgraph.write.writer import Writer
+
+if TYPE_CHECKING:
+    from memgraph.models.graph import Graph
+
+
+@dataclass(frozen=True)
+class Ingester:
+    writer: Writer
+
+    # LangGraph is imported only once it is needed: most processes only add and recall.
+    @forks.lazy
+    def _ingestion(self) -> "Graph":
+        from memgraph.write.ingestion.graph import Leased, build
+
+        return build(self.writer, Leased)
+
+    @forks.lazy
+    def _consolidation(self) -> "Graph":
+        from memgraph.write.consolidation.graph import build
+
+        return build(self.writer)
+
+    def extract(self, job: Job) -> None:
+        """Read the session's next segment, or wait until it has ended."""
+        place = {"user_id": job.owner.user_id, "session_id": job.session_id}
+        apart(self._ingestion.invoke, place | {"job": job})
+
+    def judge(self, job: Job) -> None:
+        """Consolidate the next of the memories that were stored while the model was failing."""
+        user = self.writer.store.user(job.owner.user_id)
+        with user.index() as index:
+            waiting = {
+                number: record
+                for number, record in index.shown().items()
+                if number > job.cursor and UNJUDGED in record.details
+            }
+        if not waiting:
+            user.commit(Changes(progress=Progress(job, job.cursor)))
+            return
+        number = min(waiting)
+        record = waiting[number].model_copy(deep=True)
+        progress = Progress(job, number, done=len(waiting) == 1)
+        self.consolidate(user, record, record.details.pop(UNJUDGED), progress)
+
+    def consolidate(
+        self, user: UserStore, memory: Record, policy: OnConflict, progress: Progress | None = None
+    ) -> Record:
+        """Commit it, and return the record that stands for it."""
+        changes, attempts = Changes(progress=progress), 0
+        while True:
+            defer = attempts >= committing.JUDGE_ATTEMPTS
+            given = Input(user_id=user.id, new=[memory], on_conflict=policy, defer=defer)
+            decided: Decision = apart(self._consolidation.invoke, given)  # type: ignore[assignment]
+            if decided["model_error"] and decided["stored"]:  # its verdict goes on waiting
+                raise self._rest() or ModelError(decided["model_error"])
+            if committing.attempt(user, decided, policy, changes):
+                return decided["results"][0]
+            changes.tally = Counter(changes.tally) + Counter(dict(decided["cost"]))
+            attempts += 1
+
+    def _rest(self) -> MemgraphError | None:
+        return self.writer.chat.rest.cause() if self.writer.chat else None

@@ -1,0 +1,57 @@
+"""The reader for a capable model: it is shown memory, and decides what was meant."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+from pydantic import BaseModel
+
+from memgraph.core.kinds import Guards
+from memgraph.core.results import Usage
+from memgraph.core.settings import Settings
+from memgraph.models.chat import Chat
+from memgraph.write.consolidation.judging import Judge
+from memgraph.write.extraction import guidance
+from memgraph.write.extraction.grounding import Grounding
+from memgraph.write.proposals.replies import Extraction, ScopedExtraction
+from memgraph.write.proposals.turns import Turn
+
+
+@dataclass(frozen=True)
+class CarefulReader:
+    chat: Chat
+    settings: Settings
+
+    guards: ClassVar[Guards] = "structural"
+    prompt: ClassVar[str] = "extract"
+    sees_memory: ClassVar[bool] = True  # and so can say what has changed, or is to be forgotten
+    grounding: ClassVar[type[Grounding]] = Grounding
+    judge: ClassVar[Judge] = Judge()
+
+    def read(self, data: dict[str, object], turns: list[Turn], usage: Usage) -> Extraction:
+        reply = ScopedExtraction if turns[0].scope else Extraction
+        return self._ask(data, turns[0].scope, reply, usage, most={})
+
+    def signature(self, scope: str | None) -> str:
+        return self._guided(scope).signature(self.prompt)
+
+    def may_retell(self, retelling: str, source: str) -> bool:
+        return True
+
+    def _ask(
+        self,
+        data: dict[str, object],
+        scope: str | None,
+        built_in: type[BaseModel],
+        usage: Usage,
+        most: dict[str, int],
+    ) -> Extraction:
+        schema = guidance.reply_type(built_in, self.settings)
+        reply = self._guided(scope).ask(self.prompt, data, schema, usage, most)
+        # One type for all that follows, which still tells a null from a field that was left out.
+        return Extraction.model_validate(reply.model_dump(exclude_unset=True, by_alias=True))
+
+    def _guided(self, scope: str | None) -> Chat:
+        scoped = scope is not None and self.sees_memory
+        return self.chat.guided(
+            self.prompt, guidance.text(self.chat.prompts, self.settings, scoped)
+        )
