@@ -80,7 +80,7 @@ class Scripted(BaseChatModel):
         usual = {
             "extract": knows(),
             "judge": always("compatible"),
-            "probe": {"answers": []} if __import__("os").environ.get("WEAK") else passes,
+            "probe": passes,
         }
         super().__init__(script=usual | script)
 

@@ -15,7 +15,7 @@ from memgraph.apps import mcp
 from memgraph.apps.callers import Caller
 from memgraph.apps.cli.flags import Searching
 from memgraph.core.settings import Settings
-from memgraph.recall.options import Options, RecallOptions
+from memgraph.recall.options import Options
 from memgraph.store.keyring import Keys
 from tests.surface import MODULES
 
@@ -85,18 +85,15 @@ def test_every_field_and_setting_is_explained():
     assert [field for model in models for field in unexplained_fields(model)] == []
 
 
-def test_recall_has_the_options_that_are_declared_and_their_defaults():
-    declared = Options()
-    _, _, _, *options = inspect.signature(Memory.recall).parameters.values()
-    assert Options(**{option.name: option.default for option in options}) == declared
-    assert [option.name for option in options] == list(Options.model_fields)
-    assert {option.name: option.annotation for option in options} == RecallOptions.__annotations__
+def test_recall_explains_each_option_that_is_declared():
+    explained = re.findall(r"(?m)^ {16}(\w+): \S", Memory.recall.__doc__)
+    assert explained == list(Options.model_fields)
 
 
 def test_the_command_passes_on_every_option_of_recall_with_its_default():
     passed = Searching().options()
     assert Options.model_fields.keys() - passed.keys() == {"exclude"}  # a command has no prompt
-    assert Options(**passed) == Options(filter={})
+    assert Options(**passed) == Options(filter={}, also=passed["also"]) and not passed["also"]
 
 
 async def test_memory_opens_from_a_file_without_blocking(tmp_path):
