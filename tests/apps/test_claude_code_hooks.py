@@ -3,7 +3,6 @@ import os
 import re
 import socket
 import subprocess
-import sys
 
 import pytest
 from mcp import Client, StdioServerParameters
@@ -146,15 +145,6 @@ def test_a_hook_never_blocks_or_breaks_its_host(host):
     assert [host.fire("Stop", input=bad) for bad in ("", "[]", "{}", "\0")] == [""] * 4
     config.unlink()
     assert host.fire("SessionStart") == ""
-
-
-def test_a_hook_that_was_installed_as_a_shell_line_is_replaced(host):
-    line = "python -P -m memgraph.claude_code '/a home/.claude/memgraph' || true"
-    earlier = {"hooks": {"Stop": [{"hooks": [{"type": "command", "command": line}]}]}}
-    host.settings.write_text(json.dumps(earlier))
-    host.install("--url", "http://127.0.0.1:1")
-    (group,) = json.loads(host.settings.read_text())["hooks"]["Stop"]
-    assert [hook["command"] for hook in group["hooks"]] == [sys.executable]
 
 
 def test_broken_settings_are_left_alone(host):

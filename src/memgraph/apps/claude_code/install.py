@@ -93,8 +93,7 @@ def _python(module: str, *arguments: str) -> Json:
 
 
 def _is_ours(hook: Json) -> bool:
-    """Earlier versions wrote a shell line, all in `command`."""
-    return HOOK in hook.get("args", []) or HOOK in hook.get("command", "")
+    return HOOK in hook.get("args", [])
 
 
 def _read(path: Path) -> Json:
