@@ -68,10 +68,9 @@ async def round_trip(client, profile, **user):
     assert mistyped.is_error and "dry_run" in mistyped.content[0].text
     then = await call("memory_search", query="Where does Bia live?", as_of="2021-01-01")
     assert [hit["id"] for hit in then["hits"]] == [old["id"]]
-    assert (await call("memory_correct", id=new["id"], text="Bia lives in Recife."))[
-        "object"
-    ] == "Recife"
-    assert (await call("memory_forget", ids=[new["id"]]))["erased"] == {"fact": 2}
+    right = await call("memory_correct", id=new["id"], text="Bia lives in Recife.")
+    assert right["object"] == "Recife"
+    assert (await call("memory_forget", ids=[right["id"]]))["erased"] == {"fact": 2}
     gone = await client.call_tool("memory_get", {"id": new["id"]} | user)
     assert gone.is_error and "no memory with that id" in gone.content[0].text
 
