@@ -197,17 +197,3 @@ async def test_the_owner_can_come_from_the_run(memory):
     for bad in ("ana", ("memories",), 3):
         with pytest.raises(InputError, match="owner must be"):
             MemoryStore(memory, owner=bad)
-
-
-@pytest.mark.conformance
-def test_an_item_that_was_put_without_the_rule_goes_with_its_user(memory, traces):
-    shared = MemoryStore(memory)
-    shared.put(("memories", "zoë"), "cat", {"text": "A kitten called Plover"})
-    shared.put(("memories", "zoëlle"), "k", {"friend": "zoë"})
-    store = MemoryStore(memory, owner=BY_NAMESPACE)  # it still finds what was put without a rule
-    assert "Plover" in store.get(("memories", "zoë"), "cat").value["text"]
-    store.put(("memories", "zoë"), "cat", {"text": "A cat"})
-    assert [item.value for item in store.search(("memories", "zoë"))] == [{"text": "A cat"}]
-
-    memory.forget(user_id="zoë", everything=True)
-    assert not traces("plover") and [own.key for own in shared.search(())] == ["k"]

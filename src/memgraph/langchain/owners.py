@@ -1,14 +1,19 @@
 """Whose memory holds an item of a `MemoryStore`."""
 
+import json
+from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 
 from langgraph.runtime import get_runtime
 
 from memgraph.core import intake
 from memgraph.core.errors import InputError
+from memgraph.core.records import Record, close, now
+from memgraph.core.results import Counts
 from memgraph.langchain import host
-from memgraph.memory import Memory
+from memgraph.memory import Memory, internals
 
 USER = "{user_id}"
 
@@ -30,19 +35,52 @@ class Owners:
                 "owner",
             )
 
-    def of(self, namespace: Sequence[str]) -> list[str]:
-        """The owner of an item there, and then whoever had it before the store had its rule."""
+    def of(self, namespace: Sequence[str]) -> str:
         if self._from_run:
-            return [_user_of_the_run()]
+            return _user_of_the_run()
         named = self._user_in(namespace)
-        if named is None or named == self._usual:
-            return [self._usual]
-        return [named, self._usual]
+        return self._usual if named is None else named
 
     def under(self, prefix: Sequence[str]) -> list[str]:
         """All who may have an item whose namespace starts so."""
         stops_before_the_user = self._follows_rule(prefix) and self._user_in(prefix) is None
-        return self._memory.users() if stops_before_the_user else self.of(prefix)
+        return self._memory.users() if stops_before_the_user else [self.of(prefix)]
+
+    def hand_over(self) -> None:
+        """Move the items that were put without the rule, history and all, to their owners.
+
+        No migration of the store can do this, since only the application knows the rule. Copies
+        keep their ids and are made first, so a crash or a second process at it loses nothing.
+        """
+        if self._lead is None:
+            return
+        # They were screened when they were put, and today's filter must not cost them anything.
+        transfer = replace(internals.transfer(self._memory), admit=list)
+        moved = []
+        for owner, notes in self._misplaced().items():
+            theirs = internals.keyed_notes(self._memory, owner)
+            for note in notes:
+                note.user_id = owner
+                rival = theirs.get(note.details["key"])  # put under the rule, so it is what holds
+                if rival and rival.id != note.id and not note.valid_until:
+                    close(note, now(), None, "retired")
+            transfer.load(owner, notes, {}, Counts())
+            moved += [note.id for note in notes]
+        internals.keyed_notes(self._memory, self._usual).erase(moved)
+
+    def _misplaced(self) -> dict[str, list[Record]]:
+        """By their owner. What a request to forget hides stays under that request."""
+        notes = self._memory.list(
+            user_id=self._usual, kinds="note", include_ended=True, filter={"include_archived": True}
+        )
+        items = [note for note in notes if "key" in note.details]
+        misplaced = defaultdict(list)
+        for note in internals.agent_view(self._memory, self._usual, None).show(items):
+            *namespace, _ = json.loads(note.details["key"])  # format 1 redacted its `namespace`
+            with suppress(InputError):  # a label that can be no user's id
+                if (owner := intake.identifier(self.of(namespace), "user_id")) != self._usual:
+                    misplaced[owner].append(note)
+        return misplaced
 
     def _user_in(self, namespace: Sequence[str]) -> str | None:
         if self._lead is None or not self._follows_rule(namespace):

@@ -49,7 +49,8 @@ class MemoryStore(BaseStore):
         user_id: The owner of every item that `owner` gives to nobody else.
         owner: Where to find each item's owner. Either the start of a namespace, such as
             `("memories", "{user_id}")`, in which `"*"` stands for any label; or `"run"`, for the
-            `user_id` in the run's context or config, who then sees only their own items.
+            `user_id` in the run's context or config, who then sees only their own items. Items
+            that were put without a namespace's rule move to their owners at the store's first use.
         ttl: LangGraph's settings for expiry.
         exact: Keep values as they are given, secrets and all. With `False` they are redacted, with
             a warning. The text that is searched and shown to a model is redacted either way.
@@ -77,18 +78,25 @@ class MemoryStore(BaseStore):
     ) -> None:
         self._memory = memory
         self._owners = Owners(memory, user_id, owner)
+        self._handed_over = False
         self._exact = exact
         self.ttl_config = ttl
 
     def batch(self, ops: Iterable[Op]) -> list[Result]:
         """As in LangGraph's own stores, a batch's reads see none of its writes."""
+        if not self._handed_over:
+            self._owners.hand_over()
+            self._handed_over = True
         ops = list(ops)
         results = [self._read(op) for op in ops]
         deleted: defaultdict[str, list[str]] = defaultdict(list)  # ids, by their owner
         for op in ops:
             if isinstance(op, PutOp):
-                for owner, ids in self._put(op).items():
-                    deleted[owner] += ids
+                owner = self._owners.of(op.namespace)
+                if op.value is None:
+                    deleted[owner] += self._keyed_notes(owner).versions(_key(op.namespace, op.key))
+                else:
+                    self._save(owner, op, dict(op.value))
         for owner, ids in deleted.items():  # together, since an erasure rewrites the store
             self._keyed_notes(owner).erase(ids)
         return results
@@ -110,10 +118,7 @@ class MemoryStore(BaseStore):
         return internals.keyed_notes(self._memory, user_id)
 
     def _get(self, namespace: Namespace, name: str) -> Record | None:
-        for owner in self._owners.of(namespace):
-            if note := self._keyed_notes(owner).get(_key(namespace, name)):
-                return note
-        return None
+        return self._keyed_notes(self._owners.of(namespace)).get(_key(namespace, name))
 
     def _notes(self, prefix: Namespace) -> list[Record]:
         """Every item whose namespace starts so."""
@@ -123,14 +128,6 @@ class MemoryStore(BaseStore):
             owned = self._keyed_notes(owner).notes()
             notes += [note for note in owned if tag.items() <= note.metadata.items()]
         return notes
-
-    def _put(self, op: PutOp) -> dict[str, list[str]]:
-        """Return the ids of the notes that are to be erased, by their owner."""
-        owners = self._owners.of(op.namespace)
-        if op.value is not None:
-            self._save(owners.pop(0), op, dict(op.value))
-        key = _key(op.namespace, op.key)
-        return {owner: self._keyed_notes(owner).versions(key) for owner in reversed(owners)}
 
     def _save(self, owner: str, op: PutOp, given: dict[str, Any]) -> None:
         value = intake.json_object(given, "The item", LARGEST_ITEM)
