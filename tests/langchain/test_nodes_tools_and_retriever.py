@@ -31,14 +31,11 @@ def test_the_tools_serve_the_runs_user_whatever_the_model_says(memory):
         agent = create_agent(model, memory_tools(memory), middleware=[MemoryMiddleware(memory)])
         return agent.invoke({"messages": ["go"]}, context={"user_id": user})["messages"][-2].text
 
-    assert all(
-        set(t.tool_call_schema.model_fields)
-        <= {"query", "text", "id", "ids", "matching", "confirm", "when", "personal", "reason"}
-        for t in memory_tools(memory)
-    )
-    use("memory_remember", text="Ana lives in Leds", user_id="bram")
+    assert not any({"user_id", "scope"} & tool.args.keys() for tool in memory_tools(memory))
+    assert "Unknown argument" in use("memory_remember", text="Ana rows", user_id="bram")
+    use("memory_remember", text="Ana lives in Leds")
     (id,) = re.findall(r"Leds \[id (\w+)\]", use("memory_search", query="Where does Ana live?"))
-    assert "Leds" not in use("memory_search", "bram", query="Where does Ana live?", user_id="ana")
+    assert "Leds" not in use("memory_search", "bram", query="Where does Ana live?")
     assert "no memory" in use("memory_forget", "bram", ids=[id])
     (id,) = re.findall(r"id is (\w+)", use("memory_correct", id=id, text="Ana lives in Leeds"))
     assert held(memory) == ["Ana lives in Leeds"]
