@@ -49,7 +49,7 @@ def test_what_the_image_copies_builds_a_whole_wheel(tmp_path):
     subprocess.run(build, cwd=tmp_path, check=True, capture_output=True)
     with zipfile.ZipFile(*tmp_path.glob("dist/*.whl")) as wheel:
         shipped = set(wheel.namelist())
-    needed = ["prompts/extract.md", "plugins/openclaw/memory/index.js", "web/hub/index.html"]
+    needed = ["prompts/extract.md", "plugins/openclaw/memory/index.js", "apps/web/hub/index.html"]
     assert shipped >= {f"memgraph/{name}" for name in [*needed, "plugins/hermes/memgraph/turns.py"]}
 
     extras = shlex.split(instructions("RUN")[0])[-1].strip(".[]").split(",")
