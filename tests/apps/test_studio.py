@@ -16,7 +16,6 @@ from langgraph_sdk import get_sync_client
 
 from evals.postgres import free_port
 from graphs import draw
-from memgraph.recall.retrieval import graph as retrieval
 from tests.conftest import ROOT
 from tests.helpers import completion, eventually, loopback
 from tests.scripted import Scripted, item
@@ -87,7 +86,7 @@ def test_the_command_needs_no_clone(chat, tmp_path):
     ("name", "nodes", "form", "expected"),
     [
         ("extraction", {"segment", "triage", "extract", "verify"}, {}, "The user is vegetarian."),
-        ("ingestion", {"extraction", "consolidation"}, {}, "The user is vegetarian."),
+        ("ingestion", {"extraction", "consolidation", "commit"}, {}, "The user is vegetarian."),
         (
             "consolidation",
             {"match", "compare", "judge", "apply", "scene"},
@@ -100,6 +99,7 @@ def test_the_command_needs_no_clone(chat, tmp_path):
             {"query": "my pet", "mode": "agentic"},
             "Miso",
         ),
+        ("turn", {"brief", "orient", "recall"}, {"messages": ["What is my cat called?"]}, "Miso"),
     ],
 )
 def test_each_graph_is_drawn_described_and_run(studio, name, nodes, form, expected):
@@ -126,7 +126,7 @@ def test_guards_and_prompts_can_be_varied_for_one_run(studio):
 
     assert "The user breeds llamas." not in stored()
     assert "The user breeds llamas." in stored(guards="structural")
-    assert stored() != stored(prompts={"extract": "Only diets."})
+    assert stored() != stored(prompts={"extract_plain": "Only diets."})
 
 
 @pytest.mark.slow
@@ -149,7 +149,30 @@ def test_the_whole_way_can_pause_between_its_halves(studio):
     state["new"][0]["text"] = "The user eats no meat."
     studio.threads.update_state(thread, {"new": state["new"]}, as_node="extraction")
     done = studio.runs.wait(thread, "ingestion", input=None)
-    assert [record["text"] for record in done["added"]] == ["The user eats no meat."]
+    assert done["added"][0]["text"] == "The user eats no meat."
+
+
+@pytest.mark.slow
+def test_a_run_commits_when_asked_and_can_then_be_replayed(studio):
+    def known():
+        asked = {"user_id": "ana", "query": "vegetarian", "options": {"kinds": ["fact"]}}
+        return studio.runs.wait(None, "retrieval", input=asked)["result"]["hits"]
+
+    given, thread = (
+        {"user_id": "ana", "session_id": "2026-02-09"},
+        studio.threads.create()["thread_id"],
+    )
+    assert studio.runs.wait(None, "ingestion", input=given)["added"] and not known()
+    assert studio.runs.wait(thread, "ingestion", input=given | {"commit": "ask"})["__interrupt__"]
+    assert not known()
+    studio.runs.wait(thread, "ingestion", command={"resume": True})
+    (fact,) = known()
+    again = studio.runs.wait(
+        None, "extraction", input={"user_id": "ana", "replay": fact["sources"][0]}
+    )
+    assert [record["text"] for record in again["new"]] == [fact["text"]]
+    with pytest.raises(Exception, match="NotFoundError"):
+        studio.runs.wait(None, "turn", input={"user_id": "anna", "messages": ["Hello"]})
 
 
 @pytest.mark.slow
@@ -159,10 +182,9 @@ def test_a_pause_uses_up_no_time_limit(open_memory):
     )
     memory.add("My cat is called Miso", user_id="ana")
     memory.recall("cat", user_id="ana")  # loads the embedder
-    graph = retrieval.builder.compile(InMemorySaver(), interrupt_before=["check"])
+    graph = memory.graphs.retrieval.builder.compile(InMemorySaver(), interrupt_before=["check"])
     run = {
         "config": {"configurable": {"thread_id": "t"}},
-        "context": {"services": memory._services},
     }
     graph.invoke({"user_id": "ana", "query": "my cat", "mode": "agentic"}, **run)
     time.sleep(5)
@@ -182,4 +204,4 @@ def test_the_example_agent_runs_with_memory(studio):
 
 def test_the_diagrams_in_the_docs_are_current():
     page = draw.PAGE.read_text(encoding="utf-8")
-    assert page.count("<!-- graph: ") == 4 and draw.redrawn(page) == page
+    assert page.count("<!-- graph: ") == 5 and draw.redrawn(page) == page

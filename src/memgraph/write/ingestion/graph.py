@@ -12,7 +12,7 @@ from memgraph.core.errors import InputError, StaleWriteError
 from memgraph.core.records import Record
 from memgraph.core.results import Refusal
 from memgraph.models.graph import Context, Graph, add_nodes
-from memgraph.store.protocol import Changes, Job, Progress, Reading, Seen, Stretch
+from memgraph.store.protocol import Changes, Job, Progress, Reading, Seen, Stretch, Version
 from memgraph.store.user import UserStore
 from memgraph.write import adding
 from memgraph.write.consolidation import graph as consolidation
@@ -45,6 +45,7 @@ class Output(TypedDict, total=False):
 class State(Leased, extraction.Output, Decision, total=False):
     window: Window
     later: list[Window]  # the session's other stretches, which failures have set aside
+    began_at: Version  # of the store, as this segment was first read
     defer: bool
     attempts: int  # at committing this segment
     approved: list[str] | None  # the changes to which a person has said yes, in words
@@ -68,7 +69,7 @@ def take(state: State, writer: Writer) -> Command[Literal["extraction", "__end__
         windows = [Window(job.cursor, job.last, job.flushed)]
     else:
         windows = _windows(user, session, when)
-    return _go_on(windows, Output(added=[], updated=[]), State(commit=when))
+    return _go_on(user, windows, Output(added=[], updated=[]), State(commit=when))
 
 
 def approve(state: State, writer: Writer) -> State:
@@ -95,7 +96,9 @@ def commit(
         if job:
             resume_at = state["resume_at"]
             user.commit(Changes(progress=Progress(job, job.cursor, resume_at is None, resume_at)))
-        return _go_on(state["later"], state["done"])
+        return _go_on(user, state["later"], state["done"])
+    if not job and _was_erased_from(user, state["began_at"]):  # a job would have lost its lease
+        return _go_on(user, [window, *state["later"]], state["done"])
     try:
         policy = user.settings.on_conflict
         if state["commit"] != "never" and not committing.attempt(
@@ -110,13 +113,13 @@ def commit(
     except StaleWriteError:
         if job:
             raise
-        return _go_on([], state["done"])  # a worker has read it meanwhile, and goes on
+        return _go_on(user, [], state["done"])  # a worker has read it meanwhile, and goes on
     done = Output(
         added=state["done"]["added"] + state["added"],
         updated=state["done"]["updated"] + state["updated"],
     )
     rest = [] if job or state["last"] else [window._replace(cursor=state["segment"][-1].number)]
-    return _go_on(rest + state["later"], done)
+    return _go_on(user, rest + state["later"], done)
 
 
 def after_extraction(state: State) -> str:
@@ -133,14 +136,22 @@ def _windows(user: UserStore, session_id: str | None, when: When) -> list[Window
     return sorted(Window(stretch.cursor, stretch.last, stretch.last) for stretch in unread)
 
 
-def _go_on(windows: list[Window], done: Output, update: State | None = None) -> Command[Any]:
+def _go_on(
+    user: UserStore, windows: list[Window], done: Output, update: State | None = None
+) -> Command[Any]:
     """To the next segment, or else to the end."""
     if not windows:
         return Command(update=done, goto=END)
     fresh = State(
         window=windows[0], later=windows[1:], done=done, attempts=0, defer=False, approved=None
     )
+    fresh["began_at"] = user.storage.records.version(user.owner)
     return Command(update=fresh | (update or {}), goto="extraction")
+
+
+def _was_erased_from(user: UserStore, since: Version) -> bool:
+    version = user.storage.records.version(user.owner)
+    return version.epoch != since.epoch or version.seq < since.seq
 
 
 def _notes(state: State) -> Changes:
