@@ -12,7 +12,7 @@ $(VENV)/installed: pyproject.toml constraints.txt
 	touch $@
 
 demo: $(VENV)/installed
-	$(BIN)/python -m evals.replay_example tour
+	$(BIN)/python -m examples.replay tour
 
 # Each test is in exactly one of these three.
 test: $(VENV)/installed
@@ -55,4 +55,4 @@ diagrams: $(VENV)/installed
 	$(BIN)/python graphs/draw.py
 
 locomo: $(VENV)/installed
-	$(BIN)/python -m evals.retrieval $(if $(DATA),--data $(DATA))
+	$(BIN)/python -m evals.quality.retrieval $(if $(DATA),--data $(DATA))

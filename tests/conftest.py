@@ -8,8 +8,8 @@ import psycopg
 import pytest
 from hypothesis import HealthCheck, settings
 
-from evals.postgres import Pooler, Server, find_pooler, find_programs
-from evals.server import serving
+from evals.support.postgres import Pooler, Server, find_pooler, find_programs
+from evals.support.server import serving
 from memgraph import Memory
 from memgraph.formats import ingest
 from memgraph.models.local import models_folder

@@ -7,7 +7,7 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from evals.faults import contention, forks, kills, preload
-from evals.report import table
+from evals.support.report import table
 
 
 def main() -> None:
@@ -26,7 +26,7 @@ def main() -> None:
             return server.empty_store() if args.postgres else folder / f"{uuid.uuid4()}.db"
 
         if args.postgres:
-            from evals.postgres import Server
+            from evals.support.postgres import Server
 
             server = stack.enter_context(Server(args.postgres))
         print(

@@ -9,7 +9,7 @@ import schemathesis
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from evals.server import serving
+from evals.support.server import serving
 from memgraph import Memory
 from tests.helpers import completion, everything, loopback, said
 

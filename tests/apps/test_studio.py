@@ -14,7 +14,7 @@ import pytest
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph_sdk import get_sync_client
 
-from evals.postgres import free_port
+from evals.support.postgres import free_port
 from graphs import draw
 from memgraph.recall.retrieval import graph as retrieval
 from tests.conftest import ROOT

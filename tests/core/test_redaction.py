@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from evals import redaction
+from evals.quality import redaction
 from memgraph import ContentRefusedError, InputError
 from memgraph.langchain import MemoryStore
 from tests.helpers import said, texts

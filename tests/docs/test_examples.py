@@ -6,7 +6,7 @@ from importlib import import_module
 
 import pytest
 
-from evals import replay_example
+from examples import replay
 from tests.conftest import ROOT
 from tests.hosts import NODE_EXAMPLE, needs_the_ai_sdk
 
@@ -20,7 +20,7 @@ EXPECTED = {
     "with_pydantic_ai": "I know of no cat.\nI remember Miso.",
     "skills": "1. Call find_contact(name). 2. Call send_email(to).",
 }
-RECORDED = {folder.name for folder in replay_example.REPLIES.iterdir()}  # each has its own test
+RECORDED = {folder.name for folder in replay.REPLIES.iterdir()}  # each has its own test
 
 
 @pytest.mark.parametrize(
@@ -47,7 +47,7 @@ def replayed(capsys):
     """What an example prints on its recording, of which it must use every reply."""
 
     def replayed_(name):
-        model = replay_example.recording(name)
+        model = replay.recording(name)
         import_module(f"examples.{name}").main(model)
         assert model.used == {path.name for path in model.folder.iterdir()}
         return capsys.readouterr().out

@@ -1,13 +1,12 @@
 """The tutorial prints what it shows.
 
-`python -m evals.replay_example tutorial` prints the page with today's output. The agent's requests
+`python -m examples.replay tutorial` prints the page with today's output. The agent's requests
 hold what memory recalled, so a change to recall may need new replies, as a change to a prompt does.
 """
 
 import pytest
 
-from evals import tutorial
-from evals.replay_example import recording
+from examples.replay import recording, tutorial
 
 
 @pytest.mark.slow

@@ -2,9 +2,9 @@ import json
 
 import pytest
 
-from evals.answers import grading
-from evals.answers.__main__ import main
-from evals.corpora.talk import Question
+from evals.quality.answers import grading
+from evals.quality.answers.__main__ import main
+from evals.support.corpora.talk import Question
 from tests.helpers import completion, loopback
 
 

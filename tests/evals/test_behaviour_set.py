@@ -1,4 +1,4 @@
-from evals import behaviour
+from evals.quality import behaviour
 from tests.scripted import Scripted, item
 
 

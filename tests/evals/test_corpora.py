@@ -4,11 +4,11 @@ from pathlib import Path
 
 import pytest
 
-from evals import corpora
-from evals.corpora import locomo
-from evals.retrieval import __main__ as retrieval
-from evals.retrieval import metric
-from evals.retrieval.subject import Memgraph, as_messages
+from evals.quality.retrieval import __main__ as retrieval
+from evals.quality.retrieval import metric
+from evals.quality.retrieval.subject import Memgraph, as_messages
+from evals.support import corpora
+from evals.support.corpora import locomo
 
 DATA = os.environ.get("LOCOMO_DATA")
 

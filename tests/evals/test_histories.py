@@ -4,10 +4,10 @@ import shutil
 
 import pytest
 
-from evals import histories
-from evals.histories.__main__ import main
-from evals.histories.scoring import Scorer
-from evals.recording import Recorded
+from evals.quality import histories
+from evals.quality.histories.__main__ import main
+from evals.quality.histories.scoring import Scorer
+from evals.support.recording import Recorded
 from memgraph.core.kinds import KINDS
 from tests.conftest import ROOT
 from tests.scripted import capable

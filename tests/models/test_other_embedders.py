@@ -4,7 +4,8 @@ import pytest
 from langchain_core.embeddings import Embeddings
 from langchain_openai import OpenAIEmbeddings
 
-from evals import noise
+from evals import EXAMPLE_CHAT
+from evals.quality import noise
 from memgraph import Memory
 from memgraph.formats import ingest
 from memgraph.models import batches
@@ -133,6 +134,6 @@ class Lopsided(Embeddings):
     "embeddings", [Lopsided(), pytest.param("huggingface:intfloat/e5-small-v2", marks=needs_torch)]
 )
 def test_the_floor_holds_for_other_embedders(open_memory, embeddings):
-    ingest(memory := open_memory(embeddings=embeddings), noise.CHAT, user_id="ana")
+    ingest(memory := open_memory(embeddings=embeddings), EXAMPLE_CHAT, user_id="ana")
     assert noise.silent(memory, ["ana"], noise.MESSAGES["off_topic"]) >= 85
     assert noise.silent(memory, ["ana"], noise.MESSAGES["on_topic"]) <= 10

@@ -4,7 +4,7 @@ from itertools import count
 
 import pytest
 
-from evals.noise import MESSAGES, silent
+from evals.quality.noise import MESSAGES, silent
 from memgraph import ModelError, Recall
 from tests.helpers import said, texts
 from tests.scripted import Scripted

@@ -3,7 +3,7 @@
 import psycopg
 import pytest
 
-from evals.postgres import Pooler, find_pooler
+from evals.support.postgres import Pooler, find_pooler
 from tests.helpers import texts
 
 SESSION = """

@@ -9,7 +9,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from evals.postgres import Server, find_programs
+from evals.support.postgres import Server, find_programs
 from memgraph import Memory
 from memgraph.formats import export, sync
 from memgraph.langchain import MemoryStore

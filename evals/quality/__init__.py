@@ -1,0 +1,1 @@
+"""How well memory recalls, extracts, redacts and answers."""

@@ -1,0 +1,1 @@
+"""What memory costs in time, in space and in prompt text."""

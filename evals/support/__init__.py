@@ -1,0 +1,1 @@
+"""What the measurements share with each other, and with the tests."""
