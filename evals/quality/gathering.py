@@ -64,7 +64,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     source = parser.add_mutually_exclusive_group(required=True)
     source.add_argument("--model", help="provider:name; it also judges")
-    source.add_argument("--recording", type=Path, help="a folder of replies")
+    source.add_argument("--recording", type=Path, help="a folder with the replies of each mode")
     parser.add_argument("--requests", type=Path, help="write here what the recording lacks")
     parser.add_argument("--data", type=Path, help="locomo10.json; downloaded if not given")
     parser.add_argument("--store", default=str(RESULTS / "gathering.db"))
@@ -82,7 +82,7 @@ def main() -> None:
         if args.model:
             model = chat_model(args.model, RESULTS / "replies", 4000)
         else:
-            model = Recorded(folder=args.recording)
+            model = Recorded(folder=args.recording / mode, same_prompts=True)
         done = list(outcomes(args.store, model, model, sample(talks, args.sample), mode))
         if isinstance(model, Recorded) and args.requests:
             model.write_unanswered(args.requests / mode)

@@ -54,7 +54,7 @@ def followed(model: Recorded) -> str:
 
 @contextmanager
 def _on_the_recorded_day() -> Iterator[None]:
-    """An agent's messages are dated as they come, and that date is part of each request."""
+    """An agent's messages are dated as they come, and the page shows that date."""
     shift = RECORDED_ON - datetime.now(UTC)
 
     class Shifted(datetime):

@@ -2,11 +2,13 @@ import os
 import runpy
 import subprocess
 import sys
+from functools import partial
 from importlib import import_module
 
 import pytest
 
 from examples import replay
+from memgraph import Memory
 from tests.conftest import ROOT
 from tests.hosts import NODE_EXAMPLE, needs_the_ai_sdk
 
@@ -49,7 +51,7 @@ def replayed(capsys):
     def replayed_(name):
         model = replay.recording(name)
         import_module(f"examples.{name}").main(model)
-        assert model.used == {path.name for path in model.folder.iterdir()}
+        assert not model.unused
         return capsys.readouterr().out
 
     return replayed_
@@ -98,8 +100,18 @@ def test_the_tour_shows_each_part_of_the_product(replayed):
 
 
 @pytest.mark.slow
+def test_the_tour_is_the_same_with_reworded_prompts(replayed, tmp_path, monkeypatch):
+    usual = replayed("tour")
+    for name in ("extract", "probe"):
+        prompt = (ROOT / "prompts" / f"{name}.md").read_text(encoding="utf-8")
+        (tmp_path / f"{name}.md").write_text(f"Take care. {prompt}", encoding="utf-8")
+    monkeypatch.setattr("examples.tour.Memory", partial(Memory, prompts=tmp_path))
+    assert replayed("tour") == usual
+
+
+@pytest.mark.slow
 def test_the_demo_needs_no_key_and_says_that_it_is_a_recording():
-    # Elsewhere on the globe, since no request may depend on the machine's time zone.
+    # Elsewhere on the globe, since nothing in it may depend on the machine's time zone.
     keyless = {name: value for name, value in os.environ.items() if not name.endswith("_API_KEY")}
     venv = sys.prefix
     printed = subprocess.check_output(

@@ -1,7 +1,6 @@
 """The tutorial prints what it shows.
 
-`python -m examples.replay tutorial` prints the page with today's output. The agent's requests
-hold what memory recalled, so a change to recall may need new replies, as a change to a prompt does.
+`python -m examples.replay tutorial` prints the page with today's output.
 """
 
 import pytest
@@ -13,4 +12,4 @@ from examples.replay import recording, tutorial
 def test_the_tutorial_shows_its_real_output():
     model = recording("tutorial")
     assert tutorial.followed(model) == tutorial.PAGE.read_text(encoding="utf-8")
-    assert model.used == {path.name for path in model.folder.iterdir()}
+    assert not model.unused

@@ -34,13 +34,13 @@ def test_memory_stays_true_in_every_language(capsys):
     assert "Guards: structural" in capsys.readouterr().out
 
 
-def test_a_request_that_no_longer_matches_its_recording_is_reported(tmp_path):
+def test_a_changed_prompt_gets_no_figures_until_it_is_recorded_again(tmp_path):
     shutil.copy(ROOT / "prompts" / "extract.md", tmp_path)
     with (tmp_path / "extract.md").open("a", encoding="utf-8") as prompt:
         prompt.write(" Changed.")
-    with pytest.raises(SystemExit, match="The recording has no extract-"):
+    with pytest.raises(SystemExit, match=r"stale: the prompt has changed since .*extract-01"):
         main(["--half", "tuning", "--prompts", str(tmp_path), "--requests", str(tmp_path / "new")])
-    assert len(list((tmp_path / "new").iterdir())) == 5
+    assert len(list((tmp_path / "new").glob("*-tuning/extract-01.md"))) == 5
 
 
 def test_a_model_that_stores_nothing_gets_no_change_right(open_memory):

@@ -1,6 +1,6 @@
 """Does memory stay true over months? python -m evals.quality.histories [--model provider:name]
 
-Without a model, it replays the recorded replies of a capable one.
+Without a model, it replays the recorded replies of a capable one, which must be to today's prompts.
 """
 
 import argparse
@@ -24,11 +24,11 @@ def main(arguments: list[str] | None = None) -> Results:
     parser.add_argument("--guards", default="auto")
     parser.add_argument("--prompts", type=Path, help="a folder of prompts to try instead")
     parser.add_argument("--recording", type=Path, default=histories.FOLDER / "replies")
-    parser.add_argument("--requests", type=Path, help="write here those that have no recording")
+    parser.add_argument("--requests", type=Path, help="write here those that need a new reply")
     parser.add_argument("--store", default=":memory:", help="keep the memories in this new store")
     parser.add_argument("--faults", action="store_true", help="list all that went wrong")
     args = parser.parse_args(arguments)
-    recorded = Recorded(folder=args.recording)
+    recorded = Recorded(folder=args.recording, same_prompts=True)
     model = chat_model(args.model, RESULTS / "replies", 8000) if args.model else recorded
 
     results: Results = defaultdict(list)
@@ -54,6 +54,12 @@ def main(arguments: list[str] | None = None) -> Results:
         status = memory.status()
     _report(results, status.totals)
     print(f"Guards: {status.guards}, since {status.guards_reason}.")
+    if recorded.inexact:
+        print(
+            f"These figures are approximate. {len(recorded.inexact)} of {len(recorded.used)} "
+            "replies were recorded with other memories, or other data, beside their messages: "
+            + ", ".join(sorted(recorded.inexact))
+        )
     return results
 
 
