@@ -17,7 +17,8 @@ from memgraph.apps.cli.flags import Searching
 from memgraph.core.settings import Settings
 from memgraph.recall.options import Options, RecallOptions
 from memgraph.store.keyring import Keys
-from tests.surface import MODULES
+
+MODULES = ["memgraph", "memgraph.agent_framework", "memgraph.formats", "memgraph.langchain"]
 
 
 def exported():

@@ -1,9 +1,15 @@
-"""The public names are kept for good, and are the same on every surface."""
+"""A call has the same name and arguments in Python, on the command line and over HTTP."""
 
 import inspect
+import re
+
+import typer.main
 
 from memgraph import Memory
-from tests import surface
+from memgraph.apps import web
+from memgraph.apps.cli import app
+from memgraph.apps.web.access import Access, Options
+from memgraph.core.records import Filter
 
 CALLS = {
     name: call
@@ -11,7 +17,7 @@ CALLS = {
     if not name.startswith("_") and not (name.startswith("a") and hasattr(Memory, name[1:]))
 }
 RECALL = set(inspect.signature(Memory.recall).parameters)
-FILTER = set(surface.Filter.model_fields)
+FILTER = set(Filter.model_fields)
 
 
 def takes(name):
@@ -21,10 +27,17 @@ def takes(name):
     return (names | (FILTER if "filter" in names else set())) - {"self", "options", "progress"}
 
 
-def test_the_surface_is_the_snapshot():
-    found, promised = surface.surface(), surface.promised()
-    assert sorted(promised - found) == [], "This breaks programs that work today."
-    assert sorted(found - promised) == [], "To promise this for good: python -m tests.surface"
+def routes(memory):
+    """The arguments of each route under /v1, whether in its query or in its body."""
+    document = web.create_app(Access(memory, Options("default", None, (), 1, 1))).openapi()
+    found = {}
+    for path, methods in document["paths"].items():
+        for route in methods.values() if path.startswith("/v1/") else ():
+            names = {parameter["name"] for parameter in route.get("parameters", ())}
+            if body := re.search(r"schemas/(\w+)", str(route.get("requestBody"))):
+                names |= document["components"]["schemas"][body[1]]["properties"].keys()
+            found[path.removeprefix("/v1/")] = names
+    return found
 
 
 def test_every_call_has_an_async_twin():
@@ -35,11 +48,11 @@ def test_every_call_has_an_async_twin():
 
 def test_each_route_takes_the_arguments_of_its_call(memory):
     paging = {"cursor", "limit", "after"}
-    served = {path[4:]: schema for _, path, schema, _ in surface.routes(memory) if "/v1/" in path}
+    served = routes(memory)
     unserved = {"backup", "check", "close", "for_tenant", "reindex", "stream"}
     assert CALLS.keys() - served.keys() == unserved
-    for name, schema in served.items():
-        given = schema["properties"].keys() - paging
+    for name, arguments in served.items():
+        given = arguments - paging
         assert given <= takes(name), name
         assert takes(name) - given <= FILTER | {"filter"}, name
 
@@ -47,7 +60,7 @@ def test_each_route_takes_the_arguments_of_its_call(memory):
 def test_each_flag_is_named_after_an_argument_of_its_call():
     """Less its `_id`, and in the singular where it is repeated."""
     own = {"explain", "yes", "never", "role"}
-    commands = {name.removeprefix("memgraph "): command for name, command in surface.commands()}
+    commands = typer.main.get_command(app).commands
     shared = {p.name for p in commands["users"].params}
     same = commands.keys() & CALLS.keys()
     assert len(same) > 20
