@@ -68,7 +68,7 @@ To Faro.\r
         IOS_PT,
         ANDROID.encode("utf-16"),
         ANDROID.replace("\n", " \n"),
-        ANDROID_PT.encode("cp1252"),
+        ANDROID_PT.encode("utf-8-sig"),
         "\n" + ANDROID.replace("/2026,", ".26,").replace("/", "."),
         ANDROID.replace("21:05", "9:05 p.m."),
         ANDROID_PT.replace("21:05", "9:05 da noite").replace("09:00", "9:00 da manhã"),

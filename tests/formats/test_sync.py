@@ -16,7 +16,7 @@ NOTES = "---\ntags: x\n---\n# Memory\n\n## Family\n\n- Bia lives in Olinda\n- To
 @pytest.fixture
 def folder(tmp_path):
     (folder := tmp_path / "workspace" / "memory").mkdir(parents=True)
-    (folder / "2026-03-10-harbour.md").write_bytes("Comprei pão\r\nno cais.\r\n".encode("cp1252"))
+    (folder / "2026-03-10-harbour.md").write_bytes("Comprei pão\r\nno cais.\r\n".encode("utf-16"))
     (folder.parent / "MEMORY.md").write_text(NOTES)
     return folder.parent
 

@@ -28,8 +28,6 @@ TABLE = 'role,content,timestamp\nuser,"Olá, João!",2026-03-10T09:00\n' + (
         LINES.encode("utf-16"),
         LINES.encode("utf-16-le"),
         LINES.encode("utf-32"),
-        LINES.encode("cp1252"),
-        LINES.encode().replace("João".encode(), "João".encode("cp1252")),
         "\n" + LINES.replace("\n", "\r\n\r\n") + "\r\n",
         json.dumps(MESSAGES, indent=2),
         {"title": "x", "messages": MESSAGES},
@@ -39,7 +37,7 @@ TABLE = 'role,content,timestamp\nuser,"Olá, João!",2026-03-10T09:00\n' + (
         zipped(**{"chat.jsonl": LINES}),
         TABLE,
         TABLE.encode("utf-16"),
-        ("My chat\r\n\r\n" + TABLE.replace("\n", "\r\n\r\n")).encode("cp1252"),
+        ("My chat\r\n\r\n" + TABLE.replace("\n", "\r\n\r\n")).encode("utf-8-sig"),
         "Papel;Mensagem;Data;Hora\nuser;Olá, João!;10 de março de 2026;09:00\n"
         + "assistant;ok;10 March 2026;9:00 AM\n" * 2,
     ],

@@ -1,12 +1,9 @@
-"""Files as streams of text, however they were saved.
+"""Files as streams of text.
 
-The standard library does the decoding: `json.detect_encoding` tells the forms of Unicode apart, and
-a byte that is not UTF-8 is read as Windows-1252. Libraries that guess an encoding (chardet,
-charset-normalizer, Beautiful Soup, ftfy) choose one for a whole file, from a sample or with all of
-it in memory, and so misread a log that two programs have written to.
+Only Unicode is read, since its forms can be told apart for certain. A code page takes a guess,
+and a wrong one would be stored as what someone said, so such a file is refused.
 """
 
-import codecs
 import io
 import json
 import re
@@ -23,25 +20,10 @@ from memgraph.core.settings import MAX_TEXT
 LONGEST_LINE = 4 * MAX_TEXT  # a message of the greatest length, with its quoting and other cells
 END_OF_FILE = "\x1a"  # as old Windows programs mark it
 
-# Western text has an accent here and there. A run of them is some other script's code page.
-_ANOTHER_SCRIPT = re.compile(rb"[\xa1-\xff]{5}")
-
-
-def _as_windows_1252(error: UnicodeError) -> tuple[str, int]:
-    assert isinstance(error, UnicodeDecodeError)
-    if _ANOTHER_SCRIPT.match(error.object, error.start):
-        raise error
-    return error.object[error.start : error.end].decode("cp1252"), error.end
-
-
-codecs.register_error("memgraph.cp1252", _as_windows_1252)
-
 
 def decoded(file: Any) -> TextIO:
-    """UTF-8, UTF-16, UTF-32 or Windows-1252, with any line ending."""
-    encoding = json.detect_encoding(file.peek(4)[:4])
-    errors = "memgraph.cp1252" if encoding.startswith("utf-8") else "strict"
-    return io.TextIOWrapper(file, encoding, errors)
+    """UTF-8, UTF-16 or UTF-32, with or without a byte order mark, and with any line ending."""
+    return io.TextIOWrapper(file, json.detect_encoding(file.peek(4)[:4]))
 
 
 def lines(file: TextIO, name: str, start: str) -> Iterator[str]:
@@ -62,9 +44,12 @@ def reading(name: object) -> Iterator[None]:
         yield
     except OSError as error:
         raise InputError(f"Cannot read {name}: {error.strerror or error}.") from None
-    except UnicodeDecodeError:
+    except UnicodeDecodeError as error:
+        near = error.object[max(error.start - 20, 0) : error.end + 20]
         raise InputError(
-            f"{name} is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8."
+            f"{name} is not {error.encoding.upper()} text, near "
+            f"{near.decode(error.encoding, 'replace')!r}. "
+            'Save it as UTF-8, which in Excel is "CSV UTF-8".'
         ) from None
     except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError) as error:
         raise InputError(f"Cannot unzip {name}: {error}. Download it again.") from None
