@@ -108,8 +108,8 @@ def forgetting(memory):
     ask(memory, question)
     requests = [record.id for record in memory.list(kinds=["forget_request"], **ANA)]
     print(f"\nforget(ids=[the request]) erased: {memory.forget(ids=requests, **ANA).erased}")
-    left = [r for r in memory.list(include_ended=True, **ANA) if "Davi" in r.text]
-    print(f"Records that still mention Davi: {len(left)}")
+    left = [r for r in memory.list(include_ended=True, **ANA) if "900" in r.text]
+    print(f"Records that still mention the debt: {len(left)}")
 
 
 if __name__ == "__main__":

@@ -96,7 +96,7 @@ def test_the_tour_shows_each_part_of_the_product(replayed):
     assert "(fact): Célia, avó do usuário, mora em Olinda." in portuguese
     before, after = forgetting.split("Please forget")
     assert "900 euros" in before and "900" not in after
-    assert after.endswith("Records that still mention Davi: 0\n")
+    assert after.endswith("Records that still mention the debt: 0\n")
 
 
 @pytest.mark.slow
@@ -121,7 +121,7 @@ def test_the_demo_needs_no_key_and_says_that_it_is_a_recording():
         encoding="utf-8",
     )
     assert "recorded replies of a capable model" in printed
-    assert "Records that still mention Davi: 0" in printed
+    assert "Records that still mention the debt: 0" in printed
 
 
 def test_the_chat_command_remembers_across_runs(hosted, cli):
