@@ -2,11 +2,13 @@ import os
 import runpy
 import subprocess
 import sys
+from functools import partial
 from importlib import import_module
 
 import pytest
 
-from evals import replay_example
+from examples import replay
+from memgraph import Memory
 from tests.conftest import ROOT
 from tests.hosts import NODE_EXAMPLE, needs_the_ai_sdk
 
@@ -20,7 +22,7 @@ EXPECTED = {
     "with_pydantic_ai": "I know of no cat.\nI remember Miso.",
     "skills": "1. Call find_contact(name). 2. Call send_email(to).",
 }
-RECORDED = {folder.name for folder in replay_example.REPLIES.iterdir()}  # each has its own test
+RECORDED = {folder.name for folder in replay.REPLIES.iterdir()}  # each has its own test
 
 
 @pytest.mark.parametrize(
@@ -47,9 +49,9 @@ def replayed(capsys):
     """What an example prints on its recording, of which it must use every reply."""
 
     def replayed_(name):
-        model = replay_example.recording(name)
+        model = replay.recording(name)
         import_module(f"examples.{name}").main(model)
-        assert model.used == {path.name for path in model.folder.iterdir()}
+        assert not model.unused
         return capsys.readouterr().out
 
     return replayed_
@@ -94,12 +96,22 @@ def test_the_tour_shows_each_part_of_the_product(replayed):
     assert "(fact): Célia, avó do usuário, mora em Olinda." in portuguese
     before, after = forgetting.split("Please forget")
     assert "900 euros" in before and "900" not in after
-    assert after.endswith("Records that still mention Davi: 0\n")
+    assert after.endswith("Records that still mention the debt: 0\n")
+
+
+@pytest.mark.slow
+def test_the_tour_is_the_same_with_reworded_prompts(replayed, tmp_path, monkeypatch):
+    usual = replayed("tour")
+    for name in ("extract", "probe"):
+        prompt = (ROOT / "prompts" / f"{name}.md").read_text(encoding="utf-8")
+        (tmp_path / f"{name}.md").write_text(f"Take care. {prompt}", encoding="utf-8")
+    monkeypatch.setattr("examples.tour.Memory", partial(Memory, prompts=tmp_path))
+    assert replayed("tour") == usual
 
 
 @pytest.mark.slow
 def test_the_demo_needs_no_key_and_says_that_it_is_a_recording():
-    # Elsewhere on the globe, since no request may depend on the machine's time zone.
+    # Elsewhere on the globe, since nothing in it may depend on the machine's time zone.
     keyless = {name: value for name, value in os.environ.items() if not name.endswith("_API_KEY")}
     venv = sys.prefix
     printed = subprocess.check_output(
@@ -109,7 +121,7 @@ def test_the_demo_needs_no_key_and_says_that_it_is_a_recording():
         encoding="utf-8",
     )
     assert "recorded replies of a capable model" in printed
-    assert "Records that still mention Davi: 0" in printed
+    assert "Records that still mention the debt: 0" in printed
 
 
 def test_the_chat_command_remembers_across_runs(hosted, cli):
