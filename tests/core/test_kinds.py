@@ -6,18 +6,29 @@ import subprocess
 import sys
 
 import pytest
-from pydantic import TypeAdapter
 
 from memgraph import InputError
-from memgraph.core.kinds import KINDS, FilePassage
+from memgraph.core.kinds import KINDS
+from memgraph.core.payloads import Dates, Details, FilePassage
 from memgraph.formats import export, import_
+from memgraph.formats.archived import adapter
 from tests.conftest import ROOT
 from tests.helpers import everything
 
 
 def assert_declared(record):
     payload = FilePassage if record.from_file else KINDS[record.kind].details
-    TypeAdapter(payload).validate_python(record.details, strict=True, extra="forbid")
+    adapter(payload).validate_python(record.details, strict=True, extra="forbid")
+
+
+def test_a_view_changes_only_the_keys_that_it_is_told_to(memory):
+    record = memory.remember("Ana rows.", user_id="ana")
+    record.details = {"unknown": 1, "from": "2026-03-10", "edited": True}
+    dates, details = Dates(record), Details(record)
+    assert (dates.from_, dates.until, details.undone) == ("2026-03-10", "", ())
+    dates.from_, details.restored = "2026-03-11", True
+    del details.edited, details.own_expiry
+    assert record.details == {"unknown": 1, "from": "2026-03-11", "restored": True}
 
 
 def test_every_kind_in_the_sample_store_has_just_its_declared_payload(open_memory):
@@ -46,8 +57,8 @@ class Recipe(BaseModel):
 
 
 KINDS = _Kinds(
-    goal=Kind(Statement, explicit=True, merge="claim", heading="Goals", profile="traits"),
-    recipe=Kind(Fields, schema=Recipe, merge="fields", heading="Recipes"),
+    goal=Kind(payloads.Statement, explicit=True, merge="claim", heading="Goals", profile="traits"),
+    recipe=Kind(payloads.Fields, schema=Recipe, merge="fields", heading="Recipes"),
 """
 USE = """
 from pathlib import Path
@@ -75,8 +86,8 @@ with Memory("memory.db", model=model, background=False) as memory:
 def test_a_new_built_in_kind_touches_one_file(tmp_path):
     package = shutil.copytree(ROOT / "src" / "memgraph", tmp_path / "memgraph")
     shutil.copytree(ROOT / "prompts", package / "prompts")
-    declared = (package / "kinds.py").read_text("utf-8")
-    (package / "kinds.py").write_text(declared.replace("KINDS = _Kinds(\n", NEW_KINDS), "utf-8")
+    declared = (path := package / "core" / "kinds.py").read_text("utf-8")
+    path.write_text(declared.replace("KINDS = _Kinds(\n", NEW_KINDS), "utf-8")
     environment = os.environ | {"PYTHONPATH": os.pathsep.join([str(tmp_path), str(ROOT)])}
     done = subprocess.run(
         [sys.executable, "-c", USE], cwd=tmp_path, env=environment, capture_output=True, text=True

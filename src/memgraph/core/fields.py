@@ -2,18 +2,15 @@
 
 import json
 from collections.abc import Iterable, Mapping
-from typing import Any, cast
+from typing import Any
 
-from memgraph.core.kinds import KINDS, Fields
+from memgraph.core.kinds import KINDS
+from memgraph.core.payloads import Fields
 from memgraph.core.records import Record
 
 
 def has_fields(record: Record) -> bool:
     return KINDS[record.kind].merge == "fields"
-
-
-def payload(record: Record) -> Fields:
-    return cast(Fields, record.details)
 
 
 def text(kind: str, values: Mapping[str, Any]) -> str:
@@ -35,10 +32,10 @@ def key(values: Mapping[str, Any], key_fields: Iterable[str]) -> tuple[tuple[str
 
 def overturned_in(record: Record) -> list[str]:
     """The messages that gave a value which the next version changed. The others still hold."""
-    own = payload(record)
+    own = Fields(record)
     messages: list[str] = []
-    for name in own.get("changed", ()):
-        if origin := own["origins"].get(name):  # a default came from no message
+    for name in own.changed:
+        if origin := own.origins.get(name):  # a default came from no message
             messages += [id for id in origin["sources"] if id in record.quotes]
     return messages
 

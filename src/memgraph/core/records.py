@@ -9,11 +9,10 @@ from pydantic_core import to_jsonable_python
 
 from memgraph.core import conditions
 from memgraph.core.kinds import KINDS, Category
+from memgraph.core.payloads import Details, Fields, FilePassage
+from memgraph.core.payloads import Ending as Ending
+from memgraph.core.payloads import Reason as Reason
 
-Ending = Literal["ended", "done", "cancelled"]  # the reasons that `end` gives
-Reason = Literal[
-    "replaced", "contradicted", "corrected", "duplicate", "rejected", "revised", "retired", Ending
-]
 ENDINGS: tuple[Ending, ...] = get_args(Ending)
 OVERTURNED = ("replaced", "contradicted", "corrected", *ENDINGS)  # its words no longer hold
 _NEVER_HELD = ("corrected", "duplicate", "rejected", "revised")
@@ -101,7 +100,7 @@ class Record(BaseModel):
     @property
     def from_file(self) -> bool:
         """Whether it is a passage of a synced folder."""
-        return self.kind == "note" and "file" in self.details
+        return self.kind == "note" and bool(FilePassage(self).file)
 
     @property
     def is_source(self) -> bool:
@@ -177,8 +176,9 @@ class Hit(Record):
         """The file and the line, for what came from a synced folder."""
         if not self.from_file:
             return None
-        line = self.details["line"] + self.text.count("\n", 0, self.offset)
-        return f"{self.details['file']}:{line}"
+        place = FilePassage(self)
+        line = place.line + self.text.count("\n", 0, self.offset)
+        return f"{place.file}:{line}"
 
 
 def _on_json(condition: dict[str, Any]) -> dict[str, Any]:
@@ -264,14 +264,15 @@ class Filter(BaseModel):
         return (
             _meets(record.category, self.category)
             and _meets(record.predicate, self.predicate)
-            and self._covers_fields(record.details.get("fields"))
+            and self._covers_fields(record)
         )
 
-    def _covers_fields(self, values: dict[str, Any] | None) -> bool:
+    def _covers_fields(self, record: Record) -> bool:
         if not self.fields:
             return True
-        if values is None:  # it is not a record of any schema
+        if KINDS[record.kind].merge != "fields":
             return False
+        values = Fields(record).fields
         return all(
             conditions.meets(values.get(name), wanted) for name, wanted in self.fields.items()
         )
@@ -290,17 +291,17 @@ def _has(metadata: dict[str, Any], key: str, wanted: Any) -> bool:
 
 def labels(record: Record) -> list[dict[str, Any]]:
     """Its metadata, and any other under which it was said again."""
-    return [record.metadata, *record.details.get("repeated_under", {}).values()]
+    return [record.metadata, *Details(record).repeated_under.values()]
 
 
 def file_subject(record: Record) -> str:
     """For a passage of a synced file, what the file's name or title says that it is about."""
-    return str(record.details.get("about", "")) if record.from_file else ""
+    return FilePassage(record).about if record.from_file else ""
 
 
 def affirmed(record: Record) -> list[datetime]:
     """The times after its `timestamp` at which it was said to be true."""
-    return [datetime.fromisoformat(time) for time in record.details.get("affirmed", ())]
+    return [datetime.fromisoformat(time) for time in Details(record).affirmed]
 
 
 def last_affirmed(record: Record) -> datetime:

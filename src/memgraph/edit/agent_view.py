@@ -8,6 +8,7 @@ from memgraph.core.errors import InputError, NotFoundError
 from memgraph.core.forgetting.calls import Call
 from memgraph.core.forgetting.phrases import Phrase
 from memgraph.core.kinds import KINDS
+from memgraph.core.payloads import StoreItem
 from memgraph.core.records import Record
 from memgraph.core.results import Explanation, Receipt
 from memgraph.core.text.passages import condense
@@ -53,7 +54,7 @@ class AgentView:
         quotes = {source.id: shown.quotes[source.id] for source in sources}
         # An item of a store is kept exactly, and only its text has been redacted.
         exact = {"details": shown.details, "metadata": shown.metadata}
-        redacted = self.user.screen.redact(exact) if "key" in shown.details else {}
+        redacted = self.user.screen.redact(exact) if StoreItem(shown).key else {}
         return shown.model_copy(deep=True, update={"quotes": quotes, **redacted})
 
     def explain(self, id: str) -> Explanation:

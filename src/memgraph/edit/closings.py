@@ -1,31 +1,31 @@
 """Ending a memory, reopening one, and closing it again as it was.
 
-Each reopening is noted as a step in `details["undone"]`, with all that is needed to take it back.
+Each reopening is noted as a step in its `undone`, with all that is needed to take it back.
 These functions change the record that they are given, and return copies of any others.
 """
 
 from collections.abc import Mapping
 from datetime import datetime
-from typing import Any
+from typing import cast
 
 from memgraph.core.errors import InputError
 from memgraph.core.kinds import KINDS
-from memgraph.core.records import ENDINGS, Ending, Record, close, closing_time, now
+from memgraph.core.payloads import Closure, Details, FilePassage, Statement, StoreItem, UndoStep
+from memgraph.core.records import ENDINGS, Ending, Reason, Record, close, closing_time, now
 from memgraph.store.protocol import Changes
 
 Memories = Mapping[str, Record]  # all of one user's, by id
-Step = dict[str, Any]
 
-CLOSURE = ("valid_until", "closed_at", "superseded_by", "reason")
+CLOSURE = tuple(Closure.__annotations__)
 DISPLACED = ("replaced", "contradicted")
-DUE_TO_CLOSE = "due_to_close"  # in `details`: the closure, dated ahead, that `end` forestalled
 
 
 def end(memories: Memories, record: Record, reason: Ending) -> Changes:
     """It held until now. Its words and its history stay."""
     _refuse_if_not_endable(record)
     if record.valid_until:
-        record.details[DUE_TO_CLOSE] = record.model_dump(mode="json", include=set(CLOSURE))
+        due = record.model_dump(mode="json", include=set(CLOSURE))
+        Details(record).due_to_close = cast(Closure, due)
     close(record, now(), None, reason)
     return Changes(updated=[record, *_call_off(memories, record)])
 
@@ -33,15 +33,17 @@ def end(memories: Memories, record: Record, reason: Ending) -> Changes:
 def reopen(memories: Memories, record: Record) -> list[Record]:
     """Take back what closed or disputed it."""
     was_ended = record.reason in ENDINGS
-    step = note_undone(record)
-    for name in ("fulfilled", DUE_TO_CLOSE):
-        if name in record.details:
-            step[name] = record.details.pop(name)
+    step, noted = note_undone(record), Statement(record)
+    if noted.fulfilled:
+        step["fulfilled"] = True
+    if due := noted.due_to_close:
+        step["due_to_close"] = due
+    del noted.fulfilled, noted.due_to_close
     record.valid_until = record.closed_at = record.superseded_by = record.reason = None
     record.conflicts_with = []
     if not was_ended:
         return [record]
-    if due := step.get(DUE_TO_CLOSE):
+    if due:
         _close_as(memories, record, due)
     reprieved = [
         own.model_copy(deep=True)
@@ -53,12 +55,15 @@ def reopen(memories: Memories, record: Record) -> list[Record]:
 
 def close_again(memories: Memories, record: Record) -> list[Record]:
     """Take back its last reopening, and leave no note of that."""
-    step = last_reopening(record)
+    step, noted = last_reopening(record), Statement(record)
     assert step
-    record.details["undone"] = [own for own in record.details["undone"] if own is not step]
-    if not record.details["undone"]:
-        del record.details["undone"]
-    record.details |= {name: step[name] for name in ("fulfilled", DUE_TO_CLOSE) if name in step}
+    noted.undone = [own for own in noted.undone if own is not step]
+    if not noted.undone:
+        del noted.undone
+    if "fulfilled" in step:
+        noted.fulfilled = step["fulfilled"]
+    if "due_to_close" in step:
+        noted.due_to_close = step["due_to_close"]
     rivals = [id for id in step["conflicts_with"] if id in memories]
     record.conflicts_with = list(dict.fromkeys(record.conflicts_with + rivals))
     if step["reason"] or step.get("valid_until"):
@@ -66,19 +71,19 @@ def close_again(memories: Memories, record: Record) -> list[Record]:
     return [record, *(_call_off(memories, record) if record.reason in ENDINGS else ())]
 
 
-def note_undone(record: Record) -> Step:
+def note_undone(record: Record) -> UndoStep:
     """Note how it stands, before that is taken back."""
-    step = record.model_dump(mode="json", include={*CLOSURE, "conflicts_with"})
+    step = cast(UndoStep, record.model_dump(mode="json", include={*CLOSURE, "conflicts_with"}))
     step["at"] = now().isoformat()
-    record.details["undone"] = [*record.details.get("undone", ()), step]
+    Details(record).undone = [*Details(record).undone, step]
     return step
 
 
-def last_reopening(record: Record) -> Step | None:
+def last_reopening(record: Record) -> UndoStep | None:
     """The step that can be taken back, if nothing has closed it since."""
     if record.valid_until:
         return None
-    steps = [step for step in record.details.get("undone", ()) if not _chose_a_wording(step)]
+    steps = [step for step in Details(record).undone if not _chose_a_wording(step)]
     return steps[-1] if steps else None
 
 
@@ -102,11 +107,11 @@ def latest_wording(memories: Memories, record: Record) -> Record:
     return latest
 
 
-def _chose_a_wording(step: Step) -> bool:
+def _chose_a_wording(step: UndoStep) -> bool:
     return step["reason"] in ("corrected", "revised") and bool(step["superseded_by"])
 
 
-def _close_as(memories: Memories, record: Record, closure: Step) -> None:
+def _close_as(memories: Memories, record: Record, closure: Closure) -> None:
     """What closed it may have been corrected since, or erased."""
     first = memories.get(closure["superseded_by"] or "")
     successor = latest_wording(memories, first) if first else None
@@ -117,7 +122,7 @@ def _close_as(memories: Memories, record: Record, closure: Step) -> None:
         until = max(successor.timestamp, record.timestamp)
     else:
         until = datetime.fromisoformat(noted) if noted else record.timestamp
-    close(record, until, successor, closure["reason"])
+    close(record, until, successor, cast(Reason, closure["reason"]))  # an import may give none
     if closure["closed_at"]:
         record.closed_at = datetime.fromisoformat(closure["closed_at"])
 
@@ -130,7 +135,7 @@ def _call_off(memories: Memories, ended: Record) -> list[Record]:
             rivals = own.conflicts_with
             reprieved += reopen(memories, own)
             own.conflicts_with = rivals
-            own.details["undone"][-1]["called_off"] = ended.id
+            Details(own).undone[-1]["called_off"] = ended.id
     return reprieved
 
 
@@ -146,8 +151,8 @@ def _refuse_if_not_endable(record: Record) -> None:
     if not (kind.explicit or kind.is_statement):
         raise InputError(f"A {record.kind} follows from other records, and cannot be ended.")
     if record.from_file:
-        raise InputError(f"That comes from {record.details['file']}. Edit the file, and sync.")
-    if "key" in record.details:
+        raise InputError(f"That comes from {FilePassage(record).file}. Edit the file, and sync.")
+    if StoreItem(record).key:
         raise InputError("That is an item of `MemoryStore`. Delete it there.")
     is_due_to_close = (
         record.reason in DISPLACED and record.valid_until and record.valid_until > now()

@@ -6,11 +6,11 @@ from datetime import datetime
 
 from memgraph.core.errors import InputError
 from memgraph.core.kinds import KINDS
+from memgraph.core.payloads import Dates, Details, FilePassage, Statement, stored_types
 from memgraph.core.records import Record, close, new_id, now
 from memgraph.core.text.dates import Period
 from memgraph.edit import rewording
 from memgraph.edit.closings import Memories, displaced_by
-from memgraph.edit.edits import OWN_EXPIRY
 from memgraph.edit.objects import new_object
 from memgraph.store.protocol import Changes
 from memgraph.write.extraction import timing
@@ -19,8 +19,7 @@ logger = logging.getLogger("memgraph")
 
 Triple = tuple[str, str, str]
 
-_DATES = ("when", "from", "until", "since", "undated")  # in `details`
-_ABOUT_THE_OLD_WORDING = ("entities", "not_carried", "undone")  # in `details`
+_DATES = tuple(stored_types(Dates))
 
 
 @dataclass(frozen=True)
@@ -43,7 +42,7 @@ def correct(memories: Memories, wrong: Record, given: Correction) -> Changes:
     if not _carry_dates(wrong, right, given):
         left_behind.append("dates")
     if left_behind:
-        right.details["not_carried"] = left_behind
+        Details(right).not_carried = left_behind
     if _substance(right) == _substance(wrong):
         return Changes(updated=[wrong])
     moved = right.timestamp != wrong.timestamp
@@ -73,14 +72,14 @@ def _reworded(old: Record, text: str) -> Record:
         "conflicts_with": [],
     }
     new = old.model_copy(deep=True, update=fresh)
-    for name in _ABOUT_THE_OLD_WORDING:
-        new.details.pop(name, None)
+    noted = Statement(new)
+    del noted.entities, noted.not_carried, noted.undone  # they are about the old wording
     return new
 
 
 def notice(corrected: Record) -> str | None:
     """What to tell whoever made a correction that lost its triple or its dates."""
-    if not (parts := corrected.details.get("not_carried")):
+    if not (parts := Details(corrected).not_carried):
         return None
     return (
         f"The new wording does not make its {' and '.join(parts)} plain, so the memory has none. "
@@ -92,7 +91,7 @@ def _refuse_if_not_correctable(wrong: Record) -> None:
     if why := KINDS[wrong.kind].not_correctable:
         raise InputError(why)
     if wrong.from_file:
-        raise InputError(f"That comes from {wrong.details['file']}. Edit the file, and sync.")
+        raise InputError(f"That comes from {FilePassage(wrong).file}. Edit the file, and sync.")
     if wrong.reason == "corrected":
         raise InputError(
             f"That memory was already corrected. Correct {wrong.superseded_by} instead."
@@ -102,8 +101,7 @@ def _refuse_if_not_correctable(wrong: Record) -> None:
 def _substance(record: Record) -> tuple[object, ...]:
     """What a correction can change. Saying somebody else's claim makes it the user's word."""
     triple = record.subject, record.predicate, record.object
-    dates = [record.timestamp, *map(record.details.get, _DATES)]
-    return record.text, triple, dates, record.claimed_by
+    return record.text, triple, record.timestamp, _dates(record.details), record.claimed_by
 
 
 def _carry_triple(wrong: Record, right: Record, given: Correction) -> bool:
@@ -127,22 +125,25 @@ def _carry_dates(wrong: Record, right: Record, given: Correction) -> bool:
     elif _is_dated(wrong) and rewording.dates_differ(wrong.text, right.text, today):
         days = rewording.new_days(wrong, right.text, today)
         _set_days(right, days)
-        carried = bool(days) or wrong.details.keys().isdisjoint(("when", "since"))
+        carried = bool(days) or not (Dates(wrong).when or Dates(wrong).since)
     if given.timestamp:
         right.timestamp = given.timestamp
-        right.details.pop("since", None)
-        right.details.pop("undated", None)
+        del Dates(right).since, Dates(right).undated
         carried = True
     return carried
 
 
 def same_dates(first: Record, second: Record) -> bool:
-    return all(first.details.get(name) == second.details.get(name) for name in _DATES)
+    return _dates(first.details) == _dates(second.details)
+
+
+def _dates(details: dict[str, object]) -> dict[str, object]:
+    return {name: value for name, value in details.items() if name in _DATES}
 
 
 def _is_dated(record: Record) -> bool:
     kind = KINDS[record.kind]
-    return kind.merge == "occurrence" or kind.plan or not record.details.keys().isdisjoint(_DATES)
+    return kind.merge == "occurrence" or kind.plan or bool(_dates(record.details))
 
 
 def _set_days(record: Record, days: Period | None) -> None:
@@ -152,11 +153,11 @@ def _set_days(record: Record, days: Period | None) -> None:
         said = now().astimezone(record.timestamp.tzinfo)
     times = timing.times(record.kind, days, said)
     kept = {name: value for name, value in record.details.items() if name not in _DATES}
-    record.details = kept | {name: own for name, own in times["details"].items() if name in _DATES}
+    record.details = kept | _dates(times["details"])
     record.timestamp = times["timestamp"]
     if "expires_at" in times:
         record.expires_at = times["expires_at"]
-        record.details.pop(OWN_EXPIRY, None)
+        del Details(record).own_expiry
 
 
 def hand_over(memories: Memories, old: Record, new: Record) -> list[Record]:

@@ -5,12 +5,11 @@ from datetime import timedelta
 
 from memgraph.core import intake
 from memgraph.core.errors import InputError, NotFoundError
-from memgraph.core.kinds import KINDS, OUTDATED_READING
+from memgraph.core.kinds import KINDS
+from memgraph.core.payloads import Details
 from memgraph.core.records import Record, now
 from memgraph.store.protocol import Changes
 from memgraph.store.user import UserStore
-
-OWN_EXPIRY = "own_expiry"  # in `details`: a person set the expiry, which its dates would else give
 
 
 def memories(user: UserStore) -> dict[str, Record]:
@@ -28,7 +27,7 @@ def apply(user: UserStore, id: str, plan: Callable[[Record], Changes]) -> Record
             )
         (record,) = found
         # The user's word outranks a new reading that is under way.
-        record.details.pop(OUTDATED_READING, None)
+        del Details(record).outdated_reading
         return plan(record)
 
     changes, _ = user.change(planned)
@@ -51,7 +50,7 @@ def expire(user: UserStore, record: Record, ttl: timedelta | float | None) -> Ch
     record.expires_at = intake.expiry(now(), ttl)
     _note_the_edit(record)
     if KINDS[record.kind].lasts:
-        record.details[OWN_EXPIRY] = True
+        Details(record).own_expiry = True
     if not record.expires_at:
         return Changes(updated=[record])
     # What expires must not live on in a summary. The next `maintain` makes one without it.
@@ -66,4 +65,4 @@ def expire(user: UserStore, record: Record, ttl: timedelta | float | None) -> Ch
 def _note_the_edit(record: Record) -> None:
     """`reextract` replaces what a model made, unless a person has touched it since."""
     if record.made_by:
-        record.details["edited"] = True
+        Details(record).edited = True

@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
 from itertools import chain
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from memgraph.core import intake
+from memgraph.core.payloads import FilePassage
 from memgraph.core.records import Record, close, now
 from memgraph.core.results import Synced
 from memgraph.core.text.hashes import fingerprint
@@ -42,7 +43,7 @@ class FolderSync:
     def versions(self) -> dict[str, str]:
         """The version of each file, as last read."""
         notes = self._notes(self.user.memories())
-        return {path: own[0].details["version"] for path, own in notes.items()}
+        return {path: FilePassage(own[0]).version for path, own in notes.items()}
 
     def update(self, files: Sequence[File], done: Synced) -> None:
         """Store the files' new passages and retire their old ones, counting in `done`."""
@@ -67,9 +68,9 @@ class FolderSync:
         """This folder's notes that still stand, by the path of their file."""
         notes = defaultdict(list)
         for note in memories:
-            ours = note.from_file and note.details["folder"] == self.folder
+            ours = note.from_file and FilePassage(note).folder == self.folder
             if ours and note.scope == self.scope and not note.valid_until:
-                notes[note.details["file"]].append(note)
+                notes[FilePassage(note).file].append(note)
         return notes
 
     def _compare(self, file: File, notes: list[Record], changes: Changes) -> list[Record]:
@@ -79,30 +80,32 @@ class FolderSync:
         """
         unmatched = defaultdict(list)  # by digest
         for note in notes:
-            unmatched[note.details["digest"]].append(note)
+            unmatched[FilePassage(note).digest].append(note)
         for line, text, day in file.passages:
             text = self.user.screen.redact(intake.storable(text))
-            place = {"line": line, "version": file.version, "digest": fingerprint(text)}
-            same_words = unmatched[place["digest"]]
+            place = FilePassage()
+            place.line, place.version, place.digest = line, file.version, fingerprint(text)
+            same_words = unmatched[place.digest]
             # A diary may say the same on two days.
             same_day = (note for note in same_words if day in (None, note.timestamp.date()))
             if kept := next(same_day, None):
                 same_words.remove(kept)
-                changes.updated.append(kept.model_copy(update={"details": kept.details | place}))
+                moved = kept.model_copy(update={"details": kept.details | vars(place)})
+                changes.updated.append(moved)
             elif new := self._new_note(file, text, day, place):
                 changes.added.append(new)
         return list(chain.from_iterable(unmatched.values()))
 
     def _new_note(
-        self, file: File, text: str, day: date | None, place: dict[str, Any]
+        self, file: File, text: str, day: date | None, place: FilePassage
     ) -> Record | None:
         """`None` if the user's filter refuses it."""
         screen = self.user.screen
-        details = {"folder": self.folder, "file": file.path} | place
+        place.folder, place.file = self.folder, file.path
         if file.about:
-            details["about"] = screen.redact(file.about)
+            place.about = screen.redact(file.about)
         if not day:
-            details["dated_by_file"] = True
+            place.dated_by_file = True
         note = Record(
             kind="note",
             text=text,
@@ -114,7 +117,7 @@ class FolderSync:
         if not (admitted := screen.records([note])):
             return None
         # The next sync finds the note by its details, so redaction must not touch them.
-        return admitted[0].model_copy(update={"details": details})
+        return admitted[0].model_copy(update={"details": vars(place)})
 
 
 def _unsupported(memories: list[Record], gone: list[Record]) -> list[Record]:

@@ -6,6 +6,7 @@ from datetime import timedelta
 from typing import Any
 
 from memgraph.core import intake
+from memgraph.core.payloads import StoreItem
 from memgraph.core.records import Record, close, new_id, now
 from memgraph.edit import erasure
 from memgraph.store.protocol import Changes
@@ -29,7 +30,7 @@ class KeyedNotes:
     def versions(self, key: str) -> list[str]:
         """The ids of every note that has had the key."""
         memories = self.user.memories()
-        return [note.id for note in memories if note.details.get("key") == key]
+        return [note.id for note in memories if StoreItem(note).key == key]
 
     def redacted(self, value: dict[str, Any]) -> dict[str, Any]:
         return dict(self.user.screen.redact(value))
@@ -61,7 +62,8 @@ class KeyedNotes:
         )
         note = self.user.screen.record(note)
         note.metadata = intake.metadata(metadata)  # these find the item again, so they stay exact
-        note.details = {**details, "key": key}
+        note.details = dict(details)
+        StoreItem(note).key = key
         self._replace(key, note)
         return note
 
@@ -69,7 +71,7 @@ class KeyedNotes:
         """Start the life of a note that was just read anew."""
 
         def plan() -> Changes:
-            note = self.get(read.details["key"])
+            note = self.get(StoreItem(read).key)
             if not note or note.id != read.id:  # its successor has a life of its own
                 return Changes()
             note.expires_at = now() + ttl

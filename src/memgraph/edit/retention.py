@@ -10,6 +10,7 @@ from pydantic import BaseModel, Field, model_validator
 
 from memgraph.core import intake
 from memgraph.core.kinds import KINDS
+from memgraph.core.payloads import Details, Summary
 from memgraph.core.records import Record, now
 from memgraph.core.results import Upkeep, Usage
 from memgraph.models.chat import Chat
@@ -84,7 +85,7 @@ def _routine(records: list[Record], before: datetime) -> list[str]:
         if record.id in spare
         and _next_period(record)
         and record.timestamp < before
-        and not (record.archived_at or record.details.get("restored"))
+        and not (record.archived_at or Details(record).restored)
     ]
 
 
@@ -105,7 +106,7 @@ def _next_period(record: Record) -> Period | None:
     """What it rolls up into. What expires by itself must not live on in a summary."""
     if record.ends_at or record.category or record.role == "system":
         return None
-    return _ROLLS_UP_INTO.get(record.details["period"] if record.kind == "summary" else record.kind)
+    return _ROLLS_UP_INTO.get(Summary(record).period if record.kind == "summary" else record.kind)
 
 
 def _retold(records: Iterable[Record]) -> set[str]:
@@ -155,7 +156,7 @@ def _mark(user: UserStore, ids: list[str], archived: bool) -> None:
                 record.archived_at = now()
             else:
                 record.archived_at = None
-                record.details["restored"] = True
+                Details(record).restored = True
         return Changes(updated=records)
 
     for start in range(0, len(ids), BATCH):

@@ -5,6 +5,7 @@ from datetime import date
 
 from memgraph.core.kinds import KINDS
 from memgraph.core.language import ANY, KNOWN, fold, language_of, words
+from memgraph.core.payloads import Dates
 from memgraph.core.records import Record
 from memgraph.core.text.dates import Period, find_dates
 
@@ -34,7 +35,7 @@ def new_days(old: Record, new_text: str, today: date) -> Period | None:
 
 def _in_the_nearest_year(period: Period, old: Record) -> Period | None:
     """Days that name no year are those nearest to the date that they correct."""
-    around = date.fromisoformat(old.details.get("from") or str(old.timestamp.date()))
+    around = date.fromisoformat(Dates(old).from_ or str(old.timestamp.date()))
     years = (around.year - 1, around.year, around.year + 1)
     candidates = [period.years_earlier(period.first.year - year) for year in years]
     if KINDS[old.kind].plan:  # a plan lies after the day on which it was made

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 
+from memgraph.core.payloads import Details, ForgetRequest, StoreItem
 from memgraph.core.records import ERASED, Record, close
 from memgraph.core.results import Counts
 from memgraph.core.text.hashes import fingerprint
@@ -59,7 +60,7 @@ class Transfer:
     ) -> None:
         """Add what is new. A record that is here already takes only a closing."""
         user, admitted = self.store.user(user_id), self.admit(records)
-        self._settled.update(record.id for record in admitted if "hides" in record.details)
+        self._settled.update(record.id for record in admitted if ForgetRequest(record).hides)
 
         def plan() -> Changes:
             held = self._held(user, admitted)
@@ -94,7 +95,7 @@ class Transfer:
         notes, closed = KeyedNotes(user), {own.id for own in changes.updated}
         rivals = []
         for theirs in changes.added:
-            key = theirs.details.get("key")
+            key = StoreItem(theirs).key
             ours = notes.get(key) if key and theirs.is_current() else None
             if ours and ours.id not in closed:
                 rivals.append((ours, theirs))
@@ -114,7 +115,7 @@ class Transfer:
 
 def _may_be_closed(ours: Record) -> bool:
     """An old export must not close again what the user has reopened here."""
-    return not (ours.valid_until or "undone" in ours.details)
+    return not (ours.valid_until or Details(ours).undone)
 
 
 def _count_added(counts: Counts, user_id: str, added: int) -> None:

@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 from memgraph.core.errors import InputError
 from memgraph.core.kinds import KINDS
+from memgraph.core.payloads import Details, Statement, UndoStep
 from memgraph.core.records import Record, close, now
 from memgraph.edit import closings, corrections
 from memgraph.edit.closings import Memories
-from memgraph.edit.edits import OWN_EXPIRY
 from memgraph.store.protocol import Changes
 
 
@@ -66,7 +66,7 @@ def _decisions(memories: Memories, record: Record) -> Iterator[Decision]:
         yield Decision(at, partial(_for_each, closings.close_again, memories, copies))
 
 
-def _was_against(memories: Memories, step: closings.Step, record: Record) -> bool:
+def _was_against(memories: Memories, step: UndoStep, record: Record) -> bool:
     """Whether the step took back a replacement by that memory, or a dispute with it."""
     successor = memories.get(step["superseded_by"] or "")
     if successor and step["reason"] in closings.DISPLACED:
@@ -83,7 +83,7 @@ def _for_each(
 
 def _one_further_back(memories: Memories, latest: Record, asked_of: Record) -> Record | None:
     """The same call again goes on through the wordings, rather than flip between two."""
-    steps = latest.details.get("undone")
+    steps = Details(latest).undone
     repeated = steps and steps[-1].get("asked_of") == asked_of.id
     return _earlier_wording(memories, latest) if repeated else None
 
@@ -96,7 +96,7 @@ def _earlier_wording(memories: Memories, record: Record) -> Record | None:
             continue
         if own.reason == "corrected" and own.superseded_by == record.id:
             gave_way.append((own.closed_at or record.recorded_at, own.id))
-        for step in own.details.get("undone", ()):
+        for step in Details(own).undone:
             if step["reason"] == "corrected" and step["superseded_by"] == record.id:
                 gave_way.append((datetime.fromisoformat(step["closed_at"] or step["at"]), own.id))
     return _copy(memories[min(gave_way)[1]]) if gave_way else None
@@ -118,18 +118,21 @@ def _take_over_standing(latest: Record, wanted: Record) -> None:
     """Only the wording is taken back. A pin, an expiry or a later closing still stands."""
     for name in (*closings.CLOSURE, "pinned"):
         setattr(wanted, name, getattr(latest, name))
-    carried = ["fulfilled", closings.DUE_TO_CLOSE]
-    came_of_its_dates = KINDS[latest.kind].lasts and OWN_EXPIRY not in latest.details
+    ours, theirs = Statement(wanted), Statement(latest)
+    del ours.fulfilled, ours.due_to_close
+    if theirs.fulfilled:
+        ours.fulfilled = True
+    if theirs.due_to_close:
+        ours.due_to_close = theirs.due_to_close
+    came_of_its_dates = KINDS[latest.kind].lasts and not theirs.own_expiry
     if corrections.same_dates(latest, wanted) or not came_of_its_dates:
         wanted.expires_at = latest.expires_at
-        carried.append(OWN_EXPIRY)
-    for name in carried:
-        wanted.details.pop(name, None)
-        if name in latest.details:
-            wanted.details[name] = latest.details[name]
+        del ours.own_expiry
+        if theirs.own_expiry:
+            ours.own_expiry = True
 
 
-def _time(step: closings.Step) -> datetime:
+def _time(step: UndoStep) -> datetime:
     return datetime.fromisoformat(step["at"])
 
 

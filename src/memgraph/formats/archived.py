@@ -4,6 +4,7 @@ The limits on input do not apply: redaction lengthens a text, and repeats merge 
 """
 
 import json
+from collections.abc import Sequence
 from contextlib import suppress
 from datetime import datetime
 from functools import cache
@@ -11,12 +12,22 @@ from itertools import chain
 from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
+from typing_extensions import TypedDict
 
 from memgraph.core import intake
 from memgraph.core.errors import InputError
 from memgraph.core.forgetting.requests import is_request
 from memgraph.core.intake.values import is_deeper_than
-from memgraph.core.kinds import KINDS, FilePassage
+from memgraph.core.kinds import KINDS
+from memgraph.core.payloads import (
+    Fields,
+    FilePassage,
+    ForgetRequest,
+    NamedEntity,
+    Statement,
+    StoreItem,
+    stored_types,
+)
 from memgraph.core.records import Record, affirmed
 from memgraph.core.schemas import KIND_NAME
 from memgraph.core.settings import MAX_DEPTH
@@ -26,6 +37,7 @@ DEEPEST = 2 * MAX_DEPTH  # a record keeps its caller's JSON some levels down
 LONGEST_ID = 2000  # bytes, which is about what an entry of a PostgreSQL index can hold
 
 _IN_COLUMNS = ("id", "text", "session_id", "agent_id", "name")
+_ENTITIES = TypeAdapter(Sequence[NamedEntity])
 
 
 def record(fields: object) -> Record:
@@ -37,6 +49,7 @@ def record(fields: object) -> Record:
         found = Record.model_validate(fields, extra="forbid")
     _check_columns(found)
     _check_times(found)
+    _check_entities(found)
     _check_details(found)
     _check_indexed_details(found)
     return found
@@ -79,14 +92,24 @@ def _check_times(found: Record) -> None:
             raise InputError(f"This record's {name} needs a zone, as in 2026-03-10T09:00Z.")
 
 
+def _check_entities(found: Record) -> None:
+    """Search reads them on a record of any kind."""
+    try:
+        _ENTITIES.validate_python(Statement(found).entities, strict=True)
+    except ValidationError:
+        raise InputError(
+            "Each of this record's entities needs a name, and aliases as text."
+        ) from None
+
+
 def _check_details(found: Record) -> None:
     """The code that reads a kind relies on its payload. Keys that it does not declare are kept."""
-    is_of_a_schema = "fields" in found.details and KIND_NAME.fullmatch(found.kind)
+    is_of_a_schema = hasattr(Fields(found), "fields") and KIND_NAME.fullmatch(found.kind)
     if found.kind not in KINDS and not is_of_a_schema:
         raise InputError(f"Unknown kind {found.kind!r:.60}, and it has no fields.", "kind")
-    payload = FilePassage if found.from_file else KINDS[found.kind].details
+    payload: type = FilePassage if found.from_file else KINDS[found.kind].details
     try:
-        _adapter(payload).validate_python(found.details, strict=True)
+        adapter(payload).validate_python(found.details, strict=True)
     except ValidationError as error:
         fault = error.errors()[0]
         name = ".".join(map(str, fault["loc"]))
@@ -99,16 +122,10 @@ def _check_details(found: Record) -> None:
 
 def _check_indexed_details(found: Record) -> None:
     """Search reads these on a record of any kind, so a wrong one would fail every recall."""
-    if not isinstance(found.details.get("key", ""), str):
+    if not isinstance(StoreItem(found).key, str):
         raise InputError("This record's detail 'key' must be a string.")
-    for entity in found.details.get("entities", ()):
-        names = [entity.get("name"), *entity.get("aliases", ())]
-        if not all(isinstance(name, str) for name in names):
-            raise InputError("Each of this record's entities needs a name, and aliases as text.")
-    hidden = (
-        found.details["hides"]["spans"] if is_request(found) and "hides" in found.details else {}
-    )
-    for span in chain.from_iterable(hidden.values()):
+    hides = ForgetRequest(found).hides if is_request(found) else None
+    for span in chain.from_iterable(hides["spans"].values() if hides else ()):
         if len(span) != 2 or not 0 <= span[0] < span[1]:
             raise InputError("Each span that this request hides needs a start, and a later stop.")
     with suppress(ValueError):
@@ -118,5 +135,5 @@ def _check_indexed_details(found: Record) -> None:
 
 
 @cache
-def _adapter(payload: type) -> TypeAdapter[Any]:
-    return TypeAdapter(payload)
+def adapter(payload: type) -> TypeAdapter[Any]:
+    return TypeAdapter(TypedDict("Stored", stored_types(payload)))  # type: ignore[operator]

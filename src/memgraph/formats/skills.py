@@ -7,6 +7,7 @@ from pathlib import Path
 
 from memgraph.core.errors import InputError
 from memgraph.core.language import fold
+from memgraph.core.payloads import Skill
 from memgraph.core.records import Record
 
 LONGEST_NAME = 56  # the layout allows 64 characters, and a number may have to follow
@@ -26,8 +27,8 @@ def write_skills(skills: Iterable[Record], folder: Path) -> list[Path]:
         InputError: A file cannot be written.
     """
     written: list[Path] = []
-    for skill in skills:
-        name = _name(skill.details["title"])
+    for skill in map(Skill, skills):
+        name = _name(skill.title)
         if folder / name / "SKILL.md" in written:
             name = f"{name}-{len(written)}"
         path = folder / name / "SKILL.md"
@@ -44,21 +45,20 @@ def _name(title: str) -> str:
     return re.sub(r"[^a-z0-9]+", "-", fold(title))[:LONGEST_NAME].strip("-") or "skill"
 
 
-def _page(skill: Record, name: str) -> str:
-    details = skill.details
-    description = details["use_when"] or details["title"]
+def _page(skill: Skill, name: str) -> str:
+    description = skill.use_when or skill.title
     lines = [
         "---",
         f"name: {json.dumps(name)}",  # a string in JSON is one in YAML too
         f"description: {json.dumps(description, ensure_ascii=False)}",
         "metadata:",
-        f'  version: "{details["version"]}"',
-        f'  maturity: "{details["maturity"]}"',
+        f'  version: "{skill.version}"',
+        f'  maturity: "{skill.maturity}"',
         "---",
-        f"\n# {details['title']}\n\n## Steps\n",
+        f"\n# {skill.title}\n\n## Steps\n",
     ]
-    lines += [f"{number}. {step}" for number, step in enumerate(details["steps"], 1)]
-    if details["pitfalls"]:
+    lines += [f"{number}. {step}" for number, step in enumerate(skill.steps, 1)]
+    if skill.pitfalls:
         lines.append("\n## Pitfalls\n")
-        lines += [f"- {pitfall}" for pitfall in details["pitfalls"]]
+        lines += [f"- {pitfall}" for pitfall in skill.pitfalls]
     return "\n".join(lines) + "\n"

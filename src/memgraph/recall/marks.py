@@ -7,6 +7,7 @@ from datetime import datetime
 from memgraph.core.kinds import KINDS
 from memgraph.core.language import ANY, fold
 from memgraph.core.language.spelling import WORD, is_unspaced
+from memgraph.core.payloads import Statement
 from memgraph.core.records import ENDINGS, OVERTURNED, Record
 from memgraph.core.text.passages import CLAUSE_END, SENTENCE_END, sentence_spans
 from memgraph.core.text.similarity import share_among, topic
@@ -164,7 +165,7 @@ def _stale(claims: list[Record], moment: datetime) -> list[Record]:
 def _warning(stale: Record) -> str:
     if stale.reason in ENDINGS:
         return f"since {stale.reason}"
-    return "since done" if stale.details.get("fulfilled") else "since changed"
+    return "since done" if Statement(stale).fulfilled else "since changed"
 
 
 def _disputed(index: UserIndex, record: Record, moment: datetime) -> bool:

@@ -8,6 +8,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from memgraph.core.kinds import KINDS
+from memgraph.core.payloads import Dates, FilePassage
 from memgraph.core.records import Hit, Record
 from memgraph.core.text.date_notes import date_notes
 from memgraph.core.text.safety import defuse, one_line
@@ -42,7 +43,7 @@ def line(hit: Hit) -> Line:
         text = f"{text.rstrip()}…"
     text += _time_notes(hit)
     # When a file was last saved does not tell what its "yesterday" meant.
-    is_dated = KINDS[hit.kind].verbatim and not hit.details.get("dated_by_file")
+    is_dated = KINDS[hit.kind].verbatim and not FilePassage(hit).dated_by_file
     said_on = hit.timestamp.date() if is_dated else None
     return cached_line(_label(hit) + scope_label(hit), text, said_on)
 
@@ -50,14 +51,15 @@ def line(hit: Hit) -> Line:
 def _time_notes(hit: Hit) -> str:
     """When it happened, began or ended, where the heading of its day does not tell."""
     notes, day = [], str(hit.timestamp.date())
-    when, since = hit.details.get("when"), hit.details.get("since")
+    dates = Dates(hit)
+    when, since = dates.when, dates.since
     passed_plan = when and hit.ends_at == hit.expires_at  # its own date says when it ended
     if hit.ended and hit.ends_at and not passed_plan:
         notes.append(f"until {hit.ends_at.date()}")
     if when:
         if when != day:
             notes.append(when)
-    elif hit.details.get("undated"):
+    elif dates.undated:
         notes.append("date unknown")
     elif since and since != day:
         notes.append(f"began {since}")

@@ -5,6 +5,7 @@ from itertools import takewhile
 
 from memgraph.core.forks import LazyModule
 from memgraph.core.kinds import KINDS
+from memgraph.core.payloads import Dates, Details
 from memgraph.core.records import Record, now
 from memgraph.core.results import Profile
 from memgraph.store.user import UserStore
@@ -71,7 +72,7 @@ def upcoming(user: UserStore, scope: str | None) -> list[Record]:
 def begins(record: Record) -> str:
     """The ISO day from which something upcoming holds; empty for a plan with no date."""
     if KINDS[record.kind].plan:
-        return str(record.details.get("from", ""))
+        return Dates(record).from_
     return str(record.timestamp.date())
 
 
@@ -88,7 +89,7 @@ def history(user: UserStore, id: str) -> list[Record]:
     links = nx.Graph()
     links.add_node(id)
     for record in records.values():
-        undone = [step["superseded_by"] for step in record.details.get("undone", ())]
+        undone = [step["superseded_by"] for step in Details(record).undone]
         others = [record.superseded_by, *record.conflicts_with, *undone]
         links.add_edges_from((record.id, other) for other in others if other in records)
     related = (records[other] for other in nx.node_connected_component(links, id))

@@ -9,6 +9,7 @@ from pydantic import BaseModel, TypeAdapter
 from memgraph.core import fields, intake, schemas
 from memgraph.core.errors import InputError, MemgraphError
 from memgraph.core.kinds import KINDS
+from memgraph.core.payloads import Fields
 from memgraph.core.records import Filter, Record
 from memgraph.store.protocol import Properties
 
@@ -54,7 +55,7 @@ class Catalogue:
             return
         notes = self._read()
         for record in with_fields:
-            notes.setdefault(record.kind, Noted()).fields |= fields.payload(record)["fields"].keys()
+            notes.setdefault(record.kind, Noted()).fields |= Fields(record).fields.keys()
         self._write(notes)
 
     def lack(self) -> MemgraphError | None:

@@ -7,6 +7,7 @@ from dataclasses import replace
 from memgraph.core.forgetting import requests
 from memgraph.core.forgetting.links import Links
 from memgraph.core.forgetting.phrases import Subject
+from memgraph.core.payloads import ForgetRequest
 from memgraph.core.records import Record
 from memgraph.core.text.similarity import overlap
 from memgraph.store.protocol import Changes, Stretch
@@ -93,18 +94,18 @@ def _merged(request: Record, known: list[Record], links: Links) -> Record:
     for message in links.held(request.quotes):
         for twin in known:
             if overlap(request.quotes[message.id], twin.quotes.get(message.id, ""), message.text):
-                named = {
-                    part: list(dict.fromkeys(twin.details[part] + request.details[part]))
-                    for part in ("memories", "phrases")
-                }
-                made_by = request.made_by or twin.made_by
-                return twin.model_copy(update={"details": twin.details | named, "made_by": made_by})
+                joined = twin.model_copy(deep=True)
+                both, new = ForgetRequest(joined), ForgetRequest(request)
+                both.memories = list(dict.fromkeys(both.memories + new.memories))
+                both.phrases = list(dict.fromkeys(both.phrases + new.phrases))
+                joined.made_by = request.made_by or twin.made_by
+                return joined
     return request
 
 
 def _extended(user: UserStore, request: Record, new: list[Record]) -> Record:
     """The reply to it comes later, and so may earlier talk, and what is drawn from that."""
-    subjects = [Subject(phrase, request.text) for phrase in request.details["phrases"]]
+    subjects = [Subject(phrase, request.text) for phrase in ForgetRequest(request).phrases]
     telling = [
         record
         for record in new

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING
 
 from memgraph.core import forks
 from memgraph.core.errors import MemgraphError, ModelError
-from memgraph.core.kinds import UNJUDGED, OnConflict
+from memgraph.core.kinds import OnConflict
+from memgraph.core.payloads import Details
 from memgraph.core.records import Record
 from memgraph.models.chat import apart
 from memgraph.store.protocol import Changes, Job, Progress
@@ -48,7 +49,7 @@ class Ingester:
             waiting = {
                 number: record
                 for number, record in index.shown().items()
-                if number > job.cursor and UNJUDGED in record.details
+                if number > job.cursor and Details(record).unjudged
             }
         if not waiting:
             user.commit(Changes(progress=Progress(job, job.cursor)))
@@ -56,7 +57,10 @@ class Ingester:
         number = min(waiting)
         record = waiting[number].model_copy(deep=True)
         progress = Progress(job, number, done=len(waiting) == 1)
-        self.consolidate(user, record, record.details.pop(UNJUDGED), progress)
+        policy = Details(record).unjudged
+        assert policy
+        del Details(record).unjudged
+        self.consolidate(user, record, policy, progress)
 
     def consolidate(
         self, user: UserStore, memory: Record, policy: OnConflict, progress: Progress | None = None

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable, Iterator
 
-from memgraph.core.kinds import KINDS, OUTDATED_READING
+from memgraph.core.kinds import KINDS
+from memgraph.core.payloads import Details
 from memgraph.core.records import Record
 from memgraph.core.results import Usage
 from memgraph.models.prompts import load_prompts
@@ -41,7 +42,7 @@ def queue(user: UserStore, session_id: str | None) -> None:
         again = {source.id for source in _sources(records, session_id)}
         marked = rereading.replaceable(records, again)
         for record in marked:
-            record.details[OUTDATED_READING] = True
+            Details(record).outdated_reading = True
         return Changes(updated=marked, read_again=stretches(user, session_id))
 
     user.change(plan)

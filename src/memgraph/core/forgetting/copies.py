@@ -10,6 +10,7 @@ from memgraph.core.forgetting.phrases import strings
 from memgraph.core.forgetting.selection import Selection, Span
 from memgraph.core.forgetting.stating import ECHO
 from memgraph.core.language import ANY
+from memgraph.core.payloads import Case
 from memgraph.core.records import Record
 from memgraph.core.text.passages import whole_sentences
 from memgraph.core.text.safety import one_line
@@ -67,17 +68,14 @@ def _output_in(message: Record, touched: set[str]) -> Iterator[Span]:
         yield from (line.span() for line in _LINE.finditer(text, start, stop))
 
 
-def _repeats_a_message(links: Links, case: Record, touched: set[str]) -> bool:
+def _repeats_a_message(links: Links, record: Record, touched: set[str]) -> bool:
     """A case holds the gist of its messages, and cannot cite those that came with no id."""
-    cited = {message.role for message in links.held(case.sources)}
-    results = [step["result"] for step in case.details.get("steps", ())]
-    gists = {
-        "user": case.details.get("intent"),
-        "assistant": case.details.get("reply"),
-        "tool": results,
-    }
+    cited = {message.role for message in links.held(record.sources)}
+    case = Case(record)
+    results = [step["result"] for step in case.steps]
+    gists = {"user": case.intent, "assistant": case.reply, "tool": results}
     for message in links.held(touched):
-        if message.role in gists.keys() - cited and message.session_id == case.session_id:
+        if message.role in gists.keys() - cited and message.session_id == record.session_id:
             starts = (gist.partition(" … ")[0] for gist in strings(gists[message.role]))
             if any(substantial(own) and one_line(message.text).startswith(own) for own in starts):
                 return True

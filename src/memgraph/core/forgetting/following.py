@@ -7,6 +7,7 @@ from memgraph.core.forgetting.links import Links, is_derived
 from memgraph.core.forgetting.selection import Cut, Selection
 from memgraph.core.kinds import KINDS
 from memgraph.core.language import fold
+from memgraph.core.payloads import Details, Fields, NamedEntity, Statement
 from memgraph.core.records import Record
 
 
@@ -84,8 +85,10 @@ def _trim(links: Links, outcome: Outcome, memory: Record, named: set[str]) -> No
 
 def drop_inherited(memory: Record, gone: list[Record], left: list[Record]) -> None:
     """Nothing that it took from those sources may outlive them."""
+    if repeats := Details(memory).repeated_under:
+        gone_ids = {source.id for source in gone}
+        Details(memory).repeated_under = {id: repeats[id] for id in repeats if id not in gone_ids}
     for source in gone:
-        memory.details.get("repeated_under", {}).pop(source.id, None)
         for key, value in source.metadata.items():
             given_by_another = any(other.metadata.get(key) == value for other in left)
             if memory.metadata.get(key) == value and not given_by_another:
@@ -96,23 +99,24 @@ def drop_inherited(memory: Record, gone: list[Record], left: list[Record]) -> No
 
 def _drop_unsaid_entities(memory: Record) -> None:
     said = fold(" ".join([memory.text, *memory.quotes.values()]))
-    kept = [
+    kept: list[NamedEntity] = [
         entity | {"aliases": [alias for alias in entity.get("aliases", ()) if fold(alias) in said]}
-        for entity in memory.details.pop("entities", ())
+        for entity in Statement(memory).entities
         if fold(entity["name"]) in said
     ]
+    del Statement(memory).entities
     if kept:
-        memory.details["entities"] = kept
+        Statement(memory).entities = kept
 
 
 def _keeps_fields(record: Record, named: set[str]) -> bool:
     """Drop the values that only those messages gave, and say whether the record still stands."""
-    payload, lost = fields.payload(record), False
-    for name, origin in list(payload["origins"].items()):
+    payload, lost = Fields(record), False
+    for name, origin in list(payload.origins.items()):
         origin["sources"] = [id for id in origin["sources"] if id not in named]
         if not origin["sources"]:
-            del payload["origins"][name], payload["fields"][name]
+            del payload.origins[name], payload.fields[name]
             lost = True
-    record.text = fields.text(record.kind, payload["fields"])
-    has_its_key_and_more = set(payload["key_fields"]) < payload["origins"].keys()
+    record.text = fields.text(record.kind, payload.fields)
+    has_its_key_and_more = set(payload.key_fields) < payload.origins.keys()
     return has_its_key_and_more or not lost

@@ -8,6 +8,7 @@ from memgraph.core.forgetting.retelling import retold
 from memgraph.core.forgetting.selection import Selection
 from memgraph.core.forgetting.stating import claim_of
 from memgraph.core.kinds import KINDS
+from memgraph.core.payloads import ForgetRequest, Statement, StoreItem
 from memgraph.core.records import ERASED, Record
 from memgraph.core.text.similarity import topic
 
@@ -29,7 +30,7 @@ class Draft:
         self.changed = {record.id: outcome.rest_of(record) for record in changing}
         self.phrases = [phrase] if phrase else []
         for request in filter(requests.is_open, links.held(self.removed)):
-            self.phrases += request.details["phrases"]
+            self.phrases += ForgetRequest(request).phrases
 
         self._retell()
         if phrase:
@@ -64,18 +65,18 @@ class Draft:
         """A key in the metadata goes with its value, and a name with its entity."""
         for record in filter(None, map(self.remains, records)):
             # A store item's metadata only repeats its namespace, under keys of memory's own.
-            if "key" in record.details or not (record.metadata or record.details):
+            if StoreItem(record).key or not (record.metadata or record.details):
                 continue
-            details = dict(record.details)
-            if repeated := details.get("repeated_under"):
-                details["repeated_under"] = {
-                    id: without_keys(phrase, metadata) for id, metadata in repeated.items()
-                }
-            if entities := details.get("entities"):
-                details["entities"] = [
-                    own for own in entities if not holds(phrase, own["name"], own.get("aliases"))
+            own = Statement(record.model_copy(update={"details": dict(record.details)}))
+            if repeats := own.repeated_under:
+                own.repeated_under = {id: without_keys(phrase, repeats[id]) for id in repeats}
+            if own.entities:
+                own.entities = [
+                    one
+                    for one in own.entities
+                    if not holds(phrase, one["name"], one.get("aliases"))
                 ]
-            self._edit(record, metadata=without_keys(phrase, record.metadata), details=details)
+            self._edit(record, metadata=without_keys(phrase, record.metadata), details=vars(own))
 
     def _rebase(self, request: Record) -> None:
         """A request that stays goes on hiding the same words, wherever they now stand."""
@@ -89,12 +90,13 @@ class Draft:
             after.cut(
                 id, filter(None, map(cut.moved, before.spans[id])) if cut else before.spans[id]
             )
-        details = left.details | {"hides": after.dump()}
-        details["memories"] = [id for id in details["memories"] if id not in self.removed]
+        own = ForgetRequest(requests.with_selection(left, after))
+        own.memories = [id for id in own.memories if id not in self.removed]
         if left.quotes == request.quotes:
-            self._edit(request, details=details)
+            self._edit(request, details=vars(own))
         elif after.ids and requests.is_open(request):  # its own words are among those that go
-            self._edit(request, text=ERASED, details=details | {"phrases": []})
+            own.phrases = []
+            self._edit(request, text=ERASED, details=vars(own))
         else:
             self.removed.add(request.id)
 

@@ -9,6 +9,7 @@ from memgraph.core.forgetting.phrases import Subject
 from memgraph.core.forgetting.selecting import Selector
 from memgraph.core.forgetting.selection import Selection
 from memgraph.core.forgetting.stating import stating
+from memgraph.core.payloads import ForgetRequest
 from memgraph.core.records import Record
 
 
@@ -21,20 +22,22 @@ def is_open(record: Record) -> bool:
 
 
 def selection_of(request: Record) -> Selection:
-    stored = request.details.get("hides")
+    stored = ForgetRequest(request).hides
     return Selection.load(stored) if stored else Selection()
 
 
 def with_selection(request: Record, selection: Selection) -> Record:
-    return request.model_copy(update={"details": request.details | {"hides": selection.dump()}})
+    copy = request.model_copy(deep=True)
+    ForgetRequest(copy).hides = selection.dump()
+    return copy
 
 
 def settled(request: Record, links: Links, among: Iterable[Record]) -> Record:
     """A copy that also hides whatever it names `among` those records, all of which `links` has."""
     selector = Selector(links, _reach(request, links, among))
-    for memory in links.held(request.details["memories"]):
+    for memory in links.held(ForgetRequest(request).memories):
         selector.name(memory)
-    for phrase in request.details["phrases"]:
+    for phrase in ForgetRequest(request).phrases:
         selector.match(Subject(phrase, request.text))
     selection = selector.selection
     for message in links.held(request.quotes):

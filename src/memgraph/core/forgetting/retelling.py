@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 
 from memgraph.core.forgetting.following import drop_inherited
 from memgraph.core.forgetting.links import Links
+from memgraph.core.payloads import Dates
 from memgraph.core.records import ERASED, Record
 from memgraph.core.text.passages import PASSAGE, whole_sentences
 from memgraph.core.text.similarity import substantial, topic
@@ -32,7 +33,9 @@ def retold(links: Links, record: Record, remains: Remains, matter: frozenset[str
     again = record.model_copy(deep=True)
     again.text, again.made_by, again.quotes = f"{text} {ERASED}", None, {}
     again.sources = [source.id for source in sources]
-    again.details = {"when": record.details["when"]} if "when" in record.details else {}
+    again.details = {}
+    if when := Dates(record).when:
+        Dates(again).when = when
     drop_inherited(again, [own for own in before if own.id not in again.sources], sources)
     return again
 

@@ -11,6 +11,7 @@ from memgraph.core.forgetting.selection import Selection, Span, apart
 from memgraph.core.kinds import KINDS
 from memgraph.core.language import ANY, fold
 from memgraph.core.language.interface import word_set
+from memgraph.core.payloads import StoreItem
 from memgraph.core.records import Record
 from memgraph.core.text.similarity import support
 
@@ -58,7 +59,7 @@ class Selector:
         """Records that have the words beside their text, where no sentence can be cut."""
         for record in self._reach.values():
             beside = [record.name, record.metadata, _worded_details(record)]
-            if not holds(wording, beside, keys_in(record.details.get("value"))):
+            if not holds(wording, beside, keys_in(StoreItem(record).value)):
                 continue
             if is_derived(record):
                 self.selection.stale.add(record.id)
@@ -151,7 +152,7 @@ class Selector:
 def _is_prose(record: Record) -> bool:
     """It can lose a sentence and keep the rest. An item of a store has its value twice."""
     kind = KINDS[record.kind]
-    return (kind.verbatim or bool(kind.retells)) and "key" not in record.details
+    return (kind.verbatim or bool(kind.retells)) and not StoreItem(record).key
 
 
 def _states(wording: Wording, memory: Record) -> bool:

@@ -7,8 +7,8 @@ from functools import cached_property
 from itertools import accumulate
 from typing import Self
 
-from memgraph.core.kinds import Hides
 from memgraph.core.language import words
+from memgraph.core.payloads import Hides
 from memgraph.core.records import ERASED
 
 Span = tuple[int, int]

@@ -6,6 +6,7 @@ from memgraph.core import fields
 from memgraph.core.forgetting.phrases import Wording, has_forms_of, sentences, trimmed
 from memgraph.core.forgetting.selection import Span, apart
 from memgraph.core.language import ANY, words
+from memgraph.core.payloads import Fields
 from memgraph.core.records import Record
 from memgraph.core.text.cues import names
 from memgraph.core.text.passages import CLAUSE_END
@@ -17,7 +18,7 @@ OWN_WORDS = 0.5  # with less of its words in its quote, a memory is a paraphrase
 
 def claim_of(memory: Record) -> str:
     """What it says, without the words that most memories have."""
-    text = fields.plain(memory.details["fields"]) if fields.has_fields(memory) else memory.text
+    text = fields.plain(Fields(memory).fields) if fields.has_fields(memory) else memory.text
     return ANY.the_user.sub("", text)
 
 

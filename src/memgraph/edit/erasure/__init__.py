@@ -10,6 +10,7 @@ from memgraph.core.forgetting.links import Links
 from memgraph.core.forgetting.phrases import Phrase
 from memgraph.core.forgetting.remaking import Draft
 from memgraph.core.forgetting.selection import Selection
+from memgraph.core.payloads import ForgetRequest
 from memgraph.core.records import Record
 from memgraph.core.results import Receipt
 from memgraph.edit.erasure import leftovers
@@ -126,8 +127,9 @@ def _receipt(draft: Draft, dry_run: bool) -> Receipt:
 
 def _words(record: Record) -> object:
     """All of it but its links to other records."""
-    details = {k: v for k, v in record.details.items() if k not in ("hides", "memories")}
-    return record.text, record.quotes, record.metadata, details
+    rest = ForgetRequest(record.model_copy(deep=True))
+    del rest.hides, rest.memories
+    return record.text, record.quotes, record.metadata, vars(rest)
 
 
 def forget_items_naming(store: TenantStore, user: UserStore, receipt: Receipt) -> None:

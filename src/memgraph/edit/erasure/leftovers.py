@@ -8,6 +8,7 @@ import numpy as np
 from memgraph.core.errors import ModelError, describe
 from memgraph.core.forgetting.remaking import Draft
 from memgraph.core.forgetting.stating import claim_of
+from memgraph.core.payloads import StoreItem
 from memgraph.core.records import ERASED, Record
 from memgraph.core.results import Receipt
 from memgraph.core.text.passages import whole_sentences
@@ -114,12 +115,12 @@ def items_naming(store: TenantStore, user: UserStore) -> tuple[Items, Items]:
     An item is also another user's if its owner has talk of their own, or its namespace names them.
     """
     naming = store.storage.records.items_naming(user.owner)
-    notes = [n for n in naming if user.id in n.details.get("namespace", ())]
+    notes = [n for n in naming if user.id in StoreItem(n).namespace]
     holders = {note.user_id for note in notes}
     talking = {own for own in holders if any(store.user(own).scan(["message"], step=1))}
     users = {own.id for own in store.users()} if notes else set()
     theirs, others = defaultdict[str, list[str]](list), defaultdict[str, list[str]](list)
     for note in notes:
-        also_named = users.intersection(note.details["namespace"]) - {user.id, note.user_id}
+        also_named = users.intersection(StoreItem(note).namespace) - {user.id, note.user_id}
         (others if note.user_id in talking or also_named else theirs)[note.user_id].append(note.id)
     return theirs, dict(others)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from memgraph.core.payloads import Episode
 from memgraph.core.records import Filter, Record, now
 from memgraph.core.text.passages import condense
 from memgraph.core.text.similarity import substantial
@@ -85,7 +86,7 @@ def _episodes_of(index: UserIndex, sitting: int | None) -> list[Record]:
 
 def _left_open(episodes: list[Record], last_message: Record) -> list[Entry]:
     """What the last episode says is still to come back to. It is shown after the messages."""
-    if not episodes or not (words := episodes[-1].details.get("open")):
+    if not episodes or not (words := Episode(episodes[-1]).open):
         return []
     after = last_message.timestamp + timedelta(seconds=1)
     return [Entry(after, rendering.inert(f"Left open: {words}"))]

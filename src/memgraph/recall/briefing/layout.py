@@ -7,6 +7,7 @@ from itertools import chain, tee, zip_longest
 from typing import NamedTuple
 
 from memgraph.core.kinds import KINDS
+from memgraph.core.payloads import Dates
 from memgraph.core.records import Record, now
 from memgraph.core.text.safety import one_line
 from memgraph.recall.marks import marked, marks
@@ -80,10 +81,10 @@ def in_turn(lists: Iterable[Sequence[Entry]]) -> list[Entry]:
     return [entry for entry in chain.from_iterable(zip_longest(*lists)) if entry]
 
 
-def _when(record: Record) -> str | None:
-    if KINDS[record.kind].profile == "states" and "when" not in record.details:
+def _when(record: Record) -> str:
+    if KINDS[record.kind].profile == "states" and not Dates(record).when:
         return f"said {record.timestamp.date()}"
-    return record.details.get("when")
+    return Dates(record).when
 
 
 @dataclass

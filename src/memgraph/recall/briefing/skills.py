@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from memgraph.core.errors import ModelError
+from memgraph.core.payloads import Case
 from memgraph.core.records import Record
 from memgraph.core.text.similarity import topic
 from memgraph.store.user import UserStore
@@ -55,5 +56,5 @@ def _has_a_usual_word(task: str, cases: list[Record]) -> bool:
     """Names and objects differ from task to task, and drown the one verb that they share."""
     uses = Counter[str]()
     for case in cases:
-        uses.update(topic(case.details["intent"]))
+        uses.update(topic(Case(case).intent))
     return any(uses[stem] > len(cases) / 2 for stem in topic(task))

@@ -9,6 +9,7 @@ from rapidfuzz import fuzz
 
 from memgraph.core.kinds import KINDS
 from memgraph.core.language import ANY, fold
+from memgraph.core.payloads import Statement
 from memgraph.core.records import ENDINGS, Record, now
 from memgraph.core.results import Edge
 from memgraph.store.index.entities import ALIAS, USER, EntityGraph
@@ -126,7 +127,7 @@ def _names_in(record: Record) -> Iterator[str]:
     is_withdrawn_alias = record.predicate == ALIAS and record.valid_until
     if not is_withdrawn_alias:
         yield from filter(None, (record.subject, record.object))
-    for entity in record.details.get("entities", ()):
+    for entity in Statement(record).entities:
         yield from (entity["name"], *entity.get("aliases", ()))
 
 

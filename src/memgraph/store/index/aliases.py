@@ -10,6 +10,7 @@ from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from memgraph.core.language import ANY, exact_words, fold
+from memgraph.core.payloads import Statement
 from memgraph.core.records import Record
 
 USER = "user"
@@ -34,7 +35,7 @@ def entity_key(name: str) -> str:
 
 
 def aliases_in(record: Record) -> list[Alias]:
-    entities = record.details.get("entities", ())
+    entities = Statement(record).entities
     pairs = [(own["name"], other) for own in entities for other in own.get("aliases", ())]
     if record.predicate == ALIAS and record.subject and record.object and not record.valid_until:
         pairs.append((record.subject, record.object))

@@ -4,6 +4,7 @@ from datetime import datetime
 
 from memgraph.core.kinds import KINDS
 from memgraph.core.language import ANY
+from memgraph.core.payloads import Statement
 from memgraph.core.records import Record, last_affirmed
 from memgraph.store.index.entities import USER, entity_key
 
@@ -16,6 +17,6 @@ def importance(record: Record) -> tuple[bool, int, bool, datetime]:
     selves = (USER, entity_key(record.user_id), entity_key(record.name or USER))
     about_the_user = entity_key(record.subject or USER) in selves
     says_who_they_are = about_the_user and record.predicate in ANY.identifying
-    grade = record.details.get("importance", IDENTITY if says_who_they_are else USUAL)
+    grade = Statement(record).importance or (IDENTITY if says_who_they_are else USUAL)
     always = record.pinned or KINDS[record.kind].order
     return always, grade, about_the_user, last_affirmed(record)

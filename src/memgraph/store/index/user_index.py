@@ -11,6 +11,7 @@ from memgraph.core.forgetting import requests, veil
 from memgraph.core.forgetting.links import Links
 from memgraph.core.forgetting.selection import Selection
 from memgraph.core.kinds import HALF_LIVES, KINDS
+from memgraph.core.payloads import StoreItem
 from memgraph.core.records import ENDINGS, OVERTURNED, Filter, Record, labels, now
 from memgraph.core.text.hashes import digest
 from memgraph.core.text.passages import passages
@@ -77,7 +78,7 @@ class UserIndex:
             self._doubters.setdefault(id, set()).add(span.start)
         if record.category:
             self.timeline["half_life"][span] = HALF_LIVES[record.category]
-        if key := record.details.get("key"):
+        if key := StoreItem(record).key:
             self._note_key(key, record)
         for id in record.quotes:
             if id in self.timeline.spans:

@@ -4,6 +4,7 @@ from collections.abc import Collection
 
 from memgraph.core.kinds import KINDS
 from memgraph.core.language import ANY, words
+from memgraph.core.payloads import Dates
 from memgraph.core.text import sameness
 from memgraph.write.proposals.pairs import Pair, predicate_key
 
@@ -35,7 +36,7 @@ def _is_duplicate(pair: Pair) -> bool:
 
 
 def _is_denial(pair: Pair) -> bool:
-    new_days, old_days = pair.new.details.get("when"), pair.old.details.get("when")
+    new_days, old_days = Dates(pair.new).when, Dates(pair.old).when
     if new_days and old_days and new_days != old_days:
         return False  # going on Monday, and not going on Friday
     new, old = predicate_key(pair.new.predicate), predicate_key(pair.old.predicate)

@@ -2,7 +2,8 @@
 
 from datetime import datetime
 
-from memgraph.core.kinds import KINDS, OUTDATED_READING
+from memgraph.core.kinds import KINDS
+from memgraph.core.payloads import Dates, Details, Statement
 from memgraph.core.records import Record, affirmed, labels
 
 MOST_EVIDENCE = 100  # the latest sources and times are kept, so that a daily remark stays small
@@ -16,14 +17,14 @@ def add_evidence(memory: Record, repeat: Record) -> None:
     _add_metadata(memory, repeat)
     _add_content(memory, repeat)
     _add_times(memory, repeat)
-    memory.details.pop(OUTDATED_READING, None)  # it no longer rests on that reading alone
+    del Details(memory).outdated_reading  # it no longer rests on that reading alone
 
 
 def set_affirmed(record: Record, times: list[datetime]) -> None:
     """Note the later times at which it was said again, in place of those that it had."""
-    record.details.pop("affirmed", None)
+    del Details(record).affirmed
     if times:
-        record.details["affirmed"] = [time.isoformat() for time in times[-MOST_EVIDENCE:]]
+        Details(record).affirmed = [time.isoformat() for time in times[-MOST_EVIDENCE:]]
 
 
 def _add_sources(memory: Record, repeat: Record) -> None:
@@ -37,12 +38,10 @@ def _add_metadata(memory: Record, repeat: Record) -> None:
     memory.metadata = repeat.metadata | memory.metadata
     if any(repeat.metadata.items() <= known.items() for known in labels(memory)):
         return
-    by_source = dict(memory.details.get("repeated_under", {}))
+    by_source = dict(Details(memory).repeated_under)
     if repeat.sources:
         by_source[repeat.sources[0]] = repeat.metadata
-    memory.details["repeated_under"] = {
-        id: by_source[id] for id in memory.sources if id in by_source
-    }
+    Details(memory).repeated_under = {id: by_source[id] for id in memory.sources if id in by_source}
 
 
 def _add_content(memory: Record, repeat: Record) -> None:
@@ -53,9 +52,9 @@ def _add_content(memory: Record, repeat: Record) -> None:
         memory.subject = repeat.subject
         memory.predicate = repeat.predicate
         memory.object = repeat.object
-    if entities := repeat.details.get("entities"):
-        others = [known for known in memory.details.get("entities", []) if known not in entities]
-        memory.details["entities"] = entities + others
+    if entities := Statement(repeat).entities:
+        others = [known for known in Statement(memory).entities if known not in entities]
+        Statement(memory).entities = [*entities, *others]
 
 
 def _add_times(memory: Record, repeat: Record) -> None:
@@ -63,7 +62,7 @@ def _add_times(memory: Record, repeat: Record) -> None:
         memory.expires_at = max(memory.expires_at, repeat.expires_at)
     else:
         memory.expires_at = None
-    if KINDS[memory.kind].happens_once and "when" in memory.details:
+    if KINDS[memory.kind].happens_once and Dates(memory).when:
         return  # an event keeps its date, however often it is told
     times = sorted({memory.timestamp, *affirmed(memory), repeat.timestamp, *affirmed(repeat)})
     memory.timestamp = times[0]

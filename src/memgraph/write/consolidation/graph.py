@@ -10,7 +10,7 @@ from pydantic import BaseModel
 
 from memgraph.core import fields
 from memgraph.core.errors import ModelError, describe
-from memgraph.core.kinds import OUTDATED_READING
+from memgraph.core.payloads import Details
 from memgraph.core.records import Record, now
 from memgraph.core.results import Usage
 from memgraph.models.graph import Context, Graph, add_nodes, revived
@@ -95,7 +95,7 @@ def apply(state: State, writer: Writer) -> State:
     ledger = Ledger(state.get("on_conflict") or writer.store.settings.on_conflict)
     user = writer.store.user(state["user_id"])
     for record in user.get(state["review"].outdated):
-        if record.details.get(OUTDATED_READING):  # unless the user has edited it since
+        if Details(record).outdated_reading:  # unless the user has edited it since
             ledger.withdraw(record)
     worded = [memory for memory in state["memories"] if not fields.has_fields(memory)]
     results = ledger.place_all(worded, state["pairs"], state["stored"])

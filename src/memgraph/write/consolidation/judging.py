@@ -1,5 +1,6 @@
 """Which pairs the model is asked about, and how far its verdicts are taken."""
 
+from memgraph.core.payloads import Dates
 from memgraph.core.text.safety import one_line
 from memgraph.write.guards.lexical import verdicts as lexical
 from memgraph.write.guards.structural import LONGEST_MEMORY
@@ -55,7 +56,7 @@ class Judge:
         if pair.comparable:
             return True
         # A repeat need not give the date again, but one with another date is no repeat.
-        same_days = "when" not in pair.new.details or when(pair.new) == when(pair.old)
+        same_days = not Dates(pair.new).when or when(pair.new) == when(pair.old)
         return pair.how is not None and pair.new.kind == pair.old.kind and same_days
 
 

@@ -7,7 +7,8 @@ contradicts. Two times matter for each: when it became true, and when it was las
 from datetime import datetime
 from typing import NamedTuple
 
-from memgraph.core.kinds import OUTDATED_READING, OnConflict
+from memgraph.core.kinds import OnConflict
+from memgraph.core.payloads import Details, Statement
 from memgraph.core.records import Reason, Record, affirmed, close, last_affirmed, new_id, now
 from memgraph.core.text.sameness import same
 from memgraph.write.consolidation.evidence import add_evidence, set_affirmed
@@ -75,7 +76,7 @@ class Ledger:
     def withdraw(self, record: Record) -> None:
         """A new reading of its messages takes its place, for all of its time."""
         withdrawn = close(self._copy_of(record), record.timestamp, None, "revised")
-        del withdrawn.details[OUTDATED_READING]
+        del Details(withdrawn).outdated_reading
 
     def _place(self, new: Record, pairs: list[Pair]) -> Record:
         began, said = new.timestamp, last_affirmed(new)
@@ -130,7 +131,7 @@ class Ledger:
             was_open = not old.valid_until
             close(old, max(at, old.timestamp), new, _reason(pair))
             if pair.how == "fulfils":
-                old.details["fulfilled"] = True
+                Statement(old).fulfilled = True
             elif old.reason == "replaced" and old.pinned:
                 new.pinned = True
             if was_open:

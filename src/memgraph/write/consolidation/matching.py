@@ -10,8 +10,9 @@ from typing import NamedTuple
 import numpy as np
 
 from memgraph.core.errors import ModelError
-from memgraph.core.kinds import MERGING, OUTDATED_READING
+from memgraph.core.kinds import MERGING
 from memgraph.core.language import fold, words
+from memgraph.core.payloads import Details
 from memgraph.core.records import Record
 from memgraph.core.text.hashes import digest
 from memgraph.core.text.similarity import topic
@@ -117,7 +118,7 @@ def _takes_part(index: UserIndex, old: Record, new: Record) -> bool:
     # The model may name a record with fields, which only its key updates.
     if old.id == new.id or old.kind not in MERGING:
         return False
-    replaced_by_this_reading = old.details.get(OUTDATED_READING) and new.made_by
+    replaced_by_this_reading = Details(old).outdated_reading and new.made_by
     return not (old.reason in _NEVER_TRUE or replaced_by_this_reading or index.is_hidden(old))
 
 

@@ -3,7 +3,7 @@
 from pydantic import BaseModel
 
 from memgraph.core.errors import ModelError
-from memgraph.core.kinds import OUTDATED_READING
+from memgraph.core.payloads import Details
 from memgraph.core.records import Record, close
 from memgraph.core.results import Usage
 from memgraph.core.text.passages import PASSAGE
@@ -73,7 +73,7 @@ def _closest(user: UserStore, episode: Record) -> Record | None:
         nearest = index.nearest(embedded.vectors[0], scenes, CANDIDATES, current=True)
         for number, cosine in nearest.items():
             scene = index.memories[number]
-            on_its_way_out = scene.details.get(OUTDATED_READING) or index.is_hidden(scene)
+            on_its_way_out = Details(scene).outdated_reading or index.is_hidden(scene)
             if has_room(scene) and not on_its_way_out and embedded.closeness(cosine) >= SAME_THEME:
                 return scene.model_copy(deep=True)
     return None

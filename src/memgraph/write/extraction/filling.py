@@ -7,7 +7,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from memgraph.core import fields, schemas
-from memgraph.core.kinds import Fields, Origin
+from memgraph.core.payloads import Fields, Origin
 from memgraph.core.records import Record
 from memgraph.core.schemas import Schema
 from memgraph.write.guards import structural
@@ -31,8 +31,9 @@ def fill(record: Record, schema: Schema, values: Mapping[str, Any], said: Iterab
     """Give the record those values, of which the ones named in `said` rest on its sources."""
     at = record.timestamp.isoformat()
     origins = {name: Origin(sources=list(record.sources), at=at) for name in said if name in values}
-    payload = Fields(fields=dict(values), key_fields=schemas.key_fields(schema), origins=origins)
-    record.text, record.details = fields.text(record.kind, values), dict(payload)
+    own = Fields()
+    own.fields, own.key_fields, own.origins = dict(values), schemas.key_fields(schema), origins
+    record.text, record.details = fields.text(record.kind, values), vars(own)
 
 
 def validated(schema: Schema, values: dict[str, Any], base: Record | None) -> dict[str, Any]:
@@ -40,7 +41,7 @@ def validated(schema: Schema, values: dict[str, Any], base: Record | None) -> di
 
     An update gives only what has changed, so it is the whole that has to be valid.
     """
-    stored = fields.payload(base)["fields"] if base else {}
+    stored = Fields(base).fields if base else {}
     held = {name: value for name, value in stored.items() if name in schema.model_fields}
     try:
         whole = schema.model_validate_json(json.dumps(held | values), by_name=True)

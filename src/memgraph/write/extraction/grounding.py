@@ -10,6 +10,7 @@ from pydantic import BaseModel
 from memgraph.core import fields
 from memgraph.core.kinds import KINDS
 from memgraph.core.language import ANY, fold, words
+from memgraph.core.payloads import NamedEntity, Statement
 from memgraph.core.records import Record
 from memgraph.core.schemas import Schema, key_fields
 from memgraph.core.text.dates import Period
@@ -117,7 +118,7 @@ class Grounding:
 
     # ---- Statements
 
-    def _take_item(self, item: Item, entities: list[dict[str, Any]]) -> None:
+    def _take_item(self, item: Item, entities: list[NamedEntity]) -> None:
         text = one_line(item.text)
         backing = structural.back(item, text, self.messages, self.user_id)
         self._check_item(text, backing)
@@ -139,9 +140,9 @@ class Grounding:
         )
         wording = fold(f"{text} {backing.main.words}")
         if named := [entity for entity in entities if fold(entity["name"]) in wording]:
-            memory.details["entities"] = named
+            Statement(memory).entities = named
         if item.importance:
-            memory.details["importance"] = item.importance
+            Statement(memory).importance = item.importance
         if memory.scope and scoping.stays_with_the_person(memory, item, self.known):
             memory.scope = None
         self.memories.append(memory)
@@ -250,7 +251,7 @@ class Grounding:
 
     # ---- The episode
 
-    def _take_episode(self, episode: Episode, entities: list[dict[str, Any]]) -> None:
+    def _take_episode(self, episode: Episode, entities: list[NamedEntity]) -> None:
         plot = one_line(episode.plot)
         structural.check_size(plot, LONGEST_PLOT)
         tags = self._tags(episode, plot, entities)
@@ -274,7 +275,7 @@ class Grounding:
             scene_id = scene.id if scene else None
             self.review.theme = Theme(scene=scene_id, summary=episode.theme_summary)
 
-    def _tags(self, episode: Episode, plot: str, entities: list[dict[str, Any]]) -> dict[str, Any]:
+    def _tags(self, episode: Episode, plot: str, entities: list[NamedEntity]) -> dict[str, Any]:
         title, where = one_line(episode.title), episode.where or ""
         left_open = one_line(episode.open or "")[:LONGEST_MEMORY]
         people = [t.name or t.role for t in self.messages if t.role in ("user", "assistant")]
@@ -298,7 +299,7 @@ class Grounding:
                 if overlap(quote, record.quotes.get(turn.id, ""), turn.text):
                     raise UnsupportedError("the user has already settled what these words say")
 
-    def _entity(self, entity: Entity) -> dict[str, Any]:
+    def _entity(self, entity: Entity) -> NamedEntity:
         aliases = [a for a in entity.aliases or () if self._was_said(a) and _is_proper_name(a)]
         return {"name": entity.name, "type": entity.type or "other", "aliases": aliases}
 

@@ -7,7 +7,8 @@ from itertools import chain, zip_longest
 import numpy as np
 
 from memgraph.core.errors import ModelError
-from memgraph.core.kinds import KINDS, OUTDATED_READING
+from memgraph.core.kinds import KINDS
+from memgraph.core.payloads import Dates, Details
 from memgraph.core.records import OVERTURNED, Record
 from memgraph.core.text.similarity import topic
 from memgraph.models.closeness import Vectors
@@ -66,7 +67,7 @@ def _entry(record: Record) -> dict[str, object]:
         "kind": record.kind,
         "date": str(record.timestamp.date()),
         "text": record.text,
-        "days": record.details.get("when"),
+        "days": Dates(record).when,
         "claimed_by": record.claimed_by,
         "scope": record.scope,
     }
@@ -75,7 +76,7 @@ def _entry(record: Record) -> dict[str, object]:
 
 def _can_change(record: Record, scope: str | None) -> bool:
     """Talk in a scope may tell of the person too, but it carries on only that scope's themes."""
-    if record.details.get(OUTDATED_READING):  # the model would take the talk for a repeat of it
+    if Details(record).outdated_reading:  # the model would take the talk for a repeat of it
         return False
     return record.scope == scope or (record.scope is None and record.kind != "scene")
 

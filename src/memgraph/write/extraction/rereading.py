@@ -1,6 +1,6 @@
 """What becomes of the memories of an earlier reading, when talk is read again.
 
-`reextract` marks them with `OUTDATED_READING`. Each stays current until the segment that first
+`reextract` marks them with `outdated_reading`. Each stays current until the segment that first
 stated it has been read again, and is closed in the same commit that stores what takes its place.
 A memory is *settled* once the user has ruled on it, and no new reading may undo that.
 """
@@ -8,7 +8,8 @@ A memory is *settled* once the user has ruled on it, and no new reading may undo
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 
-from memgraph.core.kinds import KINDS, OUTDATED_READING
+from memgraph.core.kinds import KINDS
+from memgraph.core.payloads import Details
 from memgraph.core.records import ENDINGS, Record
 from memgraph.core.text.similarity import overlap
 from memgraph.store.user import UserStore
@@ -55,7 +56,7 @@ def outdated(user: UserStore, segment: list[Turn]) -> list[str]:
     replaced, found = {turn.id for turn in segment}, []
     for record in user.memories():
         began_here = record.sources and record.sources[0] in replaced
-        if began_here and record.details.get(OUTDATED_READING):
+        if began_here and Details(record).outdated_reading:
             replaced.add(record.id)  # a scene goes with its first episode
             found.append(record.id)
     return found
@@ -77,9 +78,9 @@ def _settled(records: Iterable[Record]) -> list[Record]:
     # A retelling borrows its quotes, so a ruling on it says nothing of those words.
     quoting = [record for record in records if record.quotes and not KINDS[record.kind].retells]
     # What closed a memory that the user then reopened must not close it again.
-    overruled: set[str] = set()
+    overruled: set[str | None] = set()
     for record in quoting:
-        overruled.update(step["superseded_by"] for step in record.details.get("undone", ()))
+        overruled.update(step["superseded_by"] for step in Details(record).undone)
     return [record for record in quoting if record.id in overruled or _was_ruled_on(record)]
 
 
@@ -87,4 +88,4 @@ def _was_ruled_on(record: Record) -> bool:
     if record.kind == "forget_request" and (record.made_by or record.valid_until):
         return True  # it has been read, or withdrawn, and must not be made a second time
     closed_by_the_user = record.reason in ("corrected", *ENDINGS)
-    return closed_by_the_user or "undone" in record.details or "edited" in record.details
+    return closed_by_the_user or bool(Details(record).undone) or Details(record).edited

@@ -5,6 +5,7 @@ from typing import Any
 
 from memgraph.core.kinds import KINDS
 from memgraph.core.language import ANY, fold, words
+from memgraph.core.payloads import Statement
 from memgraph.core.text.dates import DAY, Mention, Period, find_dates
 from memgraph.core.text.passages import SENTENCE_END, around
 from memgraph.core.text.similarity import find_quote
@@ -79,15 +80,15 @@ def times(kind: str, period: Period | None, said: datetime) -> dict[str, Any]:
     if not period or traits.order:  # an order holds from when it is given
         return {"timestamp": said, "details": {"undated": True} if traits.happens_once else {}}
 
-    details: dict[str, Any]
+    noted = Statement()
     if traits.happens_once:
-        day, details = period.first, {"when": str(period)}
+        day, noted.when = period.first, str(period)
     else:  # the last day on which it may have begun, so that it is never true too early
-        day, details = period.last, {"since": str(period)}
+        day, noted.since = period.last, str(period)
     start = said if day >= said.date() else _start_of(day, said)
     if start < said:
-        details["affirmed"] = [said.isoformat()]
-    return {"timestamp": start, "details": details}
+        noted.affirmed = [said.isoformat()]
+    return {"timestamp": start, "details": vars(noted)}
 
 
 def _passing_times(
@@ -95,15 +96,16 @@ def _passing_times(
 ) -> dict[str, Any]:
     if not period:
         return {"timestamp": said, "expires_at": said + lasts, "details": {}}
-    details = {"when": str(period)}
+    noted = Statement()
+    noted.when = str(period)
     # A state's range may only say when it began, so one that ends by today says no more.
     tells_its_end = period.last > said.date() or (is_plan and period.last == said.date())
     if tells_its_end:
-        details |= {"from": str(period.first), "until": str(period.last)}
+        noted.from_, noted.until = str(period.first), str(period.last)
         end = _start_of(period.last + DAY, said)
     else:
         end = said + lasts
-    return {"timestamp": said, "expires_at": end, "details": details}
+    return {"timestamp": said, "expires_at": end, "details": vars(noted)}
 
 
 def _start_of(day: date, said: datetime) -> datetime:

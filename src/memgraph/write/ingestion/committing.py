@@ -5,7 +5,8 @@ from collections import Counter
 from dataclasses import replace
 
 from memgraph.core.errors import StaleWriteError
-from memgraph.core.kinds import MERGING, UNJUDGED, OnConflict
+from memgraph.core.kinds import MERGING, OnConflict
+from memgraph.core.payloads import Details
 from memgraph.store.protocol import Changes
 from memgraph.store.user import UserStore
 from memgraph.write import hiding
@@ -28,7 +29,7 @@ def attempt(user: UserStore, decided: Decision, policy: OnConflict, changes: Cha
         )
         for record in decided["added"]:
             if record.kind in MERGING:
-                record.details[UNJUDGED] = policy
+                Details(record).unjudged = policy
     whole = replace(
         changes,
         added=decided["added"],

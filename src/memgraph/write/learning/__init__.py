@@ -1,10 +1,11 @@
 """Procedural memory: the job that reviews each new case and updates the skill it belongs to."""
 
-from typing import Any, Literal
+from typing import Literal
 
 from pydantic import BaseModel, Field
 
 from memgraph.core.errors import ModelError, NotFoundError
+from memgraph.core.payloads import Case, Skill, SkillWording
 from memgraph.core.records import Record, close, new_id, now
 from memgraph.core.results import Usage
 from memgraph.models.chat import Chat
@@ -29,12 +30,12 @@ def revise(user: UserStore, id: str, outcome: object, feedback: object) -> Recor
 
     def plan() -> Changes:
         known = [record for record in user.memories() if record.kind == "case"]
-        task = next((case.details["task"] for case in known if case.id == id), None)
+        task = next((Case(case).task for case in known if case.id == id), None)
         if task is None:
             raise NotFoundError(
                 f"This user has no case with the id {id!r}. `list` shows the ids.", "id"
             )
-        *_, latest = (case for case in known if case.details["task"] == task)
+        *_, latest = (case for case in known if Case(case).task == task)
         return _revision(latest, cases.graded(latest, outcome, feedback))
 
     _, (revised,) = user.change(plan)
@@ -55,7 +56,7 @@ def learn(user: UserStore, chat: Chat | None, job: Job) -> None:
     case, usage, fault = waiting.get(number), Usage(), None
     if case is None:
         changes = Changes()
-    elif case.details.get("unreviewed") and chat:
+    elif Case(case).unreviewed and chat:
         # The revision is a new case, which this job comes to in its turn.
         review = chat.ask("case", cases.for_prompt(case), Review, usage)
         changes = _revision(case, cases.graded(case, review.outcome, None, review.quality))
@@ -83,31 +84,26 @@ def _revision(old: Record, new: Record) -> Changes:
 def _cluster(user: UserStore, case: Record) -> tuple[list[Record], list[Record]]:
     """The cases of its kind of task, oldest first, and the skills that they have made so far."""
     embedder = user.vectorizer.embedder
-    vector, closeness = embedder.documents([case.details["intent"]])[0], embedder.scale()
+    vector, closeness = embedder.documents([Case(case).intent])[0], embedder.scale()
     with user.index() as index:
         found = index.nearest(
             vector, index.peers(case, ["case"]) & ~index.hidden, NEIGHBOURS, current=True
         )
         near = [(index.memories[number], cosine) for number, cosine in found.items()]
         known = list(index.shown().values())
-    tasks = {case.details["task"]}
+    tasks = {Case(case).task}
     for other, cosine in near:
         if (closeness(cosine) + _shared_tools(case, other)) / 2 >= ALIKE:
-            tasks.add(other.details["task"])
+            tasks.add(Case(other).task)
 
     # A retired skill counts, since a success revives it.
     latest = [own for own in known if own.kind == "skill" and own.reason in (None, "retired")]
-    earlier_skills = [skill for skill in latest if not tasks.isdisjoint(_tasks(skill))]
+    earlier_skills = [skill for skill in latest if not tasks.isdisjoint(Skill(skill).tasks)]
     for skill in earlier_skills:
-        tasks.update(_tasks(skill))
-    cluster = [own for own in known if _is_open_case(own) and own.details["task"] in tasks]
+        tasks.update(Skill(skill).tasks)
+    cluster = [own for own in known if _is_open_case(own) and Case(own).task in tasks]
     cluster.sort(key=lambda record: record.timestamp)
     return cluster[-skills.MOST_CASES :], earlier_skills
-
-
-def _tasks(skill: Record) -> list[str]:
-    """Those of its cases. An imported skill may name none."""
-    return list(skill.details.get("tasks", ()))
 
 
 def _shared_tools(case: Record, other: Record) -> float:
@@ -124,24 +120,24 @@ def _update_skill(
     cluster, earlier = _cluster(user, case)
     if not (earlier or skills.enough(cluster)):
         return Changes(), None
-    previous = earlier[-1].details if earlier else {}
+    previous = Skill(earlier[-1] if earlier else None)
     outline = skills.outline(cluster)
     wording = plain = outline.wording
     basis, fault = None, None  # the basis is the plain wording that the model has reworded
     # The model is asked again only when the route or the pitfalls have changed.
-    if previous.get("basis") == plain:
-        wording, basis = {name: previous[name] for name in plain}, plain
+    if previous.basis == plain:
+        wording, basis = previous.wording, plain
     elif chat and not skills.worn_out(cluster):
         try:
             wording, basis = skills.reword(chat, cluster, outline, usage), plain
         except ModelError as error:
             fault = error
     same_cases = len(earlier) == 1 and earlier[0].sources == [member.id for member in cluster]
-    if same_cases and previous.get("basis") == basis:
+    if same_cases and previous.basis == basis:
         return Changes(), fault
 
     skill = _next_version(case, cluster, earlier, wording)
-    skill.details["basis"] = basis
+    Skill(skill).basis = basis
     if chat and basis:
         skill.made_by = chat.signature("skill")
     if skills.worn_out(cluster):
@@ -154,7 +150,7 @@ def _update_skill(
 
 
 def _next_version(
-    case: Record, cluster: list[Record], earlier: list[Record], wording: dict[str, Any]
+    case: Record, cluster: list[Record], earlier: list[Record], wording: SkillWording
 ) -> Record:
     of_one_agent = all(member.agent_id == case.agent_id for member in cluster)
     return Record(
@@ -167,8 +163,8 @@ def _next_version(
         agent_id=case.agent_id if of_one_agent else None,
         details={
             **wording,
-            "version": 1 + max((old.details["version"] for old in earlier), default=0),
+            "version": 1 + max((Skill(old).version for old in earlier), default=0),
             "maturity": skills.maturity(cluster),
-            "tasks": [member.details["task"] for member in cluster],
+            "tasks": [Case(member).task for member in cluster],
         },
     )

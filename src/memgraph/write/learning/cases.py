@@ -8,7 +8,7 @@ from typing import Any
 
 from memgraph.core import intake
 from memgraph.core.errors import InputError
-from memgraph.core.kinds import Step
+from memgraph.core.payloads import Case, Step
 from memgraph.core.records import Record, new_id
 from memgraph.core.text.passages import PASSAGE, condense
 
@@ -120,48 +120,50 @@ def build(
     )
 
 
-def graded(case: Record, outcome: object, feedback: object, quality: float | None = None) -> Record:
+def graded(
+    record: Record, outcome: object, feedback: object, quality: float | None = None
+) -> Record:
     """A copy with a verdict. Words that code cannot weigh are left for the model to review."""
-    details = dict(case.details)
+    record = record.model_copy(deep=True)
+    case = Case(record)
     if isinstance(outcome, bool):
         outcome = "success" if outcome else "failure"
     remarks = [intake.text(feedback, "feedback")] if feedback else []
     as_given = intake.text(outcome, "outcome") if outcome else ""
     stated = as_given.strip().lower()
     if stated in QUALITY:
-        details["outcome"] = stated
+        case.outcome = stated
     elif stated:
         remarks.insert(0, f"Outcome: {as_given}.")
     if remarks:
-        all_remarks = " ".join([details.get("feedback", ""), *remarks])
-        details["feedback"] = condense(all_remarks, FEEDBACK_LENGTH)
-    details["unreviewed"] = bool(remarks) and stated not in QUALITY
+        all_remarks = " ".join([case.feedback, *remarks])
+        case.feedback = condense(all_remarks, FEEDBACK_LENGTH)
+    case.unreviewed = bool(remarks) and stated not in QUALITY
     if quality is None:
-        failed_steps = [step for step in details["steps"] if step["failed"]]
-        quality = QUALITY[details["outcome"]] * KEPT_AFTER_A_FAILED_STEP ** len(failed_steps)
-    details["quality"] = round(quality, 2)
-    return case.model_copy(update={"text": _text(details), "details": details})
+        failed_steps = [step for step in case.steps if step["failed"]]
+        quality = QUALITY[case.outcome] * KEPT_AFTER_A_FAILED_STEP ** len(failed_steps)
+    case.quality = round(quality, 2)
+    record.text = _text(case)
+    return record
 
 
-def for_prompt(case: Record) -> dict[str, Any]:
-    names = ("intent", "reply", "outcome", "feedback")
-    data = {name: case.details[name] for name in names if case.details.get(name)}
-    data["steps"] = [
-        f"{step['tool']}({step['arguments']}) -> {step['result']}"
-        for step in case.details["steps"][:STEPS_SHOWN]
-    ]
-    return data
+def for_prompt(record: Record) -> dict[str, Any]:
+    case = Case(record)
+    told = {"intent": case.intent, "reply": case.reply}
+    told |= {"outcome": case.outcome, "feedback": case.feedback}
+    steps = [f"{s['tool']}({s['arguments']}) -> {s['result']}" for s in case.steps[:STEPS_SHOWN]]
+    return {name: text for name, text in told.items() if text} | {"steps": steps}
 
 
-def _text(details: dict[str, Any]) -> str:
+def _text(case: Case) -> str:
     """A case as it is searched and shown."""
     parts = []
-    if route := " → ".join(map(_step_name, details["steps"])):
+    if route := " → ".join(map(_step_name, case.steps)):
         parts.append(f"Steps: {condense(route, ROUTE_LENGTH)}")
-    parts.append(f"Outcome: {details['outcome']}")
-    if details.get("feedback"):
-        parts.append(details["feedback"])
-    return f"{details['intent']}\n{'; '.join(parts)}"[:PASSAGE]
+    parts.append(f"Outcome: {case.outcome}")
+    if case.feedback:
+        parts.append(case.feedback)
+    return f"{case.intent}\n{'; '.join(parts)}"[:PASSAGE]
 
 
 def _step_name(step: Step) -> str:

@@ -5,10 +5,11 @@ A *cluster* is the cases of one kind of task, oldest first.
 
 from collections import defaultdict
 from itertools import groupby
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from pydantic import BaseModel, Field
 
+from memgraph.core.payloads import Case, SkillWording
 from memgraph.core.records import Record
 from memgraph.core.results import Usage
 from memgraph.core.text.passages import condense
@@ -63,8 +64,8 @@ class Outline(NamedTuple):
     pitfalls: list[str]  # the latest first
 
     @property
-    def wording(self) -> dict[str, Any]:
-        """In plain words, with the fields of `Wording`."""
+    def wording(self) -> SkillWording:
+        """In plain words."""
         return {
             "title": f'Tasks like "{self.example}"',
             "use_when": "",
@@ -74,7 +75,7 @@ class Outline(NamedTuple):
 
 
 def tools(case: Record) -> set[str]:
-    return {step["tool"] for step in case.details["steps"]}
+    return {step["tool"] for step in Case(case).steps}
 
 
 def enough(cluster: list[Record]) -> bool:
@@ -92,7 +93,7 @@ def maturity(cluster: list[Record]) -> float:
         if _failed(case):
             level *= KEPT_AFTER_A_FAILURE
         else:
-            level += GAINED_BY_A_SUCCESS * case.details["quality"] * (1 - level)
+            level += GAINED_BY_A_SUCCESS * Case(case).quality * (1 - level)
     return round(level, 3)
 
 
@@ -100,16 +101,16 @@ def outline(cluster: list[Record]) -> Outline:
     worked = _that_worked(cluster) or cluster
     votes: dict[tuple[Call, ...], float] = defaultdict(float)
     for case in worked[-VOTING_CASES:]:
-        votes[_route(case)] += case.details["quality"] + LEAST_VOTE
+        votes[_route(case)] += Case(case).quality + LEAST_VOTE
     pitfalls = list(dict.fromkeys(reversed(_pitfalls(cluster))))[:MOST_PLAIN_PITFALLS]
     return Outline(
-        example=condense(worked[0].details["intent"], LONGEST_EXAMPLE),
+        example=condense(Case(worked[0]).intent, LONGEST_EXAMPLE),
         route=max(votes, key=lambda route: votes[route])[:MOST_STEPS],
         pitfalls=[condense(pitfall, LONGEST_PLAIN_PITFALL) for pitfall in pitfalls],
     )
 
 
-def reword(chat: Chat, cluster: list[Record], plain: Outline, usage: Usage) -> dict[str, Any]:
+def reword(chat: Chat, cluster: list[Record], plain: Outline, usage: Usage) -> SkillWording:
     """The model's wording, if it keeps to the tools used and the faults seen."""
     failures = [case for case in cluster if _failed(case)][-(SHOWN // 2) :]
     successes = _that_worked(cluster)[-(SHOWN - len(failures)) :]
@@ -130,7 +131,7 @@ def reword(chat: Chat, cluster: list[Record], plain: Outline, usage: Usage) -> d
     }
 
 
-def text(wording: dict[str, Any]) -> str:
+def text(wording: SkillWording) -> str:
     """A skill as it is searched and shown."""
     parts = [f"{wording['title']}:", wording["use_when"]]
     parts += [f"{n}. {step}" for n, step in enumerate(wording["steps"], 1)]
@@ -140,7 +141,7 @@ def text(wording: dict[str, Any]) -> str:
 
 
 def _failed(case: Record) -> bool:
-    return bool(case.details["outcome"] == "failure")
+    return Case(case).outcome == "failure"
 
 
 def _that_worked(cluster: list[Record]) -> list[Record]:
@@ -149,7 +150,7 @@ def _that_worked(cluster: list[Record]) -> list[Record]:
 
 def _route(case: Record) -> tuple[Call, ...]:
     """Its calls that did not fail, with the same call several times in a row as one."""
-    steps = [step for step in case.details["steps"] if not step["failed"]]
+    steps = [step for step in Case(case).steps if not step["failed"]]
     calls = [Call(step["tool"], tuple(step["parameters"])) for step in steps]
     return tuple(call for call, _ in groupby(calls))
 
@@ -157,12 +158,12 @@ def _route(case: Record) -> tuple[Call, ...]:
 def _pitfalls(cluster: list[Record]) -> list[str]:
     """The calls that failed, and then the feedback on what did not succeed."""
     errors, complaints = [], []
-    for case in cluster:
-        for step in case.details["steps"]:
+    for case in map(Case, cluster):
+        for step in case.steps:
             if step["failed"]:
                 errors.append(f"{step['tool']} failed: {step['result']}")
-        if case.details.get("feedback") and case.details["outcome"] != "success":
-            complaints.append(case.details["feedback"])
+        if case.feedback and case.outcome != "success":
+            complaints.append(case.feedback)
     return errors + complaints
 
 

@@ -6,6 +6,7 @@ from pydantic import BaseModel, Field
 
 from memgraph.core.kinds import KINDS
 from memgraph.core.language import words
+from memgraph.core.payloads import Dates
 from memgraph.core.records import Record, last_affirmed
 from memgraph.write.proposals.replies import How
 
@@ -85,7 +86,7 @@ class Pair(BaseModel):
 
 def when(record: Record) -> str | None:
     """The days that it tells of. An event that names none is taken to be of its own day."""
-    days: str | None = record.details.get("when")
+    days = Dates(record).when
     if not days and KINDS[record.kind].happens_once:
         return str(record.timestamp.date())
     return days or None
@@ -97,4 +98,4 @@ def predicate_key(predicate: str | None) -> str:
 
 
 def _dated(record: Record) -> str:
-    return f"{record.text} [{record.details['when']}]" if "when" in record.details else record.text
+    return f"{record.text} [{days}]" if (days := Dates(record).when) else record.text

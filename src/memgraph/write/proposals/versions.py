@@ -10,7 +10,7 @@ from operator import attrgetter
 from typing import Any
 
 from memgraph.core import fields
-from memgraph.core.kinds import OUTDATED_READING, Origin
+from memgraph.core.payloads import Details, Fields, Origin
 from memgraph.core.records import Record, close, new_id, now
 
 MOST_SOURCES = 10  # of one field's value: the latest
@@ -46,7 +46,7 @@ class Versions:
         """File what a message says, among the versions that were true before and after it."""
         given, base = given.model_copy(deep=True), self.base(given)
         if base:  # a key keeps its first spelling
-            names = fields.payload(given)["key_fields"] or list(_values(given))
+            names = Fields(given).key_fields or list(_values(given))
             _values(given).update({name: _values(base)[name] for name in names})
         new = given.model_copy(deep=True)
         if base and base.timestamp <= new.timestamp:
@@ -104,7 +104,7 @@ class Versions:
 
     def _same_thing(self, new: Record) -> list[Record]:
         """Its other versions, in order of time."""
-        names = fields.payload(new)["key_fields"]
+        names = Fields(new).key_fields
         key = fields.key(_values(new), names)
         found = [
             old
@@ -124,14 +124,14 @@ class Versions:
 
 def _still_counts(version: Record, at: datetime) -> bool:
     """It was not withdrawn, is not about to be, and had not expired by then."""
-    withdrawn = version.reason not in (None, "replaced") or version.details.get(OUTDATED_READING)
+    withdrawn = version.reason not in (None, "replaced") or Details(version).outdated_reading
     expired = version.expires_at and version.expires_at <= at
     return not (withdrawn or expired)
 
 
 def _replace(old: Record, by: Record) -> None:
     close(old, by.timestamp, by, "replaced")
-    fields.payload(old)["changed"] = _changed(old, by)
+    Fields(old).changed = _changed(old, by)
 
 
 def _changed(old: Record, new: Record) -> list[str]:
@@ -142,40 +142,40 @@ def _changed(old: Record, new: Record) -> list[str]:
 
 def _take_later_values(record: Record, other: Record) -> None:
     """Give it each field that the other has a later word on, with the messages behind that."""
-    ours, theirs = fields.payload(record), fields.payload(other)
-    for name, value in theirs["fields"].items():
-        own, origin = ours["origins"].get(name), theirs["origins"].get(name)
-        if own and origin and ours["fields"][name] == value:
+    ours, theirs = Fields(record), Fields(other)
+    for name, value in theirs.fields.items():
+        own, origin = ours.origins.get(name), theirs.origins.get(name)
+        if own and origin and ours.fields[name] == value:
             first, last = sorted([origin, own], key=_said_at)
             sources = list(dict.fromkeys(first["sources"] + last["sources"]))[-MOST_SOURCES:]
-            ours["origins"][name] = Origin(sources=sources, at=last["at"])
+            ours.origins[name] = Origin(sources=sources, at=last["at"])
         elif origin and (not own or _said_at(origin) > _said_at(own)):
-            ours["fields"][name], ours["origins"][name] = value, origin.copy()
+            ours.fields[name], ours.origins[name] = value, origin.copy()
             # No value outlives the message behind it.
             ends = filter(None, (record.expires_at, other.expires_at))
             record.expires_at = min(ends, default=None)
         else:
-            ours["fields"].setdefault(name, value)
-    _set_values(record, ours["fields"])
+            ours.fields.setdefault(name, value)
+    _set_values(record, ours.fields)
     _cite_origins(record, other)
 
 
 def _cite_origins(record: Record, other: Record) -> None:
     """Of the sources and quotes of the two, keep those behind a value that the record now has."""
     cited: set[str] = set()
-    for origin in fields.payload(record)["origins"].values():
+    for origin in Fields(record).origins.values():
         cited.update(origin["sources"])
     record.sources = [id for id in dict.fromkeys(record.sources + other.sources) if id in cited]
     record.quotes = {id: own for id, own in (other.quotes | record.quotes).items() if id in cited}
 
 
 def _set_values(record: Record, values: dict[str, Any]) -> None:
-    fields.payload(record)["fields"] = values
+    Fields(record).fields = values
     record.text = fields.text(record.kind, values)
 
 
 def _values(record: Record) -> dict[str, Any]:
-    return fields.payload(record)["fields"]
+    return Fields(record).fields
 
 
 def _said_at(origin: Origin) -> datetime:

@@ -5,6 +5,7 @@ from typing import Any
 
 from memgraph.core.language import ANY, fold, language_of, words
 from memgraph.core.language.spelling import is_unspaced
+from memgraph.core.payloads import NamedEntity
 from memgraph.core.results import Usage
 from memgraph.core.text.dates import Period
 from memgraph.core.text.similarity import support
@@ -57,7 +58,7 @@ class PlainGrounding(Grounding):
     def _check_key(self, values: list[str]) -> None:
         self._talk.check_names(values)
 
-    def _tags(self, episode: Episode, plot: str, entities: list[dict[str, Any]]) -> dict[str, Any]:
+    def _tags(self, episode: Episode, plot: str, entities: list[NamedEntity]) -> dict[str, Any]:
         """The plot must keep to the talk, and a tag that the talk lacks is left out."""
         talk = self._talk.text
         self._talk.check(plot, talk)
