@@ -7,7 +7,6 @@ from typing import Any
 
 from memgraph.core import intake
 from memgraph.core.errors import InputError, describe, needs_extra
-from memgraph.core.kinds import Placement
 from memgraph.core.results import Turn
 from memgraph.memory import Memory
 
@@ -34,8 +33,6 @@ class MemoryProvider(ContextProvider):
         max_tokens: The budget for the briefing and this turn's context together.
         also: The ids of other users to read as well, or a function of the session that gives them.
         scope: The project that the session belongs to, or a function of the session that gives it.
-        placement: Where this turn's context goes. As a `"user"` message it leaves a provider's
-            prompt cache whole; `"system"` puts it in the instructions, after the briefing.
         strict: Raise when memory fails, instead of logging a warning.
         source_id: The name by which the framework knows what this provider has added.
 
@@ -54,7 +51,6 @@ class MemoryProvider(ContextProvider):
         max_tokens: int = 1000,
         also: Sequence[str] | Callable[[AgentSession], Sequence[str]] = (),
         scope: str | Callable[[AgentSession], str | None] | None = None,
-        placement: Placement = "user",
         strict: bool = False,
         source_id: str = "memgraph",
     ) -> None:
@@ -65,7 +61,6 @@ class MemoryProvider(ContextProvider):
         self._also = also
         self._scope = scope
         self._strict = strict
-        self._placement = intake.choice(placement, Placement, "placement")
 
     async def before_run(
         self, *, agent: Any, session: AgentSession, context: SessionContext, state: dict[str, Any]
@@ -94,10 +89,7 @@ class MemoryProvider(ContextProvider):
             context.extend_instructions(self.source_id, turn.briefing)
         if not turn.context:
             return
-        if self._placement == "system":
-            context.extend_instructions(self.source_id, turn.context)
-        else:
-            context.extend_messages(self.source_id, [Message("user", [turn.context])])
+        context.extend_messages(self.source_id, [Message("user", [turn.context])])
 
     async def _store(self, messages: Iterable[Message], session: AgentSession) -> None:
         await self._attempt(

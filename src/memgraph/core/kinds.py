@@ -17,7 +17,6 @@ if TYPE_CHECKING:  # the command's help imports this module, and must be instant
 
 Category = Literal["knowledge", "preference", "error", "timeline", "tool"]
 Mode = Literal["keyword", "vector", "graph", "hybrid", "agentic", "auto"]
-Placement = Literal["user", "system"]
 Guards = Literal["structural", "strict"]
 
 
@@ -87,6 +86,7 @@ class _Kinds(dict[str, Kind]):
 # From what was said to what is distilled: a kind retells only kinds that come before it.
 KINDS = _Kinds(
     message=Kind(
+        payloads.Message,
         verbatim=True,
         not_correctable="A message is kept as it was said. Correct a memory made from it instead.",
         half_life=30,

@@ -13,7 +13,15 @@ from typing_extensions import TypedDict
 OnConflict = Literal["supersede", "keep_both", "reject"]
 Ending = Literal["ended", "done", "cancelled"]  # the reasons that `end` gives
 Reason = Literal[
-    "replaced", "contradicted", "corrected", "duplicate", "rejected", "revised", "retired", Ending
+    "replaced",
+    "contradicted",
+    "corrected",
+    "duplicate",
+    "rejected",
+    "revised",
+    "retired",
+    "withdrawn",
+    Ending,
 ]
 
 
@@ -65,6 +73,16 @@ class UndoStep(Closure):
     asked_of: NotRequired[str]  # the id that was given to `undo`
 
 
+class Withdrawal(TypedDict):
+    """All that it takes to bring a record back, if its thread returns to its branch."""
+
+    branch: NotRequired[str]  # for a message, the id of the first that was withdrawn with it
+    fork: NotRequired[str]  # and of the one before that, which is empty at a thread's start
+    unread: NotRequired[bool]
+    closure: NotRequired[Closure]  # for a memory, how it stood
+    displaced: NotRequired[dict[str, Closure]]  # and how those stood that it had closed
+
+
 class Details(Payload):
     """What memory may note on a record of any kind."""
 
@@ -78,6 +96,12 @@ class Details(Payload):
     restored: bool = False  # from the archive, to which it must not go back
     outdated_reading: bool = False  # its messages wait to be read again
     unjudged: OnConflict | None = None  # the policy to judge it by, once the model answers again
+    withdrawal: Withdrawal | None = None
+
+
+class Message(Details):
+    via: str = ""  # the part of the host that passed it on, such as a graph's node
+    replaces: str = ""  # the id of the message whose place it took, as the host has said
 
 
 class Dates(Payload):

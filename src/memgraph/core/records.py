@@ -15,7 +15,7 @@ from memgraph.core.payloads import Reason as Reason
 
 ENDINGS: tuple[Ending, ...] = get_args(Ending)
 OVERTURNED = ("replaced", "contradicted", "corrected", *ENDINGS)  # its words no longer hold
-_NEVER_HELD = ("corrected", "duplicate", "rejected", "revised")
+_NEVER_HELD = ("corrected", "duplicate", "rejected", "revised", "withdrawn")
 ERASED = "[…]"  # stands where a text has lost words
 Role = Literal["user", "assistant", "system", "tool"]
 
@@ -287,6 +287,11 @@ def _has(metadata: dict[str, Any], key: str, wanted: Any) -> bool:
     if conditions.has_operator(wanted):
         return conditions.meets(metadata.get(key), wanted)
     return key in metadata and bool(metadata[key] == wanted)
+
+
+def given_id(record: Record) -> str:
+    """The id that it came with. The store gives a suffix to a second text under one id."""
+    return record.id.partition("~")[0]
 
 
 def labels(record: Record) -> list[dict[str, Any]]:

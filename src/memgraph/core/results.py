@@ -7,6 +7,7 @@ explained below itself, where an editor shows it.
 import logging
 from collections.abc import Callable
 from datetime import datetime
+from typing import Any
 
 from pydantic import BaseModel, Field, PrivateAttr, computed_field
 
@@ -104,16 +105,18 @@ class Recall(BaseModel):
     """The records that were found, best first."""
     trace: Trace
     """How the search went."""
-    _shown: list[Hit] = PrivateAttr(default_factory=list)  # a hit for each line of the context
+    _lines: list[tuple[Hit, str]] = PrivateAttr(default_factory=list)  # of the context
 
 
 class Turn(BaseModel):
     """All that a host puts before its model for one turn."""
 
+    messages: list[Any] = Field(default_factory=list)
+    """The thread as the model should get it, with memory in place, in the shapes given."""
     briefing: str
-    """For the system message. It changes only when standing memory does."""
+    """For a host that builds its own prompt: what stands at its start. It is fixed for a thread."""
     context: str
-    """For this turn alone, beside the newest user message."""
+    """And what follows the newest user message: all that the briefing lacks for this turn."""
     hits: list[Hit]
     """The records that were recalled for the newest user message, best first."""
     trace: Trace

@@ -1,8 +1,7 @@
 """One user's memory as an agent may reach it: within its scope, and without what is hidden."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from typing import Any
 
 from memgraph.core.errors import InputError, NotFoundError
 from memgraph.core.forgetting.calls import Call
@@ -15,7 +14,6 @@ from memgraph.core.text.passages import condense
 from memgraph.edit import erasure
 from memgraph.recall import explaining
 from memgraph.store.user import UserStore
-from memgraph.write import adding, hiding
 
 # A preview must be short enough to show to the user.
 PREVIEWED = 20  # texts
@@ -27,15 +25,6 @@ class AgentView:
     user: UserStore
     scope: str | None
     has_model: bool
-
-    def add(self, messages: object, *, by_words: bool, listen: bool, **shared: Any) -> None:
-        """`Memory.add`, for a host that may have given old messages new ids."""
-        records, _ = adding.checked(self.user, messages, scope=self.scope, **shared)
-        adding.add(self.user, records, by_words=by_words, listen=listen)
-
-    def hear(self, ids: Collection[str]) -> None:
-        """Hide what those stored messages plainly ask to be forgotten."""
-        hiding.hear(self.user, self.user.get(ids), listen=True)
 
     def show(self, records: Iterable[Record]) -> list[Record]:
         with self.user.index() as index:

@@ -83,7 +83,7 @@ class Transfer:
     def add(self, user_id: str, messages: list[Record], counts: Counts) -> None:
         """As `Memory.add` does, for messages that are already records, each with a lasting id."""
         admitted = self.admit(messages)
-        stored = adding.add(self.store.user(user_id), admitted, by_words=False, listen=True)
+        stored = adding.store(self.store.user(user_id), admitted, listen=True)
         # One that was there before comes back as it was then recorded.
         arrivals = {message.recorded_at for message in messages}
         new_ids = {message.id for message in stored if message.recorded_at in arrivals}

@@ -1,7 +1,8 @@
 """Memory for LangChain agents and LangGraph graphs."""
 
 from memgraph.langchain.middleware import MemoryMiddleware
-from memgraph.langchain.nodes import recall_node, store_node
+from memgraph.langchain.model import with_memory
+from memgraph.langchain.nodes import store_node
 from memgraph.langchain.retriever import MemoryRetriever
 from memgraph.langchain.store import MemoryStore
 from memgraph.langchain.tools import memory_tools
@@ -11,6 +12,6 @@ __all__ = [
     "MemoryRetriever",
     "MemoryStore",
     "memory_tools",
-    "recall_node",
     "store_node",
+    "with_memory",
 ]

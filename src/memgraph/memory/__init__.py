@@ -14,9 +14,9 @@ from memgraph.core import intake
 from memgraph.core.settings import Settings
 from memgraph.memory import config
 from memgraph.memory.base import in_thread
+from memgraph.memory.conversation import Progress
 from memgraph.memory.editing import Editing
 from memgraph.memory.graphs import Graphs
-from memgraph.memory.hosting import Hosting
 from memgraph.memory.maintenance import Maintenance
 from memgraph.memory.operating import Operating
 from memgraph.memory.prompting import Prompting
@@ -42,7 +42,7 @@ if TYPE_CHECKING:
 logger = logging.getLogger("memgraph")
 
 
-class Memory(Writing, Editing, Prompting, Reading, Maintenance, Operating, Hosting):
+class Memory(Writing, Editing, Prompting, Reading, Maintenance, Operating):
     """Long-term memory in one store. It is safe to share between threads, and across a fork.
 
     Each call has an async twin with an `a` in front: `aadd`, `arecall` and so on. Any call raises
@@ -102,6 +102,7 @@ class Memory(Writing, Editing, Prompting, Reading, Maintenance, Operating, Hosti
         self._reranker = _reranker(reranker, self._chat)
         embedder = None if embeddings is None else Embedder(embeddings, checked.timeout)
         self._use(TenantStore.open(store, tenant, embedder, checked))
+        self._progress = Progress()
         self._handlers = Handlers(self._writer)
         self._worker = Worker(self._store, self._handlers)
         # Its threads would keep the store and the caches of a dropped Memory alive.

@@ -9,6 +9,7 @@ from typing import Any, Literal, ParamSpec, TypeVar
 from memgraph.core import intake
 from memgraph.core.intake import Time
 from memgraph.core.settings import Settings
+from memgraph.memory.conversation import Progress
 from memgraph.models.chat import Chat
 from memgraph.models.reranker import Reranker
 from memgraph.recall.recaller import Recaller
@@ -42,6 +43,7 @@ class Base:
     _recaller: Recaller
     _handlers: Handlers
     _worker: Worker
+    _progress: Progress
 
     @property
     def settings(self) -> Settings:

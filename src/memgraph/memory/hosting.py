@@ -1,10 +1,12 @@
 """The parts on which adapters are built: for an agent's tools, a store, files and a server."""
 
+from memgraph.core import intake
 from memgraph.edit.agent_view import AgentView
 from memgraph.edit.folder_sync import FolderSync
 from memgraph.edit.keyed_notes import KeyedNotes
 from memgraph.edit.transfer import Transfer
 from memgraph.memory.base import Base
+from memgraph.memory.conversation import Conversation
 from memgraph.memory.views import Views
 
 
@@ -20,6 +22,25 @@ class Hosting(Base):
             A view without the other scopes, and without what the user asked to be forgotten.
         """
         return AgentView(self._store.user(user_id), self._scope(scope), self._chat is not None)
+
+    def conversation(
+        self, *, user_id: str, session_id: str | None = None, scope: str | None = None
+    ) -> Conversation:
+        """Follow one thread, as the middleware does.
+
+        Args:
+            user_id: Whose memory.
+            session_id: The thread's id.
+            scope: The project that it belongs to.
+
+        Returns:
+            The thread, to store what it `hear`s, and to put together each `turn`.
+        """
+        user, session_id = (
+            self._store.user(user_id),
+            intake.optional_identifier(session_id, "session_id"),
+        )
+        return Conversation(user, self._recaller, self._progress, session_id, self._scope(scope))
 
     def items(self, *, user_id: str) -> KeyedNotes:
         """Reach a user's notes by exact keys, as `MemoryStore` does.

@@ -7,63 +7,66 @@ from memgraph.core import intake
 from memgraph.core.kinds import Mode
 from memgraph.core.results import Turn
 from memgraph.memory.base import in_thread
+from memgraph.memory.hosting import Hosting
 from memgraph.memory.searching import Searching
 from memgraph.recall import briefing
 from memgraph.recall.briefing import Present
 from memgraph.recall.options import excluded
-from memgraph.recall.turn import steps
+from memgraph.recall.turn.state import Options
 
 
-class Prompting(Searching):
+class Prompting(Searching, Hosting):
     def for_turn(
         self,
         messages: Any,
         *,
         user_id: str,
         session_id: str | None = None,
-        max_tokens: int = 1000,
+        max_tokens: int | None = None,
+        max_thread_tokens: int | None = None,
         mode: Mode = "hybrid",
         also: Iterable[str] = (),
         exclude: Iterable[str] = (),
         scope: str | None = None,
     ) -> Turn:
-        """Get all that a host puts before its model for one turn. It stores nothing: `add` does.
+        """Get a thread as its model should get it, with memory in place. `add` stores the talk.
+
+        What earlier turns were told comes again unchanged, so the prompt only grows. If the thread
+        has been edited or rewound, what it has left behind is withdrawn first.
 
         Args:
-            messages: The thread so far, ending in the user's message, in any form that `add` takes.
-                Nothing that it has is recalled again.
+            messages: The thread so far, in any form that `add` takes. Nothing that it has is
+                recalled again, so pass just what the model will see.
             user_id: Whose memory.
-            session_id: The thread's id, which tells it from the last conversation.
-            max_tokens: For the briefing and the context together. The briefing takes up to half,
-                and more only for instructions and pinned memories.
+            session_id: The thread's id.
+            max_tokens: For the briefing and one turn's context together. By default, 1,000.
+            max_thread_tokens: Past this, the oldest turns give way to memory's account of them.
             mode: How to search, as in `recall`.
             also: The ids of other users to read as well, such as a team's shared memory.
             exclude: Ids and texts of anything else that the prompt has.
             scope: The project that the thread belongs to. Other projects' memories are left out.
 
         Returns:
-            The `briefing` for the system message, and the `context` for the newest user message.
-            If an instruction or a pinned memory did not fit, `trace.warnings` says so.
+            The `messages` to send. The briefing is in the system message that they open with, or
+            else in the user's first. `trace.warnings` says if an instruction or a pin did not fit.
 
         Raises:
             ModelError: The mode is "agentic", and there is no chat model.
 
         Example:
-            >>> turn = memory.for_turn(messages, user_id="ana")
-            >>> system = f"{own_prompt}\\n\\n{turn.briefing}"
-            >>> request = f"{messages[-1]['content']}\\n\\n{turn.context}"
+            >>> turn = memory.for_turn(thread, user_id="ana", session_id="s1")
+            >>> reply = client.chat.completions.create(model=name, messages=turn.messages)
         """
-        options = {
-            "max_tokens": max_tokens,
-            "mode": mode,
-            "also": also,
-            "exclude": exclude,
-            "scope": scope,
-        }
-        given = steps.Input(
-            messages=messages, user_id=user_id, session_id=session_id, options=options
+        conversation = self.conversation(user_id=user_id, session_id=session_id, scope=scope)
+        conversation.follow(messages := intake.listed(messages))
+        options = Options(
+            max_tokens=max_tokens,
+            max_thread_tokens=max_thread_tokens,
+            mode=mode,
+            also=intake.several(also),
+            exclude=intake.several(exclude),
         )
-        return steps.for_turn(given, self._recaller)
+        return conversation.turn(messages, options)
 
     def briefing(
         self,

@@ -5,7 +5,7 @@ from typing import Any
 
 from memgraph.core import intake
 from memgraph.core.intake import Time
-from memgraph.core.records import now
+from memgraph.core.records import Record, now
 from memgraph.core.results import Page
 from memgraph.recall.listing import Listing
 from memgraph.recall.views.graph import Graph, graph
@@ -35,6 +35,11 @@ class Views:
     def page(self, user_id: str, cursor: int | None, limit: int, **options: Any) -> Page:
         """`Memory.list`, from a cursor."""
         return Listing(self._store, **options).page(user_id, cursor, limit)
+
+    def message(self, session_id: str | None, ids: list[str]) -> Record | None:
+        """A message of that session with one of those ids, if just one user has any."""
+        found = self._store.storage.records.messages_anywhere(self.tenant, session_id or "", ids)
+        return found[0] if len({own.user_id for own in found}) == 1 and session_id else None
 
     def kinds(self, user_id: str) -> list[str]:
         """The kinds of which the user has any record, the application's own included."""

@@ -31,11 +31,13 @@ class Writing(Base):
         """Store what was said, without waiting for a model. The next `recall` finds it.
 
         Memories are drawn from it later, once the conversation pauses, or at `flush`. A history
-        that is sent again, with or without ids, stores only what is new in it.
+        that is sent again, with or without ids, stores only what is new in it. If it shows an edit
+        or a regenerated reply, the messages that it has left behind are withdrawn.
 
         Args:
             messages: One message or a list. A string is a message from the user. A dict has `role`
-                and `content`, and may have `name`, `id`, `timestamp` and `metadata`. The messages
+                and `content`, and may have `name`, `id`, `timestamp`, `metadata`, and
+                `replaces`, the id of the message from which the thread was edited. The messages
                 of LangChain, OpenAI (chat, Responses and Agents), Anthropic, Gemini, Pydantic AI
                 and the Vercel AI SDK are read too, as objects or as dicts, with their tool calls.
             user_id: Whose memory.
@@ -60,7 +62,7 @@ class Writing(Base):
             >>> memory.add(thread, user_id="ana", session_id="s1")
         """
         user = self._store.user(user_id)
-        records, nameless = adding.checked(
+        sent = adding.checked(
             user,
             messages,
             ttl,
@@ -70,7 +72,7 @@ class Writing(Base):
             timestamp=timestamp,
             scope=scope,
         )
-        return adding.add(user, records, by_words=nameless, listen=True)
+        return adding.add(user, sent)
 
     def remember(
         self,

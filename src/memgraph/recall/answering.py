@@ -42,7 +42,7 @@ def answer(chat: Chat, question: str, found: Recall, today: date) -> Answer:
         text = (language_of(question).sayings or ANY.sayings)[saying].format(name=name)
         return Answer(text=text, known=False, citations=[], recall=found, usage=usage)
 
-    shown = sorted(found._shown, key=rendering.in_time_order)
+    shown = sorted((hit for hit, _ in found._lines), key=rendering.in_time_order)
     if not shown:
         return unknown("no answer")
     reply = _ask(chat, question, shown, found.trace, today, usage)

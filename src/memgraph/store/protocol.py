@@ -17,6 +17,7 @@ from memgraph.core.forgetting.selection import Span
 from memgraph.core.forgetting.veil import Veil
 from memgraph.core.records import Record
 from memgraph.core.results import Refusal
+from memgraph.core.threads.notes import Note
 from memgraph.models.closeness import Vectors
 from memgraph.store.overview import Overview
 
@@ -230,6 +231,9 @@ class Records(Protocol):
     def latest_messages(self, owner: Owner, session_id: str | None, count: int) -> list[Record]:
         """The session's last so many, in order of arrival."""
 
+    def messages_anywhere(self, tenant: str, session_id: str, ids: Collection[str]) -> list[Record]:
+        """The messages of that session with those ids, whichever user has them."""
+
     def erased_words(self, owner: Owner, messages: Sequence[Record]) -> list[int]:
         """The places of those whose words were once erased as a message, under any id."""
 
@@ -324,6 +328,19 @@ class Jobs(Protocol):
     def totals(self, tenant: str, user_id: str | None) -> dict[str, int]: ...
 
 
+class Notes(Protocol):
+    def of(self, owner: Owner, thread: str, keys: Collection[str]) -> list[Note]:
+        """The thread's notes that put anything into its prompt, and those with these keys."""
+
+    def save(
+        self, owner: Owner, thread: str, note: Note, epochs: Mapping[Owner, int], instead: bool
+    ) -> None:
+        """Refused if an epoch has moved on. With `instead`, the turn's other notes go."""
+
+    def prune(self, owner: Owner, before: float) -> None:
+        """Remove the notes of the threads that have had none since then."""
+
+
 class Keys(Protocol):
     def add(self, key: StoredKey) -> None: ...
 
@@ -348,6 +365,9 @@ class Properties(Protocol):
 class Storage(Protocol):
     @property
     def properties(self) -> Properties: ...
+
+    @property
+    def notes(self) -> Notes: ...
 
     @property
     def keys(self) -> Keys: ...

@@ -1,8 +1,8 @@
 """Stores requests to forget with what they hide, and keeps that up to date as records arrive."""
 
-from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import replace
+from functools import partial
 
 from memgraph.core.forgetting import requests
 from memgraph.core.forgetting.links import Links
@@ -12,6 +12,7 @@ from memgraph.core.records import Record
 from memgraph.core.text.similarity import overlap
 from memgraph.store.protocol import Changes, Stretch
 from memgraph.store.user import UserStore
+from memgraph.write import reextraction
 from memgraph.write.proposals import forget_requests
 
 LONGEST_REPLY = 50  # messages; with tools, the reply to a request has several
@@ -77,16 +78,10 @@ def passed_over(user: UserStore, request: Record) -> list[Stretch]:
     """For a request that is being undone: the talk to read again, since it was hidden when read."""
     if not requests.is_request(request):
         return []
-    store = user.storage.records
-    numbers = defaultdict[str | None, list[int]](list)  # of passages, by session
-    for message in user.get(requests.selection_of(request).ids - set(request.sources)):
-        if any(reading.outcome == "hidden" for reading in store.readings(user.owner, message.id)):
-            with user.index() as index:
-                numbers[message.session_id] += index.timeline.spans[message.id]
-    for waiting in user.unread():  # a stretch takes the place of these
-        if waiting.session_id in numbers:
-            numbers[waiting.session_id].append(waiting.cursor + 1)
-    return [Stretch(user.id, id, min(own) - 1, max(own)) for id, own in numbers.items()]
+    readings = partial(user.storage.records.readings, user.owner)
+    hidden = user.get(requests.selection_of(request).ids - set(request.sources))
+    unread = [own for own in hidden if any(read.outcome == "hidden" for read in readings(own.id))]
+    return reextraction.from_the_first_of(user, unread)
 
 
 def _merged(request: Record, known: list[Record], links: Links) -> Record:

@@ -1,5 +1,6 @@
 """Queues stored talk to be read again, and estimates what reading costs."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
 from memgraph.core.kinds import KINDS
@@ -28,6 +29,18 @@ def stretches(user: UserStore, session_id: str | None) -> list[Stretch]:
             first, last = index.timeline.spans[records[0].id], index.timeline.spans[records[-1].id]
             found.append(Stretch(user.id, records[0].session_id, first[0] - 1, last[-1]))
     return found
+
+
+def from_the_first_of(user: UserStore, messages: list[Record]) -> list[Stretch]:
+    """What to queue so that those messages, which a reading has passed over, are read after all."""
+    numbers = defaultdict[str | None, list[int]](list)  # of passages, by session
+    for message in messages:
+        with user.index() as index:
+            numbers[message.session_id] += index.timeline.spans[message.id]
+    for waiting in user.unread():  # a stretch takes the place of these
+        if waiting.session_id in numbers:
+            numbers[waiting.session_id].append(waiting.cursor + 1)
+    return [Stretch(user.id, id, min(own) - 1, max(own)) for id, own in numbers.items()]
 
 
 def _sources(records: Iterable[Record], session_id: str | None) -> list[Record]:

@@ -150,7 +150,8 @@ class Briefing(Reaching):
 class ForTurn(Reaching):
     messages: str | list[str | dict[str, Any]]
     session_id: str | None = None
-    max_tokens: int = Field(1000, ge=0, le=MOST_TOKENS)
+    max_tokens: int | None = Field(None, ge=0, le=MOST_TOKENS)
+    max_thread_tokens: int | None = None
     mode: Mode = "hybrid"
 
 

@@ -4,16 +4,15 @@ from memgraph.core.intake.blocks import by_speaker, flatten
 from memgraph.core.intake.screen import Screen
 from memgraph.core.intake.shapes import (
     ROLES,
-    Said,
     explicit,
     listed,
     message,
     message_fields,
     messages,
     plain,
+    role_of,
     said,
     states_its_time,
-    thread,
     tool_call,
     tool_calls,
     whole_triple,
@@ -45,7 +44,6 @@ from memgraph.core.intake.values import (
 
 __all__ = [
     "ROLES",
-    "Said",
     "Screen",
     "Time",
     "by_speaker",
@@ -68,6 +66,7 @@ __all__ = [
     "optional_moment",
     "plain",
     "record_filter",
+    "role_of",
     "said",
     "several",
     "stable_id",
@@ -75,7 +74,6 @@ __all__ = [
     "states_its_time",
     "storable",
     "text",
-    "thread",
     "tool_call",
     "tool_calls",
     "up_to",

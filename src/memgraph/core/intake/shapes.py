@@ -1,13 +1,13 @@
 """Records from the shapes in which callers give messages and memories."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping
 from datetime import timedelta, tzinfo
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
 from pydantic import BaseModel
 
 from memgraph.core.errors import InputError
-from memgraph.core.intake import frameworks
+from memgraph.core.intake import frameworks, talk
 from memgraph.core.intake.blocks import as_json, by_speaker, flatten, is_result
 from memgraph.core.intake.frameworks.objects import fields_of
 from memgraph.core.intake.times import Time, expiry, moment
@@ -15,13 +15,13 @@ from memgraph.core.intake.values import (
     metadata,
     optional_identifier,
     statement,
-    storable,
     text,
     validating,
 )
 from memgraph.core.kinds import KINDS
+from memgraph.core.payloads import Message
 from memgraph.core.records import Record, Role, new_id, now
-from memgraph.core.settings import MAX_NAME
+from memgraph.core.settings import MAX_NAME, MAX_TEXT
 
 T = TypeVar("T")
 
@@ -39,14 +39,6 @@ ROLES: dict[str, Role] = {
 }
 
 
-class Said(NamedTuple):
-    """A message that is only read, and so is held to no limit."""
-
-    id: str | None
-    role: Role
-    text: str
-
-
 def listed(given: object) -> list[Any]:
     """One message or many, as a list. Several kinds of single message can be iterated too."""
     is_one = isinstance(given, str | bytes | Mapping | BaseModel) or hasattr(given, "content")
@@ -55,20 +47,31 @@ def listed(given: object) -> list[Any]:
     return list(given)
 
 
-def messages(given: object, zone: tzinfo, **shared: Any) -> list[Record]:
-    """Records for one or many messages. Those with no text, such as a lone image, are left out."""
-    records = _each(given, lambda fields: message(fields, zone, **shared))
-    return [record for record in records if record.text.strip()]
+def messages(
+    given: object, zone: tzinfo, cut: Container[str] = ("tool",), **shared: Any
+) -> list[Record]:
+    """Records for one or many messages. Those with no words of talk are left out.
+
+    Args:
+        cut: The roles whose messages are cut into several where they are over the limit for one.
+    """
+
+    def read(fields: Mapping[str, Any]) -> list[Record]:
+        role = role_of(fields)
+        if role == "tool" and talk.is_own_tool(fields.get("name")):
+            return []
+        pieces = _pieces(fields) if role in cut else [fields]
+        return [message(piece, zone, **shared) for piece in pieces]
+
+    return [record for records in _each(given, read) for record in records if record.text.strip()]
 
 
-def thread(given: object) -> list[Said]:
-    """A conversation as a host has it, without its system messages."""
-
-    def read(fields: Mapping[str, Any]) -> Said:
-        id = fields.get("id")
-        return Said(None if id is None else str(id), _role(fields), storable(said(fields)))
-
-    return [message for message in _each(given, read) if message.role != "system"]
+def _pieces(fields: Mapping[str, Any]) -> Iterator[Mapping[str, Any]]:
+    """The first keeps the message's own id."""
+    whole, id = said(fields), fields.get("id")
+    for start in range(0, len(whole), MAX_TEXT):
+        piece = {"content": whole[start : start + MAX_TEXT], "tool_calls": None}
+        yield {**fields, **piece, "id": f"{id}+{start}" if id and start else id}
 
 
 def plain(given: object) -> list[Mapping[str, Any]]:
@@ -108,7 +111,11 @@ def message(item: object, zone: tzinfo, **shared: Any) -> Record:
     """The record for one plain message. `shared` has the fields that it does not give itself."""
     fields = [*shared.items(), *message_fields(item).items()]
     given = {key: value for key, value in fields if value is not None}
-    role, arrival = _role(given), now()
+    role, arrival = role_of(given), now()
+    place = Message()
+    for name in ("replaces", "via"):
+        if given.get(name):
+            setattr(place, name, text(str(given[name]), name, MAX_TEXT))
     return Record(
         id=optional_identifier(given.get("id"), "id") or new_id(),
         kind="message",
@@ -122,6 +129,7 @@ def message(item: object, zone: tzinfo, **shared: Any) -> Record:
         agent_id=optional_identifier(given.get("agent_id"), "agent_id"),
         scope=shared.get("scope"),
         metadata=metadata(shared.get("metadata")) | metadata(given.get("metadata")),
+        details=vars(place),
     )
 
 
@@ -130,14 +138,23 @@ def states_its_time(message: Record) -> bool:
     return message.timestamp != message.recorded_at
 
 
-def _role(fields: Mapping[str, Any]) -> Role:
+def role_of(fields: Mapping[str, Any]) -> Role:
     role = fields.get("role") or fields.get("type")
     if str(role).strip().lower() not in ROLES:
         fault = "No role" if role is None else f"Unknown role {role!r:.60}"
         raise InputError(
             f"{fault}. Use user, assistant, system or tool; a person's name goes in 'name'.", "role"
         )
-    return ROLES[str(role).strip().lower()]
+    found = ROLES[str(role).strip().lower()]
+    return "system" if found == "user" and _is_summary(fields) else found
+
+
+def _is_summary(fields: Mapping[str, Any]) -> bool:
+    """A host's retelling of earlier turns, which it hands to the model as the user's."""
+    marks = fields.get("additional_kwargs")
+    if isinstance(marks, Mapping) and marks.get("lc_source") == "summarization":
+        return True
+    return talk.is_summary(flatten(fields.get("content") or ""))
 
 
 def message_fields(item: object) -> Mapping[str, Any]:
@@ -164,9 +181,10 @@ def message_fields(item: object) -> Mapping[str, Any]:
 def said(given: Mapping[str, Any]) -> str:
     """A message's text, with a line `name(arguments)` for each tool that it calls."""
     content = given.get("content")
-    calls = [f"{name}({arguments})" for name, arguments in map(tool_call, tool_calls(given))]
+    made = map(tool_call, tool_calls(given))
+    calls = [f"{name}({arguments})" for name, arguments in made if not talk.is_own_tool(name)]
     words = "" if content is None else flatten(content)
-    return "\n".join([words, *calls] if words else calls)
+    return talk.only_talk("\n".join([words, *calls] if words else calls), role_of(given))
 
 
 def tool_calls(given: Mapping[str, Any]) -> list[Mapping[str, Any]]:

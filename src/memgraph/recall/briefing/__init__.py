@@ -36,14 +36,7 @@ def standing(users: Sequence[UserStore], present: Present) -> Layout:
     The first owner is the user. Of the others, only instructions and pins are shown.
     """
     user, in_prompt = users[0], set(present.items)
-    instructions, pinned = [], []  # a list for each owner
-    for owner in users:
-        whose = None if owner is user else owner.id
-        always = review.always(owner, present.scope)
-        orders = [record for record in always if KINDS[record.kind].order]
-        others = [record for record in always if not KINDS[record.kind].order]
-        instructions.append(list(entries(owner, orders, whose)))
-        pinned.append(list(entries(owner, others, whose)))
+    layout = always(users, present.scope)
 
     def is_shown_already(record: Record) -> bool:
         sources_in_prompt = bool(record.sources) and in_prompt.issuperset(record.sources)
@@ -57,19 +50,34 @@ def standing(users: Sequence[UserStore], present: Present) -> Layout:
     horizon = str(_today(user) + DUE_WITHIN)
     plans = review.upcoming(user, present.scope)
     due = [plan for plan in plans if review.begins(plan) <= horizon]
-    sections = [
+    layout.sections = [
         section("Profile", traits, share=None),
         section("For now", states, STATES_SHARE),
         section("Coming up", due, DUE_SHARE),
     ]
-    return Layout(in_turn(instructions), in_turn(pinned), sections)
+    return layout
+
+
+def always(users: Sequence[UserStore], scope: str | None) -> Layout:
+    """Every owner's instructions and pins. A mark tells them from the same record shown as any."""
+    instructions: list[list[Entry]] = []  # a list for each owner
+    pinned: list[list[Entry]] = []
+    for owner in users:
+        whose = None if owner is users[0] else owner.id
+        records = review.always(owner, scope)
+        for found, is_order in ((instructions, True), (pinned, False)):
+            own = [record for record in records if KINDS[record.kind].order == is_order]
+            found.append(
+                [line._replace(mark=f"!{line.mark}") for line in entries(owner, own, whose)]
+            )
+    return Layout(in_turn(instructions), in_turn(pinned))
 
 
 def opening(user: UserStore, present: Present, share: float) -> list[Section]:
     """Where the last conversation stopped, and what else happened today and yesterday."""
     today = _today(user)
     last = continuity.last_conversation(user, present.items, present.session_id, present.scope)
-    told = set(present.items) | {entry.id for entry in last.entries}
+    told = set(present.items) | {entry.mark for entry in last.entries}
     episodes = [
         record
         for record in reversed(user.shown(present.scope))

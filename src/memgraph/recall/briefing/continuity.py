@@ -11,7 +11,7 @@ from memgraph.core.records import Filter, Record, now
 from memgraph.core.text.passages import condense
 from memgraph.core.text.similarity import substantial
 from memgraph.recall import rendering
-from memgraph.recall.briefing.layout import Entry
+from memgraph.recall.briefing.layout import Entry, excerpt
 from memgraph.recall.marks import marked, marks
 from memgraph.store.index.timeline import MESSAGE, PAUSE_SECONDS, Mask
 from memgraph.store.index.user_index import UserIndex
@@ -89,7 +89,7 @@ def _left_open(episodes: list[Record], last_message: Record) -> list[Entry]:
     if not episodes or not (words := Episode(episodes[-1]).open):
         return []
     after = last_message.timestamp + timedelta(seconds=1)
-    return [Entry(after, rendering.inert(f"Left open: {words}"))]
+    return [excerpt(after, rendering.inert(f"Left open: {words}"), episodes[-1])]
 
 
 def _earlier_talk(index: UserIndex, present: Sequence[str], session_id: str | None) -> Mask:
@@ -118,8 +118,8 @@ def _turn(index: UserIndex, message: Record, place: int) -> Entry:
     text = condense(marked(message.text, marks(index, message, now())), LONGEST_MESSAGE)
     label = rendering.speaker_label(message)
     line = rendering.cached_line(label, text, message.timestamp.date()).text
-    whole = len(message.text) <= LONGEST_MESSAGE
-    return Entry(message.timestamp + place * _TICK, line, message.id if whole else "")
+    entry = excerpt(message.timestamp + place * _TICK, line, message)
+    return entry._replace(mark=message.id) if len(message.text) <= LONGEST_MESSAGE else entry
 
 
 def _retold(index: UserIndex, episode: Record, first: Record) -> Entry:
@@ -128,5 +128,6 @@ def _retold(index: UserIndex, episode: Record, first: Record) -> Entry:
     return Entry(
         min(episode.timestamp, first.timestamp) - _TICK,
         rendering.inert(f"(episode): {text}"),
+        (episode.user_id, episode.id),
         episode.id,
     )

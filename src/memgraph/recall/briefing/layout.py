@@ -1,6 +1,6 @@
 """Fits sections into a budget. What must always apply goes first, and a cut is never silent."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from itertools import chain, tee, zip_longest
@@ -9,6 +9,7 @@ from typing import NamedTuple
 from memgraph.core.kinds import KINDS
 from memgraph.core.payloads import Dates
 from memgraph.core.records import Record, now
+from memgraph.core.text.hashes import fingerprint
 from memgraph.core.text.safety import one_line
 from memgraph.recall.marks import marked, marks
 from memgraph.recall.rendering import CLOSE, OPEN, inert, scope_label
@@ -27,7 +28,8 @@ TokenCounter = Callable[[str], int]
 class Entry(NamedTuple):
     at: datetime  # a section is shown in order of time, whatever the order of choosing
     line: str
-    id: str = ""  # of the record, if the line tells all of it
+    record: tuple[str, str]  # whose words it has: the user's id, and the record's
+    mark: str  # by which a prompt is known to have it. The record's id, if it tells all of that
 
 
 class Section(NamedTuple):
@@ -51,9 +53,24 @@ class Filled(NamedTuple):
 
 
 class Fitted(NamedTuple):
-    text: str
-    ids: list[str]  # of the records that it shows
-    left_out: int  # instructions and pinned memories
+    instructions: Sequence[Entry] = ()
+    parts: Sequence[Filled] = ()
+    left_out: int = 0  # instructions and pinned memories
+
+    @property
+    def text(self) -> str:
+        return _render(self.instructions, self.parts, self.left_out) if self.parts else ""
+
+    @property
+    def entries(self) -> list[Entry]:
+        return list(chain(self.instructions, *(part.entries for part in self.parts)))
+
+    def without(self, told: Container[str]) -> "Fitted":
+        def untold(shown: Sequence[Entry]) -> list[Entry]:
+            return [entry for entry in shown if entry.mark not in told]
+
+        parts = [part._replace(entries=untold(part.entries)) for part in self.parts]
+        return Fitted(untold(self.instructions), parts)
 
 
 def entries(
@@ -73,7 +90,21 @@ def entries(
         parts += [scope_label(record), text]
         if when := _when(record):
             parts.append(f"[{when}]")
-        yield Entry(record.timestamp, f"- {inert(one_line(' '.join(parts)))}", record.id)
+        yield Entry(
+            record.timestamp,
+            f"- {inert(one_line(' '.join(parts)))}",
+            (user.id, record.id),
+            record.id,
+        )
+
+
+def excerpt(at: datetime, line: str, record: Record) -> Entry:
+    """An entry that tells only a part of its record."""
+    return Entry(at, line, (record.user_id, record.id), part_mark(record, line))
+
+
+def part_mark(record: Record, line: str) -> str:
+    return f"{record.id}:{fingerprint(line)[:8]}"
 
 
 def in_turn(lists: Iterable[Sequence[Entry]]) -> list[Entry]:
@@ -106,7 +137,7 @@ class Layout:
             limit -= excess
             budget = min(budget, limit)
             if limit <= 0:  # not even the note that something was cut fits
-                return Fitted("", [], left_out=len(self.instructions) + len(self.pinned))
+                return Fitted(left_out=len(self.instructions) + len(self.pinned))
 
     def _fill(
         self, sections: list[Section], budget: int, limit: int, count: TokenCounter
@@ -126,9 +157,7 @@ class Layout:
                 room -= count("\n".join(lines) + "\n")
 
         parts = [pins, *(filled[section.heading] for section in sections)]
-        shown = chain(instructions, *(part.entries for part in parts))
-        ids = [entry.id for entry in shown if entry.id]
-        return Fitted(_render(instructions, parts, left_out), ids, left_out)
+        return Fitted(instructions, parts, left_out)
 
     def _always(self, limit: int, count: TokenCounter) -> tuple[list[Entry], list[Entry]]:
         """The instructions and the pins: all of them, or else one of each in turn, as they fit."""

@@ -57,5 +57,5 @@ class Retriever:
         if state.get("picked") and packed.left_out and state["request"].k is None:
             warn(trace, f"{packed.left_out} of the lines that bear on this did not fit max_tokens.")
         found = Recall(context=packed.context, hits=packed.hits, trace=trace)
-        found._shown = [hit for hit, _ in packed.lines]
+        found._lines = packed.lines
         return found

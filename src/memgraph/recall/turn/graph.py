@@ -6,7 +6,8 @@ from langgraph.graph import END, START, StateGraph
 
 from memgraph.models.graph import Context, Graph, add_nodes
 from memgraph.recall.recaller import Recaller
-from memgraph.recall.turn.steps import LAYERS, Input, Output, State, read
+from memgraph.recall.turn.state import Input, Output, State
+from memgraph.recall.turn.steps import LAYERS, read
 
 
 def build(recaller: Recaller) -> Graph:

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from memgraph.core.intake import Said
 from memgraph.core.language import ANY, fold, words
 from memgraph.core.text.cues import names
+from memgraph.core.threads.reading import Said
 
 FOLLOW_UP = 10  # words; a longer message names its own subject
 GREETING = 4  # words; a thread in which the user has said no more than this has yet to begin

@@ -1,135 +1,170 @@
 """A prompt, put together layer by layer. The turn graph's nodes are these very functions."""
 
-from typing import Any, NamedTuple
-
-from typing_extensions import TypedDict
-
-from memgraph.core import intake
-from memgraph.core.intake import Said
-from memgraph.core.kinds import Mode
+from memgraph.core.errors import StaleWriteError
 from memgraph.core.language import ANY, fold
 from memgraph.core.results import Turn, warn
 from memgraph.core.text.similarity import substantial
+from memgraph.core.threads.notes import Start
 from memgraph.recall import briefing as briefings
 from memgraph.recall.briefing import Present
-from memgraph.recall.briefing.layout import Fitted, Layout, TokenCounter
-from memgraph.recall.options import excluded
+from memgraph.recall.briefing.layout import Fitted, Layout
 from memgraph.recall.recaller import Recaller
 from memgraph.recall.retrieval.state import as_input
+from memgraph.recall.turn import composing, folding, history, news
 from memgraph.recall.turn.query import LONGEST_QUERY, is_opening, query_for
+from memgraph.recall.turn.state import Input, Request, State
+from memgraph.store.user import UserStore
 
 BRIEFING_SHARE = 0.5  # of the budget; only instructions and pins may take more
 OPENING_SHARE = 0.4  # of what the briefing leaves, for the last conversation
 
 
-class Input(TypedDict, total=False):
-    messages: Any  # the thread so far
-    user_id: str
-    session_id: str | None
-    options: dict[str, Any]  # any other argument of `for_turn`
-
-
-class Output(TypedDict):
-    result: Turn
-
-
-class Request(NamedTuple):
-    """A turn whose arguments have been checked."""
-
-    user_ids: list[str]  # the user first
-    thread: list[Said]
-    present: Present
-    mode: Mode
-
-
-class State(TypedDict, total=False):
-    request: Request
-    query: str
-    room: int  # tokens that the layers so far have left
-    briefing: Fitted
-    opening: Fitted
-    result: Turn
-
-
 def read(state: Input, recaller: Recaller) -> State:
-    """Check the arguments, and find what to search for."""
-    options, store = state.get("options") or {}, recaller.store
-    budget = intake.count(options.get("max_tokens", 1000), "max_tokens", least=0)
-    users = store.readers(state.get("user_id"), options.get("also", ()))
-    thread = intake.thread(state.get("messages"))
-    in_prompt = [part for said in thread for part in (said.id, said.text) if part]
-    present = Present(
-        in_prompt + excluded(options.get("exclude", ())),
-        intake.optional_identifier(state.get("session_id"), "session_id"),
-        intake.optional_identifier(options.get("scope"), "scope"),
-    )
-    request = Request([user.id for user in users], thread, present, options.get("mode", "hybrid"))
-    query = store.screen.redact(query_for(thread)[-LONGEST_QUERY:])
-    return State(request=request, query=query, room=budget)
+    """Check the arguments."""
+    return State(request=Request.parse(state, recaller.store))
+
+
+def replay(state: State, recaller: Recaller) -> State:
+    """What the thread's earlier turns were told, if it can all be sent again."""
+    request, users = state["request"], _users(state, recaller)
+    epochs = [user.storage.records.version(user.owner).epoch for user in users]
+    notes = history.load(users, request.place) if request.place else []
+    told = {mark for note in notes for mark in note.told}
+    if news.is_taken_back(users, told):
+        return State(epochs=epochs, notes=[], told=set())
+    return State(epochs=epochs, notes=notes, told=told)
 
 
 def brief(state: State, recaller: Recaller) -> State:
-    """What must always apply, and who the user is."""
-    request, budget, count = state["request"], state["room"], recaller.store.settings.token_counter
-    users = list(map(recaller.store.user, request.user_ids))
-    # Nothing of this thread may shape the briefing, or it would change from turn to turn.
-    standing = briefings.standing(users, Present(scope=request.present.scope))
-    stable = standing.fit(int(budget * BRIEFING_SHARE), budget, count)
-    return State(briefing=stable, room=_room_after(stable.text, budget, count))
+    """The start of the prompt: as it was, or else made anew."""
+    request, notes, users = state["request"], state["notes"], _users(state, recaller)
+    count = users[0].settings.token_counter
+    start = notes[0].start if notes else None
+    overflows = _overflows(state, start, recaller)
+    if start and not overflows:
+        room = _less(request.budget, start.briefing, recaller)
+        return State(start=start, present=request.present(start), room=room)
+
+    with users[0].index() as index:
+        newest = index.timeline.size - 1
+    # Nothing of this thread shapes the briefing, so that a provider's cache serves others too.
+    standing = briefings.standing(users, Present(scope=request.scope))
+    stable = standing.fit(int(request.budget * BRIEFING_SHARE), request.budget, count)
+    start = Start(briefing=stable.text, unbound=len(request.thread), newest=newest)
+    account = _fold(request, start, users[0]) if overflows else Fitted()
+    start.account, start.told = account.text, composing.marks(stable.entries + account.entries)
+    return State(
+        notes=[],
+        told=set(start.told),
+        start=start,
+        briefing=stable,
+        account=account,
+        present=request.present(start),
+        room=_less(request.budget, start.briefing, recaller),
+    )
+
+
+def update(state: State, recaller: Recaller) -> State:
+    """What has changed since the briefing was made."""
+    if not state["notes"] or _is_told(state):
+        return State(news=Fitted())
+    room, count = state["room"], recaller.store.settings.token_counter
+    layout = news.since(_users(state, recaller), state["start"], state["told"], state["present"])
+    changes = layout.fit(room, room, count)
+    return State(news=changes, room=_less(room, changes.text, recaller))
 
 
 def orient(state: State, recaller: Recaller) -> State:
     """The skills that fit, and where the last conversation stopped."""
-    request, query, room = state["request"], state["query"], state["room"]
-    users, count = (
-        list(map(recaller.store.user, request.user_ids)),
-        recaller.store.settings.token_counter,
-    )
+    if _is_told(state):
+        return {}
+    request, room, users = state["request"], state["room"], _users(state, recaller)
+    query = recaller.store.screen.redact(query_for(request.thread)[-LONGEST_QUERY:])
     resumes = ANY.asks_to_resume.search(fold(query))
     # "What did we discuss last time?" names no subject, and a search would only find noise.
     only_resumes = bool(resumes) and not substantial(ANY.resuming_words.sub(" ", fold(query)))
     if only_resumes:
         query = ""
-    sections = [briefings.skills_for(users, query, request.present.scope)]
+    sections = [briefings.skills_for(users, query, request.scope)]
     if request.thread and (resumes or is_opening(request.thread)):
         share = 1 if only_resumes else OPENING_SHARE
-        sections += briefings.opening(users[0], request.present, share)
-    extra = Layout(sections=sections).fit(room, room, count)
-    return State(opening=extra, query=query, room=_room_after(extra.text, room, count))
+        sections += briefings.opening(users[0], state["present"], share)
+    extra = Layout(sections=sections).fit(room, room, users[0].settings.token_counter)
+    return State(opening=extra, query=query, room=_less(room, extra.text, recaller))
 
 
 def recall(state: State, recaller: Recaller) -> State:
     """What bears on the user's last words, and is in no layer above."""
-    request, stable, extra = state["request"], state["briefing"], state["opening"]
+    if _is_told(state):
+        return {}
+    request, above = state["request"], state["news"].entries + state["opening"].entries
     user_id, *others = request.user_ids
     options = {
         "mode": request.mode,
         "max_tokens": state["room"],
         "also": others,
-        "exclude": [*request.present.items, *stable.ids, *extra.ids],
-        "scope": request.present.scope,
+        "exclude": [*state["present"].items, *state["start"].told, *composing.marks(above)],
+        "scope": request.scope,
     }
     found = recaller.recall(as_input(state["query"], user_id, options))
-    if stable.left_out:
+    if cut := state.get("briefing", Fitted()).left_out + state["news"].left_out:
         warn(
-            found.trace,
-            f"Instructions and pinned memories outgrow max_tokens: {stable.left_out} did not fit.",
+            found.trace, f"Instructions and pinned memories outgrow max_tokens: {cut} did not fit."
         )
-    context = "\n".join(filter(None, [extra.text, found.context]))
-    return State(
-        result=Turn(briefing=stable.text, context=context, hits=found.hits, trace=found.trace)
-    )
+    return State(found=found)
 
 
-LAYERS = (brief, orient, recall)
+def compose(state: State, recaller: Recaller) -> State:
+    """Note what this turn adds, and put all the layers into the thread."""
+    try:
+        return State(result=composing.compose(state, _users(state, recaller), recaller.store))
+    except StaleWriteError:  # what was read may have been erased meanwhile
+        return _run(State(request=state["request"]), recaller)
+
+
+LAYERS = (replay, brief, update, orient, recall, compose)
 
 
 def for_turn(given: Input, recaller: Recaller) -> Turn:
-    state = read(given, recaller)
+    return _run(read(given, recaller), recaller)["result"]
+
+
+def _run(state: State, recaller: Recaller) -> State:
     for layer in LAYERS:
         state |= layer(state, recaller)
-    return state["result"]
+    return state
 
 
-def _room_after(text: str, room: int, count: TokenCounter) -> int:
-    return max(0, room - count(text + "\n")) if text else room
+def _is_told(state: State) -> bool:
+    """This turn has had its recall, and the model is only called again with a tool's result."""
+    place = state["request"].place
+    return bool(state["notes"] and place and place.under_way)
+
+
+def _overflows(state: State, start: Start | None, recaller: Recaller) -> bool:
+    request, count = state["request"], recaller.store.settings.token_counter
+    if not (request.limit and request.place):
+        return False
+    thread = folding.kept(request.thread, start.dropped if start else [])
+    added = [start.account if start else "", *(note.text for note in state["notes"])]
+    total = request.head_tokens + sum(folding.size(thread, count)) + sum(map(count, added))
+    return total + request.budget > request.limit
+
+
+def _fold(request: Request, start: Start, user: UserStore) -> Fitted:
+    """Choose what gives way, in `start`, and return the account of it."""
+    assert request.limit and request.place
+    count = user.settings.token_counter
+    told = min(int(request.limit * folding.ACCOUNT_SHARE), folding.LONGEST_ACCOUNT)
+    room = int((request.limit - request.head_tokens - request.budget - told) * folding.KEPT_SHARE)
+    start.dropped = folding.to_drop(request.thread, request.place.request, room, count)
+    gone = [said for first, stop in start.dropped for said in request.thread[first:stop]]
+    return folding.account(user, gone, request.scope).fit(told, told, count)
+
+
+def _users(state: State, recaller: Recaller) -> list[UserStore]:
+    return list(map(recaller.store.user, state["request"].user_ids))
+
+
+def _less(room: int, text: str, recaller: Recaller) -> int:
+    return max(0, room - recaller.store.settings.token_counter(text + "\n")) if text else room

@@ -28,7 +28,7 @@ INDEX_BYTES, PASSAGE_BYTES, MEMORY_BYTES = 20_000, 400, 3000
 SENTENCES_EACH = 4  # to ask of the vectors for each memory that is wanted
 
 
-@lru_cache(maxsize=2048)  # a thread comes again on every turn
+@lru_cache(maxsize=16384)  # a thread comes again on every turn
 def digests(text: str) -> tuple[int, ...]:
     return tuple(digest(text[start:stop]) for start, stop in passages(text))
 

@@ -51,6 +51,7 @@ def _add_readings(raw: psycopg.Connection[Any]) -> None:
 
 def _keep_selections(raw: psycopg.Connection[Any]) -> None:
     raw.execute(FORMAT_3.format(owner='TEXT COLLATE "C"', clustered="").encode())
+    raw.execute("ALTER TABLE notes ALTER body SET STATISTICS 0")
     settle_requests(Connection(raw))
 
 

@@ -11,6 +11,7 @@ from memgraph.store.sql.database import Database
 from memgraph.store.sql.index import SqlIndex
 from memgraph.store.sql.jobs import SqlJobs
 from memgraph.store.sql.keys import SqlKeys
+from memgraph.store.sql.notes import SqlNotes
 from memgraph.store.sql.overview import SqlOverview
 from memgraph.store.sql.properties import SqlProperties
 from memgraph.store.sql.records import SqlRecords
@@ -24,6 +25,7 @@ class SqlStorage:
         self.records = SqlRecords(db)
         self.index = SqlIndex(db)
         self.jobs = SqlJobs(db)
+        self.notes = SqlNotes(db)
         self.keys = SqlKeys(db)
         self.overview = SqlOverview(db)
         self.properties = SqlProperties(db)

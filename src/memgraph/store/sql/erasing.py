@@ -5,7 +5,7 @@ from typing import NamedTuple
 from memgraph.core.errors import StaleWriteError
 from memgraph.store import encoding
 from memgraph.store.protocol import Erasure, Owner, Version
-from memgraph.store.sql import jobs, owners, readings, rows
+from memgraph.store.sql import jobs, notes, owners, readings, rows
 from memgraph.store.sql.database import Key, Sql
 
 
@@ -35,6 +35,12 @@ def erase(sql: Sql, owner: Owner, prepared: Prepared) -> None:
     for record in [*erasure.removed, *(later if erasure.everything else ())]:
         tombstones += encoding.tombstones(owner.user_id, record)
     rows.add_tombstones(sql, owner.tenant, tombstones)
+    lost = {record.id for record in erasure.removed}
+    notes.drop(
+        sql,
+        owner,
+        lambda note: erasure.everything or note.has_any(owner.user_id, lost),
+    )
     was_a_stranger = version.seq == 1  # and is to stay one
     if erasure.everything or was_a_stranger:
         _remove_owner(sql, key)

@@ -9,7 +9,7 @@ from memgraph.core.records import Record
 from memgraph.core.text.hashes import fingerprint
 from memgraph.store import encoding
 from memgraph.store.protocol import Changes, Owner, Passage, Reading, Tombstone, Version
-from memgraph.store.sql import jobs, owners, readings, rows
+from memgraph.store.sql import jobs, notes, owners, readings, rows
 from memgraph.store.sql.database import Database, Sql
 from memgraph.store.sql.owners import OWNER
 
@@ -32,6 +32,8 @@ class SqlRecords:
             admitted = _never_erased(sql, owner, indexed)
             stored = rows.insert(sql, key, version.seq, admitted, partial(_job_for, changes))
             rows.update(sql, key, version.seq, changes.updated)
+            if withdrawn := {own.id for own in changes.updated if own.reason == "withdrawn"}:
+                notes.drop(sql, owner, lambda note: note.has_any(owner.user_id, withdrawn))
             for session_id in changes.interrupt:
                 jobs.interrupt(sql, key, session_id)
             readings.save(sql, key, changes.readings)
@@ -111,6 +113,17 @@ class SqlRecords:
                 **owner._asdict(),
             )
         return [encoding.from_json(*row) for row in reversed(found)]
+
+    def messages_anywhere(self, tenant: str, session_id: str, ids: Collection[str]) -> list[Record]:
+        with self._db.connection() as sql:
+            found = sql.all(
+                "SELECT text, body FROM owners CROSS JOIN records WHERE owners.id = records.owner "
+                "AND tenant = :tenant AND records.id = ANY(:ids) AND session_id = :session",
+                tenant=tenant,
+                ids=list(ids),
+                session=session_id,
+            )
+        return [encoding.from_json(*row) for row in found]
 
     def erased_words(self, owner: Owner, messages: Sequence[Record]) -> list[int]:
         marks = list(map(encoding.wording_mark, messages))

@@ -141,5 +141,21 @@ CREATE INDEX open_forget_requests ON records (owner) WHERE kind = 'forget_reques
 
 FORMAT_3 = """
 -- JSON, on a segment's first message: where it ended, and the memories shown with it.
-ALTER TABLE readings ADD COLUMN seen TEXT
+ALTER TABLE readings ADD COLUMN seen TEXT;
+
+-- What each thread's prompt has been given. A user needs no row in `owners` to have some.
+CREATE TABLE notes (
+    tenant TEXT NOT NULL,
+    user_hash TEXT NOT NULL,
+    thread TEXT NOT NULL,
+    id TEXT NOT NULL,
+    request_id TEXT NOT NULL,
+    turn TEXT NOT NULL,
+    at DOUBLE PRECISION NOT NULL,
+    blank BIGINT NOT NULL,
+    shared BIGINT NOT NULL,  -- it has words of other users' memory
+    body TEXT NOT NULL,
+    PRIMARY KEY (tenant, user_hash, thread, id, request_id)
+);
+CREATE INDEX shared_notes ON notes (tenant) WHERE shared = 1
 """

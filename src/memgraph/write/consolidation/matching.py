@@ -26,7 +26,7 @@ from memgraph.write.proposals.pairs import Pair, Review, predicate_key
 NEIGHBOURS = 5  # from each way of looking: by text, by words and by meaning
 SAME_KEY = 10  # triples just before it, just after it, still open, and with its object
 
-_NEVER_TRUE = ("duplicate", "rejected", "corrected", "retired", "revised")
+_NEVER_TRUE = ("duplicate", "rejected", "corrected", "retired", "revised", "withdrawn")
 
 
 class Embedded(NamedTuple):

@@ -1,6 +1,7 @@
 """Ingestion: a message's whole way, from its segment to the commit."""
 
 from collections import Counter
+from dataclasses import replace
 from typing import Any, Literal
 
 from langgraph.graph import END, START, StateGraph
@@ -63,8 +64,8 @@ def take(state: State, writer: Writer) -> Command[Literal["extraction", "__end__
             raise InputError(
                 'Messages are stored before they are read. Pass commit="now" or "ask".'
             )
-        records, by_words = adding.checked(user, state["messages"], session_id=session)
-        adding.add(user, records, by_words=by_words, listen=True)
+        sent = adding.checked(user, state["messages"], session_id=session)
+        adding.add(user, replace(sent, ids_may_change=True))
     if job := state.get("job"):
         windows = [Window(job.cursor, job.last, job.flushed)]
     else:
@@ -97,7 +98,7 @@ def commit(
             resume_at = state["resume_at"]
             user.commit(Changes(progress=Progress(job, job.cursor, resume_at is None, resume_at)))
         return _go_on(user, state["later"], state["done"])
-    if not job and _was_erased_from(user, state["began_at"]):  # a job would have lost its lease
+    if not job and _is_outdated(user, state):  # a job would have lost its lease
         return _go_on(user, [window, *state["later"]], state["done"])
     try:
         policy = user.settings.on_conflict
@@ -149,9 +150,12 @@ def _go_on(
     return Command(update=fresh | (update or {}), goto="extraction")
 
 
-def _was_erased_from(user: UserStore, since: Version) -> bool:
-    version = user.storage.records.version(user.owner)
-    return version.epoch != since.epoch or version.seq < since.seq
+def _is_outdated(user: UserStore, state: State) -> bool:
+    """Whether anything has been erased since the segment was read, or any of it withdrawn."""
+    if user.storage.records.version(user.owner).epoch != state["began_at"].epoch:
+        return True
+    read = user.get({turn.id for turn in state["segment"] if turn.readable})
+    return any(message.valid_until for message in read)
 
 
 def _notes(state: State) -> Changes:

@@ -8,6 +8,7 @@ from typing import Any
 
 from memgraph.core import intake
 from memgraph.core.errors import InputError
+from memgraph.core.intake.talk import is_own_tool
 from memgraph.core.payloads import Case, Step
 from memgraph.core.records import Record, new_id
 from memgraph.core.text.passages import PASSAGE, condense
@@ -89,6 +90,8 @@ def build(
     for given in intake.plain(messages):
         content = condense(cleaned(intake.flatten(given.get("content") or "")), MESSAGE_LENGTH)
         message = intake.message({**given, "content": content, "tool_calls": None}, zone, **shared)
+        if message.role == "tool" and is_own_tool(message.name):
+            continue
         if given.get("id"):
             ids.append(message.id)
         if message.role == "user":
@@ -97,7 +100,8 @@ def build(
             reply = message.text or reply
             for call in intake.tool_calls(given):
                 tool, arguments = intake.tool_call(call)
-                steps.call(call.get("id"), tool, cleaned(arguments))
+                if not is_own_tool(tool):
+                    steps.call(call.get("id"), tool, cleaned(arguments))
         elif message.role == "tool":
             steps.answer(given.get("tool_call_id"), message, given.get("status") == "error")
     if request is None:

@@ -12,8 +12,9 @@ def fields_of(message: object) -> Any:
     """Of an object with `content`, such as LangChain's, only what makes a message is read."""
     if not hasattr(message, "content"):
         return as_data(message)
-    stamp = getattr(message, "additional_kwargs", {}).get("timestamp")
-    return {name: getattr(message, name, None) for name in _MESSAGE_FIELDS} | {"timestamp": stamp}
+    extra = getattr(message, "additional_kwargs", {})
+    own = {name: getattr(message, name, None) for name in _MESSAGE_FIELDS}
+    return own | {"timestamp": extra.get("timestamp"), "additional_kwargs": extra}
 
 
 def as_data(value: object) -> Any:

@@ -1,0 +1,1 @@
+"""A conversation as a host holds it: reading it, and giving it back with memory in place."""

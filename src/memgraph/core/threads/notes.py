@@ -1,0 +1,40 @@
+"""What memory has put into a thread's prompt, kept so that it can be sent again unchanged."""
+
+from collections.abc import Collection
+
+from pydantic import BaseModel
+
+
+class Start(BaseModel):
+    """The start of a prompt. Whenever that has to change, a thread gets a new one."""
+
+    briefing: str
+    account: str = ""  # of the messages that have given way
+    dropped: list[tuple[int, int]] = []  # their places, as ranges
+    unbound: int = 0  # thinking before this place was bound to another start
+    told: list[str] = []  # as in `Note`
+    newest: int = 0  # the user's last passage, when it was made
+
+
+class Note(BaseModel):
+    """One turn's. Those of a thread form a tree, whose roots each have a `start`."""
+
+    id: str = ""  # a hash of all that it puts into the prompt
+    key: str  # a hash of the thread up to the turn's request
+    request_id: str = ""  # that message's own id, if it has one
+    place: int  # of that message
+    parent: str | None = None  # the last note before it that put anything in
+    at: float
+    start: Start | None = None
+    text: str = ""  # what follows the request
+    context: str | None = None  # `Turn.context`, where that says more
+    told: list[str] = []  # a mark for each thing that it tells, which is then not told again
+    cites: dict[str, list[str]] = {}  # by user, the records whose words it has
+    veiled: str = ""  # a hash of what requests to forget hid of those
+
+    @property
+    def is_blank(self) -> bool:
+        return not (self.start or self.text)
+
+    def has_any(self, user_id: str, ids: Collection[str]) -> bool:
+        return any(id in ids for id in self.cites.get(user_id, ()))

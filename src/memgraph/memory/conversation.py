@@ -1,0 +1,126 @@
+"""One thread of one user, for a host that passes all of it on every turn."""
+
+from collections.abc import Callable, Collection, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import Any
+
+from cachetools import LRUCache
+
+from memgraph.core import forks, intake
+from memgraph.core.errors import InputError
+from memgraph.core.results import Turn
+from memgraph.core.threads import reading
+from memgraph.recall.recaller import Recaller
+from memgraph.recall.turn import steps
+from memgraph.recall.turn.state import Input, Options
+from memgraph.store.user import UserStore
+from memgraph.write import adding, hiding
+from memgraph.write.threads.following import Followed, Witness, follow
+
+THREADS = 4096  # whose progress is kept
+OVERLAP = 6  # messages that were compared before, by which the store finds its place again
+
+Convert = Callable[[Sequence[Any]], Sequence[Any]]
+
+
+class Progress:
+    """How much of each thread has been compared with the store. It only saves work."""
+
+    def __init__(self) -> None:
+        self._known: LRUCache[object, tuple[int, int]] = LRUCache(THREADS)  # a length and a hash
+        self._lock = forks.Lock()
+
+    def of(self, thread: object, texts: tuple[str, ...]) -> int:
+        with self._lock:
+            length, known = self._known.get(thread, (0, 0))
+        return length if hash(texts[:length]) == known else 0
+
+    def note(self, thread: object, texts: tuple[str, ...]) -> None:
+        with self._lock:
+            self._known[thread] = len(texts), hash(texts)
+
+
+@dataclass(frozen=True)
+class Conversation:
+    _user: UserStore
+    _recaller: Recaller
+    _progress: Progress
+    session_id: str | None
+    scope: str | None
+
+    def turn(self, messages: Any, options: Options) -> Turn:
+        """`Memory.for_turn`, for the messages that the model will see."""
+        given = Input(
+            messages=messages,
+            user_id=self._user.id,
+            session_id=self.session_id,
+            options=options | Options(scope=self.scope),
+        )
+        return steps.for_turn(given, self._recaller)
+
+    def follow(self, messages: Any) -> None:
+        """Withdraw what the thread has left behind, and store nothing."""
+        if self.session_id:
+            with suppress(InputError):  # what could not be stored shows no branch
+                self._compare(
+                    intake.listed(messages), lambda followed: None, "follow", awaits_reply=True
+                )
+
+    def hear(
+        self,
+        messages: Sequence[Any],
+        *,
+        awaits_reply: bool,
+        listen: bool = True,
+        convert: Convert = list,
+        witness: Witness | None = None,
+        **shared: Any,
+    ) -> None:
+        """Follow the thread, and store what is new in it. Its old messages may have new ids.
+
+        Args:
+            messages: The whole thread.
+            awaits_reply: A model is about to get it.
+            listen: Hide at once what a plain request to forget names.
+            convert: Gives some of its messages as they are to be stored.
+            witness: Asked what a thread has left behind, where its messages do not show that.
+            **shared: More fields for every message.
+        """
+
+        def store(followed: Followed) -> None:
+            adding.store(self._user, [own for own in followed.new if own.role != "system"], listen)
+
+        self._compare(messages, store, "hear", awaits_reply, convert, witness, **shared)
+
+    def listen(self, ids: Collection[str]) -> None:
+        """Hide what those stored messages plainly ask to be forgotten."""
+        hiding.hear(self._user, self._user.get(ids), listen=True)
+
+    def _compare(
+        self,
+        messages: Sequence[Any],
+        then: Callable[[Followed], None],
+        purpose: str,
+        awaits_reply: bool,
+        convert: Convert = list,
+        witness: Witness | None = None,
+        **shared: Any,
+    ) -> None:
+        """Only the thread's end if that tells enough, so that a turn's cost does not grow."""
+        texts = tuple(said.text for said in reading.read(messages))
+        thread = purpose, self._user.owner, self.session_id, self.scope, hash(texts[:2])
+        shared |= {"session_id": self.session_id, "scope": self.scope}
+        for start in dict.fromkeys([max(0, self._progress.of(thread, texts) - OVERLAP), 0]):
+            sent = adding.checked(self._user, convert(messages[start:]), cut=intake.ROLES, **shared)
+            sent = replace(
+                sent,
+                ids_may_change=True,
+                awaits_reply=awaits_reply,
+                is_an_end=start > 0,
+                witness=witness,
+            )
+            if followed := follow(self._user, sent):
+                then(followed)
+                self._progress.note(thread, texts)
+                return

@@ -1,0 +1,68 @@
+"""What has changed since a thread's briefing was made, which arrives with the next turn."""
+
+from collections.abc import Iterator, Sequence, Set
+from itertools import takewhile
+
+from memgraph.core.kinds import KINDS
+from memgraph.core.records import OVERTURNED, Record, now
+from memgraph.core.threads.notes import Start
+from memgraph.recall import briefing
+from memgraph.recall.briefing import Present
+from memgraph.recall.briefing.layout import Entry, Layout, Section, entries
+from memgraph.store.user import UserStore
+
+ENDED = "~"  # before a record's id, the mark that it has been told to hold no longer
+SHARE = 0.5  # of a turn's room, for what has ended and again for what is new
+
+
+def since(users: Sequence[UserStore], start: Start, told: Set[str], present: Present) -> Layout:
+    """All of it, and first what no later turn has told yet. `told` has the marks of every turn."""
+    layout, briefed = briefing.always(users, present.scope), set(start.told)
+    layout.instructions = [entry for entry in layout.instructions if entry.mark not in briefed]
+    layout.pinned = [entry for entry in layout.pinned if entry.mark not in briefed]
+    ended = [entry for user in users for entry in _ended(user, told) if entry.mark not in briefed]
+    new = sorted(_new(users[0], start.newest, present), key=lambda record: record.id in told)
+    layout.sections = [
+        Section("No longer true", sorted(ended, key=lambda entry: entry.mark in told), SHARE),
+        Section("Learned since the briefing", entries(users[0], new), SHARE),
+    ]
+    return layout
+
+
+def is_taken_back(users: Sequence[UserStore], told: Set[str]) -> bool:
+    """Whether something that was told to have ended holds again."""
+    ended = [mark.removeprefix(ENDED) for mark in told if mark.startswith(ENDED)]
+    for user in users if ended else ():
+        with user.index() as index:
+            if any(record.is_current() for record in filter(None, map(index.memory, ended))):
+                return True
+    return False
+
+
+def _ended(user: UserStore, told: Set[str]) -> Iterator[Entry]:
+    moment = now()
+    with user.index() as index:
+        records = [
+            record
+            for record in index.memories.values()
+            if record.id in told and record.ends_at and record.ends_at <= moment
+            if KINDS[record.kind].is_statement and record.reason in (None, "retired", *OVERTURNED)
+        ]
+    for entry in entries(user, reversed(records)):
+        yield entry._replace(mark=ENDED + entry.mark)
+
+
+def _new(user: UserStore, newest: int, present: Present) -> list[Record]:
+    """The latest first, less what the thread itself shows."""
+    with user.index() as index:
+        later = takewhile(lambda item: item[0] > newest, reversed(index.memories.items()))
+        found = [
+            (number, record)
+            for number, record in later
+            if KINDS[record.kind].is_statement and not (record.pinned or KINDS[record.kind].order)
+            if record.is_current() and record.applies_in(present.scope) and not record.claimed_by
+        ]
+        if not found:
+            return []
+        seen = index.already_in(present.items)
+    return [record for number, record in found if not seen[number]]

@@ -1,0 +1,117 @@
+"""What the turn graph takes, carries and returns."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+from typing_extensions import TypedDict
+
+from memgraph.core import intake
+from memgraph.core.kinds import Mode
+from memgraph.core.results import Recall, Turn
+from memgraph.core.threads import reading
+from memgraph.core.threads.notes import Note, Start
+from memgraph.core.threads.reading import Said
+from memgraph.recall.briefing import Present
+from memgraph.recall.briefing.layout import Fitted
+from memgraph.recall.options import excluded
+from memgraph.recall.turn import folding
+from memgraph.recall.turn.history import Place, locate
+from memgraph.store.tenant import TenantStore
+
+DEFAULT_TOKENS = 1000
+SHARE_OF_A_THREAD = 1 / 3  # the most of `max_thread_tokens` that `max_tokens` may be
+SHORTEST_THREAD = 200  # tokens
+
+
+class Options(TypedDict, total=False):
+    """`Memory.for_turn` explains each."""
+
+    max_tokens: int | None
+    max_thread_tokens: int | None
+    mode: Mode
+    also: Sequence[str]
+    exclude: Sequence[str]
+    scope: str | None
+
+
+class Input(TypedDict, total=False):
+    messages: Any  # the thread so far
+    user_id: str
+    session_id: str | None
+    options: Options
+
+
+class Output(TypedDict):
+    result: Turn
+
+
+@dataclass(frozen=True)
+class Request:
+    """A turn whose arguments have been checked."""
+
+    user_ids: list[str]  # the user first
+    head: list[Any]  # the system messages with which the thread opens
+    messages: list[Any]  # and the rest
+    thread: list[Said]  # the same, as read
+    head_tokens: int
+    place: Place | None  # `None` until the user has said anything
+    session_id: str | None
+    scope: str | None
+    exclude: list[str]
+    mode: Mode
+    budget: int
+    limit: int | None  # for the whole thread
+
+    @classmethod
+    def parse(cls, given: Input, store: TenantStore) -> Self:
+        options = given.get("options") or {}
+        asked, limit = options.get("max_tokens"), options.get("max_thread_tokens")
+        budget = intake.count(DEFAULT_TOKENS if asked is None else asked, "max_tokens", least=0)
+        if limit is not None:
+            intake.count(limit, "max_thread_tokens", least=SHORTEST_THREAD)
+            budget = min(budget, int(limit * SHARE_OF_A_THREAD))
+        user_ids = [
+            user.id for user in store.readers(given.get("user_id"), options.get("also", ()))
+        ]
+        session_id = intake.optional_identifier(given.get("session_id"), "session_id")
+        scope = intake.optional_identifier(options.get("scope"), "scope")
+        messages = intake.listed(given.get("messages"))
+        thread = reading.read(messages)
+        body = next((n for n, said in enumerate(thread) if said.role != "system"), len(thread))
+        return cls(
+            user_ids=user_ids,
+            head=messages[:body],
+            messages=messages[body:],
+            thread=thread[body:],
+            head_tokens=sum(folding.size(thread[:body], store.settings.token_counter)),
+            place=locate(thread[body:], (user_ids, session_id, scope, budget)),
+            session_id=session_id,
+            scope=scope,
+            exclude=excluded(options.get("exclude", ())),
+            mode=options.get("mode", "hybrid"),
+            budget=budget,
+            limit=limit,
+        )
+
+    def present(self, start: Start) -> Present:
+        """What the model can see, which need not be told again."""
+        seen = reading.in_prompt(folding.kept(self.thread, start.dropped))
+        return Present(seen + self.exclude, self.session_id, self.scope)
+
+
+class State(TypedDict, total=False):
+    request: Request
+    epochs: list[int]  # of each user, before anything was read
+    notes: list[Note]  # of the earlier turns that are sent again; with none, it starts afresh
+    told: set[str]  # the marks of all that those have
+    start: Start
+    present: Present
+    room: int  # tokens that the layers so far have left
+    query: str
+    briefing: Fitted  # these two only where it starts afresh
+    account: Fitted
+    news: Fitted
+    opening: Fitted
+    found: Recall
+    result: Turn
