@@ -1,14 +1,10 @@
 import re
-from typing import Annotated
 
 import pytest
 from agent_framework import Agent, BaseChatClient, ChatResponse, Message
 from langchain.agents import create_agent
 from langchain_core.runnables import RunnableLambda
 from langchain_tests.integration_tests import RetrieversIntegrationTests
-from langgraph.channels import UntrackedValue
-from langgraph.checkpoint.memory import InMemorySaver
-from langgraph.graph import START, MessagesState, StateGraph
 
 from memgraph import InputError
 from memgraph.agent_framework import MemoryProvider
@@ -16,8 +12,6 @@ from memgraph.langchain import (
     MemoryMiddleware,
     MemoryRetriever,
     memory_tools,
-    recall_node,
-    store_node,
 )
 from tests.helpers import held, texts
 from tests.scripted import AgentModel, calls
@@ -63,31 +57,6 @@ def test_the_retriever_takes_its_user_from_the_chain(chat):
     )
     with pytest.raises(InputError, match="whose memory"):
         chain.invoke("Brompton")
-
-
-def test_nodes_give_a_hand_built_graph_memory(memory):
-    class State(MessagesState):
-        memory: Annotated[str, UntrackedValue]
-
-    seen, saver = [], InMemorySaver()
-    steps = [
-        ("recall", recall_node(memory)),
-        ("reply", lambda s: seen.append(s["memory"]) or {"messages": [("ai", "ok")]}),
-        ("store", store_node(memory)),
-    ]
-    graph = StateGraph(State).add_sequence(steps).add_edge(START, "recall").compile(saver)
-    for thread, line in (
-        ("a", "My cat is Miso"),
-        ("a", "She is grey"),
-        ("b", "What is my cat called?"),
-    ):
-        graph.invoke(
-            {"messages": [line]}, {"configurable": {"thread_id": thread, "user_id": "ana"}}
-        )
-    assert ["Miso" in context for context in seen] == [False, False, True]
-    assert len(list(memory.list(user_id="ana"))) == 6 and "<memory" not in repr(
-        (saver.blobs, saver.writes)
-    )
 
 
 async def test_a_real_agent_framework_agent_remembers(memory):

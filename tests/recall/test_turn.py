@@ -173,7 +173,7 @@ def test_the_profile_ranks_by_importance_and_takes_what_is_left(talk):
     assert "Faro" in briefing and "(More is known.)" in briefing and len(briefing) > 0.85 * 4 * 200
 
 
-def test_the_system_message_changes_only_when_standing_memory_does(memory):
+def test_the_system_message_is_fixed_and_a_change_arrives_with_the_next_turn(memory):
     memory.remember("Ana lives in Faro.", user_id="ana")
     memory.add([said("My cat is Miso"), said("Bram's address is bram@example.com")], user_id="ana")
     agent = agent_on(memory, model := AgentModel(reply=mailer), [send_email])
@@ -185,18 +185,10 @@ def test_the_system_message_changes_only_when_standing_memory_does(memory):
         "ai",
         "tool",
     ]
-    assert asked[-1].text.startswith("Email Bram\n\n<memory") and "<memory" not in asked[1].text
+    assert asked[-1].text.startswith("Email Bram\n\n<memory") and asked[1] == model.prompts[0][1]
     memory.remember("Ana keeps bees.", user_id="ana")
     say(agent, "Thanks")
-    assert "bees" in model.system
-
-
-def test_the_context_can_go_in_the_system_message(memory):
-    memory.add(said("My cat is Miso"), user_id="ana")
-    say(agent_on(memory, model := AgentModel(), placement="system"), "What is my cat called?")
-    assert "Miso" in model.system and model.prompts[-1][-1].text == "What is my cat called?"
-    with pytest.raises(InputError, match="placement"):
-        MemoryMiddleware(memory, placement="top")
+    assert "bees" not in model.system and "bees" in model.prompts[-1][-1].text
 
 
 @pytest.mark.parametrize("with_model", [False, True])
@@ -230,7 +222,7 @@ def test_a_new_conversation_knows_where_the_last_one_stopped(open_memory, opener
     assert ("Left open: Choosing a hotel." in model.injected) == with_model
 
 
-def test_later_turns_are_told_of_it_only_when_they_ask(memory):
+def test_a_thread_is_told_of_it_once(memory):
     memory.add(said("Plan my trip to Kyoto"), user_id="ana")
     agent, told = agent_on(memory, model := AgentModel()), []
     for line in (
@@ -240,8 +232,8 @@ def test_later_turns_are_told_of_it_only_when_they_ask(memory):
         "Where did we leave off?",
     ):
         say(agent, line)
-        told.append("Kyoto" in model.injected)
-    assert told == [True, True, False, True]
+        told.append(model.injected.count("Kyoto"))
+    assert told == [1, 1, 1, 1]
 
 
 def test_logs_do_not_crowd_out_talk(memory):

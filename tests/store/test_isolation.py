@@ -23,8 +23,8 @@ from memgraph.langchain import (
     MemoryRetriever,
     MemoryStore,
     memory_tools,
-    recall_node,
     store_node,
+    with_memory,
 )
 from tests.scripted import AgentModel, Scripted, calls
 
@@ -182,20 +182,18 @@ def test_the_middleware_and_its_tools(acme):
 
 
 def test_the_nodes_and_the_retriever(acme):
-    class State(MessagesState):
-        memory: str
-
     where = {"user_id": "ana", "scope": "api"}
-    nodes = [("recall", recall_node(acme, **where)), ("store", store_node(acme, **where))]
-    graph = StateGraph(State).add_sequence(nodes).add_edge(START, "recall").compile()
-    assert seen(graph.invoke({"messages": [QUERY]})["memory"]) == OWN
-    assert written(acme, QUERY) == [("acme", "api")]
+    with_memory(model := AgentModel(), acme, **where).invoke(QUERY)
+    assert seen(model.injected) == OWN and written(acme, QUERY) == [("acme", "api")]
+    graph = StateGraph(MessagesState).add_node("store", store_node(acme, **where))
+    graph.add_edge(START, "store").compile().invoke({"messages": ["I row."]})
+    assert written(acme, "I row.") == [("acme", "api")]
     assert seen(MemoryRetriever(memory=acme, k=20).invoke(QUERY, **where)) == OWN
 
 
 async def test_agent_framework(acme):
     context = SessionContext(input_messages=[Message("user", [QUERY])])
-    provider = MemoryProvider(acme, user_id="ana", scope="api", placement="system", strict=True)
+    provider = MemoryProvider(acme, user_id="ana", scope="api", strict=True)
     await provider.before_run(agent=None, session=AgentSession(), context=context, state={})
     assert seen(context.instructions) == OWN and written(acme, QUERY) == [("acme", "api")]
 

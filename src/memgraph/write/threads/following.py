@@ -111,8 +111,9 @@ def _compared(user: UserStore, sent: Sent, held: list[Record]) -> tuple[Forking,
     doubtful = [*sent.nameless, *(range(lasting) if sent.ids_may_change else ())]
     unsure = set(doubtful) - twins.keys() - rivals.keys()
     if unsure and len(messages) > 1:
-        found = matching.by_words(messages, held, unsure, twins)
-        erased = set(user.storage.records.erased_words(user.owner, messages)) - found.keys()
+        erased = set(user.storage.records.erased_words(user.owner, messages))
+        found = matching.by_words(messages, held, unsure, twins, erased)
+        erased -= found.keys()
         last = len(messages) - 1
         if messages[last].role == "user" and last not in twins:
             # Saying it once more is a new message. In a retry, it follows what it followed before.

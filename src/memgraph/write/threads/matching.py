@@ -32,7 +32,11 @@ def by_id(sent: list[Record], held: list[Record]) -> tuple[Twins, Twins]:
 
 
 def by_words(
-    sent: list[Record], held: list[Record], open_places: Collection[int], known: Twins
+    sent: list[Record],
+    held: list[Record],
+    open_places: Collection[int],
+    known: Twins,
+    erased: Collection[int],
 ) -> Twins:
     """Twins for those places, whose ids tell nothing. `known` has the twins of the others."""
     # The same words at another stated time are another message.
@@ -69,7 +73,7 @@ def by_words(
                 twins[place] = twin
                 taken.add(twin.id)
         if message.role == "user":  # the same reply to another request is another reply
-            asked_anew = place not in twins
+            asked_anew = place not in twins and place not in erased
     return twins
 
 
