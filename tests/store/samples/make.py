@@ -105,6 +105,7 @@ def main():
         file, url = Path(scratch, "memory.db"), server.empty_store()
         describe(file, fill(file, Path(scratch)), target / "sqlite.json")
         describe(url, fill(url, Path(scratch)), target / "postgres.json")
+        (target / "export.jsonl").unlink(missing_ok=True)  # an export overwrites nothing
         with Memory(file, background=False) as memory:
             export(memory, target / "export.jsonl")
         options = ["--schema=memgraph", "--inserts", "--no-owner"]
