@@ -4,6 +4,7 @@ import json
 import re
 import uuid
 
+import pytest
 from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import AIMessage
 from langchain_core.outputs import ChatGeneration, ChatResult
@@ -60,12 +61,17 @@ def change(how, of, **fields):
 
 
 def capable(*items, **script):
-    return Scripted(**{"extract": sees(*items), "probe": passes} | script)
+    """A model that passes the probe, and gives those items in the full reply."""
+    return Scripted(**{"extract": sees(*items)} | script)
 
 
-def weak(**script):
+def weak(*items, **script):
     """A small model: it fails the probe, and so gets the plain reader."""
-    return Scripted(**{"probe": {"answers": []}} | script)
+    return Scripted(**{"extract": knows(*items), "probe": {"answers": []}} | script)
+
+
+# For what must hold with both readers.
+either_model = pytest.mark.parametrize("scripted", [capable, weak])
 
 
 class Scripted(BaseChatModel):

@@ -11,7 +11,7 @@ from memgraph.langchain import MemoryMiddleware, memory_tools
 from tests.agents import through_langchain
 from tests.helpers import eventually, held, said
 from tests.langchain.test_middleware import say, stored
-from tests.scripted import AgentModel, Scripted, calls, capable, item, sees
+from tests.scripted import AgentModel, calls, capable, item, sees, weak
 
 ASK = "Please forget that I have gout"
 GOUT = item("I have gout.", "The user has gout.", pinned=True, triple=["user", "has", "gout"])
@@ -147,7 +147,7 @@ def test_nothing_beyond_what_was_named_goes_without_a_preview(talk):
 
 
 def test_a_plain_request_holds_with_a_model_that_failed_the_probe(talk):
-    memory = talk([said("I have gout."), said("Forget what I said about gout.")], Scripted())
+    memory = talk([said("I have gout."), said("Forget what I said about gout.")], weak())
     assert memory.status().guards == "strict"
     assert memory.recall("gout", user_id="ana", min_relevance=0).hits == []
     memory.reextract(user_id="ana")

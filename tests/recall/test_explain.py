@@ -73,14 +73,14 @@ def test_erasure_covers_the_notes(talk, traces, selector):
 
 def test_a_new_reading_takes_the_place_of_the_old(talk, open_memory):
     episode = {"episode": {"title": "", "plot": "Faro and Porto."}}
-    weak = knows(
+    poor = knows(
         item("Faro", "The user likes Faro."), item("Porto", "The user likes Porto."), **episode
     )
     lines = [
         said("I live in Faro", session_id="a"),
         said("Porto now", "2026-06-01", session_id="b"),
     ]
-    talk(lines, Scripted(extract=weak, scene="?"), guards="structural")
+    talk(lines, Scripted(extract=poor, scene="?"))
     better = capable(
         item("Faro", "The user lives in Faro."),
         item("Porto", "The user lives in Porto.", changes=change("replaces", "Faro")),

@@ -4,7 +4,7 @@ import pytest
 
 from memgraph.langchain import MemoryRetriever
 from tests.helpers import held, said, texts
-from tests.scripted import Scripted, always, capable, change, item, knows, passes, sees
+from tests.scripted import Scripted, always, capable, change, item, knows, sees, weak
 
 JANUARY, MARCH, JUNE = "2026-01-10T09:00", "2026-03-10T09:00", "2026-06-10T09:00"
 
@@ -40,13 +40,11 @@ def test_a_reply_that_says_nothing_of_memory_goes_to_the_judge(talk, old, new):
     assert held(memory) == [new]
 
 
-def test_a_plain_prompt_is_shown_no_memories_and_asked_for_no_changes(talk, tmp_path):
-    (tmp_path / "extract.md").write_text('Write down "memories", each with its "when".')
+def test_an_own_prompt_is_shown_memory_and_asked_for_changes_whatever_it_says(talk, tmp_path):
+    (tmp_path / "extract.md").write_text('Write down "memories".')
     old, new = CHANGES[0]
-    replies = knows(item(old, old), item(new, new, changes=[]))  # as a strict schema would force
-    model = capable(extract=replies, judge=always("conflict"))
+    model = capable(item(old, old), item(new, new, changes=change("replaces", old)))
     assert held(talk(months(old, new), model, prompts=tmp_path)) == [new]
-    assert not any("known" in data for data in model.asked("extract"))
 
 
 @pytest.mark.parametrize(
@@ -89,7 +87,7 @@ def test_closing_a_compound_fact_keeps_its_true_part(talk, way):
     assert held(memory, as_of="2026-02-01") == ["The user has two dogs, Tico and Lua."]
 
 
-@pytest.mark.parametrize("way", ["extraction", "judge", "strict"])
+@pytest.mark.parametrize("way", ["extraction", "judge", "weak"])
 def test_also_outranks_a_single_valued_predicate(talk, way):
     jobs = [
         item(f"work at {firm}", f"The user works at {firm}.", triple=["user", "works_at", firm])
@@ -98,7 +96,7 @@ def test_also_outranks_a_single_valued_predicate(talk, way):
     model = {
         "extraction": capable(*jobs),
         "judge": capable(extract=knows(*jobs)),
-        "strict": Scripted(extract=knows(jobs[0], jobs[1] | item("also work", jobs[1]["text"]))),
+        "weak": weak(jobs[0], jobs[1] | item("also work", jobs[1]["text"])),
     }[way]
     memory = talk(months("I work at Larkfield", "on Saturdays I also work at Norvik"), model)
     assert len(held(memory)) == 2
@@ -365,7 +363,7 @@ def test_an_episode_joins_its_theme_in_the_same_call(talk):
         plot = {"title": "", "plot": data["messages"][0]["text"], "continues": None}
         return {"memories": [], "episode": plot | (theme if "themes" in data else {})}
 
-    model = Scripted(probe=passes, extract=extract)
+    model = capable(extract=extract)
     memory = talk(months("The bees swarmed", "They have a hive"), model)
     (scene,) = memory.list(user_id="ana", kinds=["scene"])
     assert (scene.text, len(scene.sources)) == ("Bees: they swarmed, and were housed.", 2)

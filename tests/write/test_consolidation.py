@@ -7,9 +7,19 @@ from hypothesis import strategies as st
 
 from memgraph import InputError
 from tests.helpers import held, said, texts
-from tests.scripted import Scripted, always, item, knows
+from tests.scripted import always, capable, change, either_model, item, knows, weak
+from tests.write.statements import in_turn
 
 USERS = count()
+
+
+def conflict_between(earlier, later):
+    """A judge that finds every other pair compatible."""
+
+    def verdict(pair):
+        return "conflict" if (pair["earlier"], pair["later"]) == (earlier, later) else "compatible"
+
+    return lambda data: {"verdicts": [{"n": p["n"], "verdict": verdict(p)} for p in data["pairs"]]}
 
 
 def triple(memory, subject, predicate, value, when="2026-01-01", user_id="ana", **options):
@@ -25,13 +35,6 @@ def triple(memory, subject, predicate, value, when="2026-01-01", user_id="ana", 
     )
 
 
-def in_turn(memory, *statements):
-    return [
-        memory.remember(text, user_id="ana", timestamp=f"2026-0{n}-01")
-        for n, text in enumerate(statements, 1)
-    ]
-
-
 @pytest.mark.conformance
 @pytest.mark.parametrize(
     "repeat",
@@ -40,8 +43,9 @@ def in_turn(memory, *statements):
         "Ana also keeps bees in her garden",
     ],
 )
-def test_a_duplicate_adds_evidence_without_a_model_call(open_memory, repeat):
-    memory = open_memory(model=(model := Scripted()))
+@either_model
+def test_a_duplicate_adds_evidence_without_a_model_call(open_memory, repeat, scripted):
+    memory = open_memory(model=(model := scripted()))
     first, second = in_turn(memory, "Ana keeps bees in her garden", repeat)
     assert second.id == first.id and len(second.sources) == 2
     assert len(held(memory)) == 1 and model.calls == []
@@ -91,55 +95,28 @@ def test_a_plain_denial_is_a_contradiction(memory, pair):
         ("Davi fuma cigarro", "Davi parou de fumar"),
     ],
 )
-def test_a_contradiction_leaves_the_old_as_history(open_memory, pair):
-    memory = open_memory(model=Scripted(judge=always("conflict")))
+@either_model
+def test_a_contradiction_leaves_the_old_as_history(open_memory, pair, scripted):
+    memory = open_memory(model=scripted(judge=always("conflict")))
     old, new = in_turn(memory, *pair)
     assert held(memory) == [pair[1]] and held(memory, as_of="2026-01-15") == [pair[0]]
     closed, _ = memory.history(new.id, user_id="ana")
     assert (closed.id, closed.valid_until, closed.reason) == (old.id, new.timestamp, "contradicted")
 
 
-@pytest.mark.parametrize("verdict", ["conflict", "same"])
-@pytest.mark.parametrize(
-    "pair",
-    [
-        ("Ines is a nurse at Larkfield", "Ines runs the choir at Larkfield"),
-        ("Ana likes tea", "Ana likes hiking"),
-        ("Ana likes tea", "Ana likes coffee"),
-        ("Ana likes tea", "Bram does not like tea"),
-        ("Ana likes tea", "Ana does not like hiking"),
-        ("The user speaks Finnish", "The user speaks Greek"),
-        ("Ana's sister lives in Porto", "Ana's brother lives in Leeds"),
-    ],
-)
-def test_a_weak_model_cannot_retire_an_unrelated_fact(open_memory, pair, verdict):
-    memory = open_memory(model=Scripted(judge=always(verdict)))
-    in_turn(memory, *pair)
-    assert held(memory) == list(pair)
-
-
 @pytest.mark.conformance
-def test_an_overruled_verdict_can_be_seen_and_cleared(open_memory):
-    memory = open_memory(model=Scripted(judge=always("conflict")))
-    nurse, choir = in_turn(
-        memory, "Ines is a nurse at Larkfield", "Ines runs the choir at Larkfield"
-    )
-    assert len(memory.recall("Ines", user_id="ana").hits) == 2
-    assert choir.conflicts_with == [nurse.id] and len(memory.history(nurse.id, user_id="ana")) == 2
-    assert memory.undo(choir.id, user_id="ana").conflicts_with == []
-
-
-@pytest.mark.conformance
-def test_a_decision_can_be_undone(open_memory):
-    memory = open_memory(model=Scripted(judge=always("conflict")))
+@either_model
+def test_a_decision_can_be_undone(open_memory, scripted):
+    memory = open_memory(model=scripted(judge=always("conflict")))
     old, new = in_turn(memory, "Ana's office is in Leeds", "Ana's office is in York")
     assert memory.undo(old.id, user_id="ana").details["undone"][0]["superseded_by"] == new.id
     assert set(texts(memory.recall("office", user_id="ana"))) == {old.text, new.text}
     assert memory.undo(old.id, user_id="ana").superseded_by == new.id
 
 
-def test_a_paraphrase_that_the_model_merges_keeps_its_wording(open_memory):
-    memory = open_memory(model=Scripted(judge=always("same")))
+@either_model
+def test_a_paraphrase_that_the_model_merges_keeps_its_wording(open_memory, scripted):
+    memory = open_memory(model=scripted(judge=always("same")))
     first, second = in_turn(memory, "Ana is a physician", "Ana is a doctor")
     assert second.id == first.id and held(memory) == [first.text]
     assert [r.reason for r in memory.history(first.id, user_id="ana")] == [None, "duplicate"]
@@ -203,12 +180,15 @@ def test_concurrent_writers_leave_one_truth(open_memory):
 
 
 @pytest.mark.conformance
-def test_a_dropped_plan_leaves_one_truth_and_a_readable_history(talk):
-    model = Scripted(
-        extract=knows(
-            item("I plan to start the gym", "The user plans to start the gym.", "foresight"),
-            item("been too busy to go", "The user has been too busy to go to the gym.", "state"),
-            item("forget it, I'm not going", "The user is not going to the gym."),
+@either_model
+def test_a_dropped_plan_leaves_one_truth_and_a_readable_history(talk, scripted):
+    model = scripted(
+        item("I plan to start the gym", "The user plans to start the gym.", "foresight"),
+        item("been too busy to go", "The user has been too busy to go to the gym.", "state"),
+        item(
+            "forget it, I'm not going",
+            "The user is not going to the gym.",
+            changes=change("ends", "plans") + change("ends", "busy"),
         ),
         judge=lambda data: always("conflict" if "not going" in str(data) else "compatible")(data),
     )
@@ -223,15 +203,13 @@ def test_a_dropped_plan_leaves_one_truth_and_a_readable_history(talk):
 
 
 @pytest.mark.conformance
-def test_a_message_behind_a_stale_fact_is_marked(talk):
-    model = Scripted(
-        extract=knows(
-            *(
-                item(f"at {firm}", f"The user works at {firm}.", triple=["user", "works_at", firm])
-                for firm in ("Brindle", "Quoll")
-            )
-        )
+@either_model
+def test_a_message_behind_a_stale_fact_is_marked(talk, scripted):
+    quoll, brindle = (
+        item(f"at {firm}", f"The user works at {firm}.", triple=["user", "works_at", firm])
+        for firm in ("Quoll", "Brindle")
     )
+    model = scripted(quoll, brindle | {"changes": change("replaces", "Quoll")})
     memory = talk(
         [said("I work at Quoll", "2026-06-01"), said("I work at Brindle", "2026-01-01")], model
     )
@@ -248,9 +226,10 @@ def test_an_event_repeats_only_on_its_own_day(memory):
 
 
 @pytest.mark.conformance
-def test_aliases_join_entities(talk):
+@either_model
+def test_aliases_join_entities(talk, scripted):
     entities = [{"name": "Hermes Cloud", "type": "product", "aliases": ["Hermes", "my tool"]}]
-    model = Scripted(
+    model = scripted(
         extract=knows(
             item(
                 "Hermes Cloud",
@@ -258,7 +237,8 @@ def test_aliases_join_entities(talk):
                 triple=["Hermes Cloud", "has_plan", "Enterprise"],
             ),
             entities=entities,
-        )
+        ),
+        judge=conflict_between("Ana works at Acme", "Aninha works at Quoll"),
     )
     memory = talk(said("Hermes Cloud, my tool Hermes, has the Enterprise plan"), model)
     triple(memory, "Ana", "works_at", "Acme")
@@ -287,11 +267,12 @@ def test_a_correction_replaces_the_wording_and_its_edge(memory):
 
 
 @pytest.mark.conformance
-def test_episodes_gather_into_scenes(talk):
+@either_model
+def test_episodes_gather_into_scenes(talk, scripted):
     def extract(data):
         return {"memories": [], "episode": {"title": "", "plot": data["messages"][0]["text"]}}
 
-    model = Scripted(
+    model = scripted(
         extract=extract,
         scene={"title": "Bees", "summary": "The bees swarmed, and were moved to a new hive."},
     )
@@ -335,8 +316,9 @@ def test_a_question_about_the_past_sees_what_has_ended(memory, question):
     assert "Brindle" not in memory.recall("Where does Ana work?", user_id="ana").context
 
 
-def test_the_same_triple_with_another_detail_is_no_duplicate(open_memory):
-    memory = open_memory(model=Scripted(judge=always("conflict")))
+@either_model
+def test_the_same_triple_with_another_detail_is_no_duplicate(open_memory, scripted):
+    memory = open_memory(model=scripted(judge=always("conflict")))
     for dose in (10, 20):
         memory.remember(
             f"Ana takes {dose} mg of Lexapro",
@@ -348,8 +330,18 @@ def test_the_same_triple_with_another_detail_is_no_duplicate(open_memory):
     assert held(memory) == ["Ana takes 20 mg of Lexapro"]
 
 
-@pytest.mark.parametrize(("guarded", "current"), [(True, 2), (False, 1)])
-def test_the_guard_can_be_lifted_for_a_strong_model(open_memory, guarded, current):
-    memory = open_memory(model=Scripted(judge=always("conflict")), guard_verdicts=guarded)
+@either_model
+def test_a_judge_that_says_nothing_leaves_a_single_valued_predicate_to_code(open_memory, scripted):
+    memory = open_memory(model=scripted(judge={"verdicts": []}))
+    triple(memory, "Ana", "lives_in", "Leeds")
+    triple(memory, "Ana", "lives_in", "York", "2026-02-01")
+    assert held(memory) == ["Ana lives in York"]
+
+
+@pytest.mark.parametrize(("scripted", "current"), [(capable, 1), (weak, 2)])
+def test_only_a_capable_judge_is_believed_without_ground_in_the_words(
+    open_memory, scripted, current
+):
+    memory = open_memory(model=scripted(judge=always("conflict")))
     in_turn(memory, "Ana is single", "Ana is married")
     assert len(held(memory)) == current

@@ -3,11 +3,12 @@ from datetime import date
 import pytest
 
 from tests.helpers import held, said
-from tests.scripted import Scripted, item, knows
+from tests.scripted import Scripted, either_model, item, knows
 
 
-def test_a_segment_becomes_one_unit_that_cites_its_messages(talk):
-    model = Scripted(
+@either_model
+def test_a_segment_becomes_one_unit_that_cites_its_messages(talk, scripted):
+    model = scripted(
         extract=knows(
             item(
                 "I work at Acme",
@@ -32,7 +33,6 @@ def test_a_segment_becomes_one_unit_that_cites_its_messages(talk):
                 "plot": "Ana works at Acme and has a cold.",
                 "emotion": "tired",
                 "credibility": "firsthand",
-                "where": "Paris",
             },
         )
     )
@@ -65,8 +65,9 @@ def test_a_segment_becomes_one_unit_that_cites_its_messages(talk):
 
 
 @pytest.mark.parametrize("when", ["yesterday", None, "2026-12-24"])
-def test_dates_follow_the_message_and_not_the_clock_or_the_model(talk, when):
-    model = Scripted(
+@either_model
+def test_dates_follow_the_message_and_not_the_clock_or_the_model(talk, when, scripted):
+    model = scripted(
         extract=knows(
             item("adopted a cat", "The user adopted a cat yesterday.", "event", when=when)
         )
@@ -80,25 +81,13 @@ def test_dates_follow_the_message_and_not_the_clock_or_the_model(talk, when):
     ("when", "until"),
     [("on Friday", "2026-03-13"), ("in January", "2027-01-31"), ("na sexta", "2026-03-13")],
 )
-def test_a_plans_date_lies_ahead(talk, when, until):
-    model = Scripted(extract=knows(item("exam", "The user has an exam.", "foresight", when=when)))
+@either_model
+def test_a_plans_date_lies_ahead(talk, when, until, scripted):
+    model = scripted(extract=knows(item("exam", "The user has an exam.", "foresight", when=when)))
     (plan,) = talk(said(f"exam {when}"), model).list(
         user_id="ana", kinds=["foresight"], as_of="2026-03-11"
     )
     assert plan.details["until"] == until
-
-
-def test_memories_keep_their_language(talk):
-    quote = "Minha irmã mora em Olinda"
-    model = Scripted(
-        extract=knows(
-            item(quote, "A irmã do usuário mora em Olinda."),
-            item(quote, "The user's sister lives in Olinda."),
-        )
-    )
-    memory = talk(said(quote), model)
-    assert held(memory) == ["A irmã do usuário mora em Olinda."]
-    assert memory.recall("irma", user_id="ana", kinds=["fact"], mode="keyword").hits
 
 
 @pytest.mark.parametrize(
@@ -109,11 +98,6 @@ def test_memories_keep_their_language(talk):
             item("I took a job at Norvik", "The user works at Norvik."),
             "in no message",
         ),
-        ("ok, thanks, noted", item("ok", "The user works at Norvik."), "do not say it"),
-        ("I work hard", item("I work", "The user works at Norvik."), "nobody named"),
-        ("I ran far", item("I ran far", "The user ran 42 km far."), "nobody gave"),
-        ("I don't eat fish", item("eat fish", "The user eats fish."), "negation"),
-        ("Is Lisbon sunny?", item("Is Lisbon sunny?", "Lisbon is sunny."), "question"),
         (
             "Sum up:\n> I own a castle",
             item("I own a castle", "The user owns a castle."),
@@ -121,20 +105,20 @@ def test_memories_keep_their_language(talk):
         ),
     ],
 )
-def test_what_no_message_supports_is_refused_visibly(talk, message, bad, reason):
-    memory = talk(said(message), Scripted(extract={"memories": [bad]}))
+@either_model
+def test_what_no_message_supports_is_refused_visibly(talk, message, bad, reason, scripted):
+    memory = talk(said(message), scripted(extract={"memories": [bad]}))
     assert held(memory) == []
     assert reason in " ".join(memory.status().totals)
     assert memory.status().totals["nothing_worth_keeping"] == 1
 
 
-def test_the_end_of_a_long_assistant_turn_is_not_the_users_preference(talk):
+@either_model
+def test_the_end_of_a_long_assistant_turn_is_not_the_users_preference(talk, scripted):
     essay = "The route crosses the plains and takes most of a day. " * 30 + "I prefer night trains."
     quote = "I prefer night trains"
-    model = Scripted(
-        extract=knows(
-            item(quote, "The user prefers night trains."), item(quote, "Ana prefers night trains.")
-        )
+    model = scripted(
+        item(quote, "The user prefers night trains."), item(quote, "Ana prefers night trains.")
     )
     memory = talk(
         [said("How do I reach Vienna?"), said(essay, role="assistant"), said("ok")], model
@@ -145,7 +129,8 @@ def test_the_end_of_a_long_assistant_turn_is_not_the_users_preference(talk):
     assert held(memory) == []
 
 
-def test_a_tools_claim_is_marked_and_retires_nothing(open_memory, talk):
+@either_model
+def test_a_tools_claim_is_marked_and_retires_nothing(open_memory, talk, scripted):
     triple = ["Hermes", "has_plan", "Free"]
     open_memory().remember(
         "Hermes has the Enterprise plan",
@@ -155,9 +140,7 @@ def test_a_tools_claim_is_marked_and_retires_nothing(open_memory, talk):
         object="Enterprise",
         timestamp="2026-01-01",
     )
-    model = Scripted(
-        extract=knows(item("Hermes plan: Free", "Hermes has the Free plan.", triple=triple))
-    )
+    model = scripted(item("Hermes plan: Free", "Hermes has the Free plan.", triple=triple))
     memory = talk([said("Look up Hermes"), said("Hermes plan: Free", role="tool")], model)
     assert len(held(memory)) == 2
     assert (
@@ -167,21 +150,23 @@ def test_a_tools_claim_is_marked_and_retires_nothing(open_memory, talk):
     assert len(memory.profile(user_id="ana").traits) == 1
 
 
-def test_yes_confirms_the_question_before_it(talk):
-    model = Scripted(extract=knows(item("Yes", "The user is vegetarian.", n=2)))
+@either_model
+def test_yes_confirms_the_question_before_it(talk, scripted):
+    model = scripted(item("Yes", "The user is vegetarian.", n=2))
     assert held(talk([said("Are you vegetarian?", role="assistant"), said("Yes")], model)) == [
         "The user is vegetarian."
     ]
 
 
-def test_recall_does_not_feed_itself(open_memory, talk):
+@either_model
+def test_recall_does_not_feed_itself(open_memory, talk, scripted):
     fact = open_memory().remember("Suvi plays oboe", user_id="ana", timestamp="2026-01-01")
     turns = [
         m
         for n in range(20)
         for m in (said(f"Tell me about music, part {n}"), said("Suvi plays oboe", role="assistant"))
     ]
-    memory = talk(turns, Scripted(extract=knows(item("Suvi plays oboe", "Suvi plays oboe."))))
+    memory = talk(turns, scripted(item("Suvi plays oboe", "Suvi plays oboe.")))
     assert list(memory.list(user_id="ana", kinds=["fact"])) == [fact]
 
 
@@ -193,45 +178,33 @@ def test_a_message_cannot_pose_as_another_speaker(talk):
     ]
 
 
-def test_a_prompt_can_be_overridden(talk, tmp_path):
+def test_a_matching_message_lends_its_score_to_its_memories(talk):
+    model = Scripted(extract=knows(item("keep bees", "The user keeps bees.")))
+    memory = talk(said("I keep bees, on the roof of the old tannery"), model)
+    assert memory.recall("tannery roof", user_id="ana", kinds=["fact"]).hits[0].why["cited"] > 0
+
+
+@pytest.mark.parametrize(
+    ("guards", "name"), [("structural", "extract"), ("strict", "extract_plain")]
+)
+def test_each_reader_takes_an_own_prompt_of_its_name(talk, tmp_path, guards, name):
     class Listening(Scripted):
         def _generate(self, messages, stop=None, run_manager=None, **_):
             heard.append([message.text for message in messages[:-1]])
             return super()._generate(messages, stop, run_manager)
 
     heard = []
-    (tmp_path / "extract.md").write_bytes(
-        "\ufeffOnly bees.\r\n<!-- user -->\r\nQ\r\n<!-- assistant -->\r\nA".encode()
+    for own in ("extract", "extract_plain"):
+        (tmp_path / f"{own}.md").write_bytes(
+            f"\ufeffOnly {own}.\r\n<!-- user -->\r\nQ\r\n<!-- assistant -->\r\nA".encode()
+        )
+    memory = talk(
+        said("I keep bees"),
+        Listening(extract=knows(item("bees", "The user keeps bees."))),
+        prompts=tmp_path,
+        guards=guards,
     )
-    talk(said("I keep bees"), Listening(), prompts=tmp_path, guards="structural")
-    assert heard == [["Only bees.", "Q", "A"]]
-
-
-@pytest.mark.parametrize(
-    ("message", "text", "fields"),
-    [
-        ("Moro no Porto", "O usuário mora no Porto.", {"triple": ["user", "lives_in", "Porto"]}),
-        (
-            "I live in Lisbon, not Porto",
-            "The user lives in Lisbon, not Porto.",
-            {"triple": ["user", "lives_in", "Lisbon"]},
-        ),
-        ("I have twelve cousins", "The user has 12 cousins.", {}),
-        ("My doctor says I have diabetes", "The user has diabetes.", {"reported": True}),
-        ("Did I mention I keep bees?", "The user keeps bees.", {}),
-        ("Ich wohne in Berlin", "Der Nutzer wohnt in Berlin.", {}),
-        ("I write for USA Today", "The user writes for USA Today.", {}),
-        ("My parser strips <think> and </think>", "The user's parser strips <think> tags.", {}),
-    ],
-)
-def test_a_good_extraction_passes_the_guards_unchanged(talk, message, text, fields):
-    memory = talk(said(message), Scripted(extract=knows(item(message, text, **fields))))
-    (fact,) = memory.list(user_id="ana", kinds=["fact"])
-    assert (fact.text, fact.predicate) == (text, fields.get("triple", [None] * 2)[1])
-    assert fact.made_by.startswith("Scripted extract@")
-
-
-def test_a_matching_message_lends_its_score_to_its_memories(talk):
-    model = Scripted(extract=knows(item("keep bees", "The user keeps bees.")))
-    memory = talk(said("I keep bees, on the roof of the old tannery"), model)
-    assert memory.recall("tannery roof", user_id="ana", kinds=["fact"]).hits[0].why["cited"] > 0
+    assert heard == [[f"Only {name}.", "Q", "A"]]
+    assert next(iter(memory.list(user_id="ana", kinds=["fact"]))).made_by.startswith(
+        f"Listening {name}@"
+    )

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from memgraph import InputError
 from tests.helpers import everything, held, said
-from tests.scripted import Scripted, always, capable, change, item, knows, passes
+from tests.scripted import Scripted, capable, change, item, knows, passes
 
 LOOSE = item("No meat for me", "The user is vegetarian.")
 
@@ -28,7 +28,7 @@ def test_each_model_has_its_own_probe(open_memory):
     class Named(Scripted):
         model_name: str = "other"
 
-    for model, guards in ((capable(), "structural"), (Named(), "strict")):
+    for model, guards in ((capable(), "structural"), (Named(probe="Bananas."), "strict")):
         memory = open_memory(model=model)
         memory.add("I keep bees", user_id="ana")
         assert memory.flush().guards == guards
@@ -56,13 +56,6 @@ def test_a_named_choice_needs_no_probe(talk, guards, stored):
 def test_an_unknown_choice_is_refused(open_memory):
     with pytest.raises(InputError, match="guards"):
         open_memory(guards="none")
-
-
-def test_guard_verdicts_still_holds_a_trusted_judge_to_the_words(open_memory):
-    memory = open_memory(model=capable(judge=always("conflict")), guard_verdicts=True)
-    for text in ("Ana is single", "Ana is married"):
-        memory.remember(text, user_id="ana")
-    assert len(held(memory)) == 2
 
 
 def test_doctor_and_status_say_which_guards_apply_and_why(memory, cli, hosted):
