@@ -54,7 +54,7 @@ MODEL = Scripted(
 
 def fill(store, folder):
     """Every kind, a scope, a pin, history, an archive, an erasure, a key and a queued job."""
-    with Memory(store, model=MODEL, background=False, guards="strict", schemas=[Order]) as memory:
+    with Memory(store, model=MODEL, background=False, schemas=[Order]) as memory:
         talk = "I live in Olinda. I bought an oboe. I have a cold. I will sail in June."
         talk += " Always be brief."
         where = {"session_id": "s1", "agent_id": "helper", "metadata": {"channel": "web"}}
