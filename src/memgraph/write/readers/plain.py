@@ -1,19 +1,18 @@
 """The reader for a small model. It is asked less, and believed only as far as the words go."""
 
-import re
 from typing import Any
 
-from memgraph.core.language import ANY, fold, language_of, words
+from memgraph.core.language import ANY, language_of, words
 from memgraph.core.language.spelling import is_unspaced
 from memgraph.core.results import Usage
 from memgraph.core.text.dates import Period
-from memgraph.core.text.similarity import support
+from memgraph.core.text.passages import SENTENCE_END, around
+from memgraph.core.text.similarity import find_quote, support
 from memgraph.write.consolidation.judging import Judge
 from memgraph.write.extraction.grounding import Grounding, Triple
-from memgraph.write.guards.lexical import verdicts
+from memgraph.write.guards.lexical import marks, verdicts
 from memgraph.write.guards.lexical.items import with_denial
-from memgraph.write.guards.lexical.statements import statement
-from memgraph.write.guards.structural import FAITHFUL, Backing
+from memgraph.write.guards.structural import FAITHFUL, Backing, UnsupportedError
 from memgraph.write.proposals.pairs import Pair, Verdict
 from memgraph.write.proposals.replies import Episode, Extraction, Item, PlainExtraction
 from memgraph.write.proposals.turns import Turn
@@ -26,9 +25,6 @@ MOST_ITEMS = 60
 LETTERS_AN_ITEM = 14  # at the least
 LETTERS_A_CHARACTER = 5  # of a script without spaces, in which three characters can be a fact
 
-# Most languages have borrowed the word. A small model often forgets to mark it.
-_ALLERGY = re.compile("al+[ae]r[gj]|ana(?:ph|f)[iy]la|аллерг|过敏|過敏|アレルギ|알레르기")
-
 
 class PlainGrounding(Grounding):
     def _check_item(self, text: str, backing: Backing) -> None:
@@ -36,9 +32,10 @@ class PlainGrounding(Grounding):
         super()._check_item(text, backing)
 
     def _must_not_be_missed(self, item: Item, text: str) -> bool:
-        lasting = item.kind in (None, "fact")
-        is_allergy = bool(_ALLERGY.search(fold(text)) or _ALLERGY.search(text))
-        return lasting and (bool(item.pinned) or (is_allergy and not statement(text).negated))
+        """It forgets to mark an allergy, and may mark what has nothing to do with health."""
+        if marks.tells_of_an_allergy(text):
+            return item.kind in (None, "fact", "state")
+        return bool(item.pinned) and item.kind in (None, "fact") and not marks.is_harmless(text)
 
     def _triple(self, item: Item, text: str, turn: Turn) -> Triple:
         subject, predicate, value = found = super()._triple(item, text, turn)
@@ -50,9 +47,11 @@ class PlainGrounding(Grounding):
 
     def _kind(self, item: Item, triple: Triple, period: Period | None, turn: Turn) -> str:
         kind = super()._kind(item, triple, period, turn)
-        # It calls a home or a job a passing state, which would then expire.
-        lasts = triple.predicate in ANY.predicate_cues and not period
-        return "fact" if kind == "state" and lasts else kind
+        if kind == "instruction" and marks.is_one_off(_sentence_behind(item, turn)):
+            raise UnsupportedError("it is a one-off request, and no standing instruction")
+        # It calls a home, a job or an allergy a passing state, which would then expire.
+        lasts = triple.predicate in ANY.predicate_cues or marks.tells_of_an_allergy(item.text)
+        return "fact" if kind == "state" and lasts and not period else kind
 
     def _check_key(self, values: list[str]) -> None:
         self._talk.check_names(values)
@@ -102,6 +101,11 @@ class PlainReader(CarefulReader):
 
     def may_retell(self, retelling: str, source: str) -> bool:
         return support(retelling, source) >= FAITHFUL
+
+
+def _sentence_behind(item: Item, turn: Turn) -> str:
+    quotes = filter(None, (find_quote(cited.quote, turn.text) for cited in item.evidence))
+    return " ".join(around(quote, turn.text, SENTENCE_END) for quote in quotes)
 
 
 def _worth_asking(pair: Pair) -> bool:
