@@ -11,3 +11,4 @@ extraction = _graphs.extraction
 consolidation = _graphs.consolidation
 retrieval = _graphs.retrieval
 turn = _graphs.turn
+digest = _graphs.digest

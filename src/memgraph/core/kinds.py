@@ -125,7 +125,7 @@ KINDS = _Kinds(
         not_correctable=_FROM_OUTCOMES,
         heading="Skills",
     ),
-    scene=Kind(retells="talk", half_life=180, heading="Themes"),
+    scene=Kind(payloads.Scene, retells="talk", half_life=180, heading="Themes"),
     summary=Kind(
         payloads.Summary,
         retells="talk",
@@ -134,6 +134,7 @@ KINDS = _Kinds(
         heading="Summaries",
         daily=True,
     ),
+    task=Kind(payloads.Statement, explicit=True, merge="claim", plan=True, heading="Tasks to do"),
     foresight=Kind(
         payloads.Statement,
         explicit=True,

@@ -154,6 +154,14 @@ class Episode(Details, Dates):
     credibility: str = ""
     emotion: str = ""
     open: str = ""  # what was left to come back to
+    advice: bool = False  # it is the substance of one reply of the assistant's
+
+
+class Scene(Details, Dates):
+    """A line of the digest, which stands for its sources. Format 2's scenes have no weight."""
+
+    weight: int = 0  # the tokens of all the memories behind it
+    closed: Sequence[str] = ()  # the sources that it tells of as no longer true
 
 
 class Summary(Details, Dates):

@@ -106,6 +106,7 @@ class Recall(BaseModel):
     trace: Trace
     """How the search went."""
     _lines: list[tuple[Hit, str]] = PrivateAttr(default_factory=list)  # of the context
+    _note: str = PrivateAttr("")  # and what it says after them
 
 
 class Turn(BaseModel):

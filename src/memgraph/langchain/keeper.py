@@ -18,6 +18,7 @@ from memgraph.core.threads.editing import without_thinking
 from memgraph.langchain import checkpoints, host, talk
 from memgraph.memory import Memory
 from memgraph.memory.conversation import Conversation
+from memgraph.models.chat import window_of
 from memgraph.recall.turn.state import Options
 
 logger = logging.getLogger("memgraph")
@@ -110,7 +111,7 @@ class Keeper:
 
 
 def _window_of(model: object) -> int | None:
-    window = (getattr(model, "profile", None) or {}).get("max_input_tokens")
+    window = window_of(getattr(model, "inner", model))
     return int(window * WINDOW_SHARE) if window else None
 
 

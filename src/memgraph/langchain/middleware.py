@@ -83,8 +83,8 @@ class MemoryMiddleware(AgentMiddleware[State, Any]):
         user_id: Whose memory: a string, or a function of the runtime. By default, `user_id` in
             the run's context or config.
         agent_id: Stored with each message.
-        max_tokens: The budget for the briefing and this turn's context together. By default,
-            1,000.
+        max_tokens: The budget for the briefing and this turn's context together. By default
+            6,000, or less for a model with a small window.
         max_thread_tokens: Past this, the oldest turns give way to memory's account of them. By
             default, three quarters of the model's window, if its profile gives that.
         mode: How to search, as in `Memory.recall`.

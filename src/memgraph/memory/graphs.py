@@ -40,6 +40,13 @@ class Graphs:
 
         return build(self._writer)
 
+    @forks.lazy
+    def digest(self) -> "Graph":
+        """Condenses the next part of a history that has grown too long. It stores nothing."""
+        from memgraph.write.digest.graph import build
+
+        return build(self._writer)
+
     @property
     def retrieval(self) -> "Graph":
         """Does what `recall` does."""

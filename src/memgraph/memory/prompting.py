@@ -12,7 +12,7 @@ from memgraph.memory.searching import Searching
 from memgraph.recall import briefing
 from memgraph.recall.briefing import Present
 from memgraph.recall.options import excluded
-from memgraph.recall.turn.state import Options
+from memgraph.recall.turn.state import NO_LIMIT, Options
 
 
 class Prompting(Searching, Hosting):
@@ -39,7 +39,8 @@ class Prompting(Searching, Hosting):
                 recalled again, so pass just what the model will see.
             user_id: Whose memory.
             session_id: The thread's id.
-            max_tokens: For the briefing and one turn's context together. By default, 1,000.
+            max_tokens: For the briefing and one turn's context together. By default 6,000, of
+                which at most 1,000 are new in a turn, and no instruction or pin is ever cut.
             max_thread_tokens: Past this, the oldest turns give way to memory's account of them.
             mode: How to search, as in `recall`.
             also: The ids of other users to read as well, such as a team's shared memory.
@@ -73,7 +74,7 @@ class Prompting(Searching, Hosting):
         *,
         user_id: str,
         task: str | None = None,
-        max_tokens: int = 500,
+        max_tokens: int | None = None,
         also: Iterable[str] = (),
         exclude: Iterable[str] = (),
         scope: str | None = None,
@@ -85,21 +86,25 @@ class Prompting(Searching, Hosting):
         Args:
             user_id: Whose memory.
             task: What the agent is about to do. The skills that fit it are added.
-            max_tokens: The text never exceeds this. Instructions and pinned memories go in first.
+            max_tokens: The text never exceeds this. By default it takes up to 5,000, and more only
+                for instructions and pinned memories, which go in first.
             also: The ids of other users whose instructions, pinned memories and skills count too.
             exclude: Ids and texts that the prompt has already.
             scope: The project that the conversation belongs to. Other projects are left out.
 
         Returns:
-            One text with the instructions, the pinned memories, the profile, what is due, where
-            the last conversation stopped, and the skills. It is empty if there is nothing to tell.
+            One text with the instructions, the pinned memories, the profile, what is due, the
+            history, where the last conversation stopped, and the skills. It is
+            empty if there is nothing to tell.
         """
-        intake.count(max_tokens, "max_tokens", least=0)
+        budget, limit = briefing.BRIEFING_TOKENS, NO_LIMIT
+        if max_tokens is not None:
+            budget = limit = intake.count(max_tokens, "max_tokens", least=0)
         users = self._store.readers(user_id, also)
         if task:
             task = self._store.screen.redact(intake.text(task, "task"))
         present = Present(excluded(exclude), scope=self._scope(scope))
-        return briefing.briefing(users, task, max_tokens, present)
+        return briefing.briefing(users, task, budget, limit, present)
 
     afor_turn = in_thread(for_turn)
     abriefing = in_thread(briefing)

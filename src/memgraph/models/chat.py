@@ -19,6 +19,8 @@ from memgraph.models.replies import T, parse
 if TYPE_CHECKING:
     from langchain_core.language_models import BaseChatModel
 
+OLLAMA_WINDOW = 4096
+
 P = ParamSpec("P")
 R = TypeVar("R")
 
@@ -109,6 +111,13 @@ class Chat:
         version = hashlib.blake2b(wording, digest_size=4).hexdigest()
         return f"{_name(self._connection.given)} {prompt}@{version}"
 
+    def window(self) -> int | None:
+        """The tokens that it can read, where its client knows."""
+        try:
+            return window_of(self._connection.model)
+        except ModelError:  # it cannot be set up, which its first call will say
+            return None
+
     def check(self) -> None:
         """The smallest of calls. It is made even while the model rests, and may end the rest."""
         with self.rest.watching():
@@ -122,6 +131,13 @@ def require(chat: Chat | None, purpose: str) -> Chat:
             "Memory(model=...), --model or MEMGRAPH_MODEL."
         )
     return chat
+
+
+def window_of(model: object) -> int | None:
+    if hasattr(model, "num_ctx"):  # Ollama, whose default is far below what its models could read
+        return model.num_ctx or OLLAMA_WINDOW
+    window: int | None = (getattr(model, "profile", None) or {}).get("max_input_tokens")
+    return window
 
 
 def apart(work: Callable[P, R], *args: P.args, **kwargs: P.kwargs) -> R:

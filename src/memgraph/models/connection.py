@@ -48,7 +48,7 @@ class Connection:
     def invoke(self, prompt: str, turns: Turns, schema: Schema | None) -> BaseMessage:
         """Ask with the best form of the schema that the server takes, or at last with none."""
         name = self.given if isinstance(self.given, str) else ""
-        forms = providers.constraints(self._model, name, prompt, schema) if schema else []
+        forms = providers.constraints(self.model, name, prompt, schema) if schema else []
         turned_down: list[_Form] = []
         for rank, options in enumerate(forms):
             form = _Form(prompt, rank)
@@ -83,14 +83,14 @@ class Connection:
             "tags": ["nostream"],
             "metadata": {"memgraph_prompt": prompt},
         }
-        model = self._model
+        model = self.model
         try:
             return model.invoke(turns, config, **options)
         except Exception as error:  # every provider has its own errors
             raise faults.of_error(error) from error
 
     @forks.lazy
-    def _model(self) -> BaseChatModel:
+    def model(self) -> BaseChatModel:
         if not isinstance(self.given, str):
             return self.given
         try:

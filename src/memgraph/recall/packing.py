@@ -28,6 +28,7 @@ class Packed(NamedTuple):
     hits: list[Hit]  # the best `k`, or else the best line of each record that is shown
     lines: Lines  # all that are shown, best first
     left_out: int  # lines that did not fit
+    note: str = ""  # ends the context
 
 
 def key(hit: Hit) -> Key:

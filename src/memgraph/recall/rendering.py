@@ -60,7 +60,7 @@ def _time_notes(hit: Hit) -> str:
         if when != day:
             notes.append(when)
     elif dates.undated:
-        notes.append("date unknown")
+        notes.append("told on this day")
     elif since and since != day:
         notes.append(f"began {since}")
     return "".join(f" [{note}]" for note in notes)
@@ -77,12 +77,12 @@ def cached_line(label: str, text: str, said_on: date | None) -> Line:
     return Line(entry, " ".join(essence(text)))
 
 
-def render(lines: Iterable[tuple[Hit, str]]) -> str:
+def render(lines: Iterable[tuple[Hit, str]], note: str = "") -> str:
     ordered = sorted(lines, key=lambda pair: in_time_order(pair[0]))
     parts = []
     for day, pairs in groupby(ordered, key=lambda pair: heading(pair[0])):
         parts += [day, *(text for _, text in pairs)]
-    return "\n".join([OPEN, *parts, CLOSE]) if parts else ""
+    return "\n".join([OPEN, *parts, *filter(None, [note]), CLOSE]) if parts else ""
 
 
 def render_with_ids(hits: Iterable[Hit]) -> str:

@@ -134,7 +134,6 @@ class Seen(BaseModel):
 
     last: int  # the segment's last passage
     known: list[str]  # the ids of the memories
-    themes: list[str]
 
 
 class Reading(NamedTuple):

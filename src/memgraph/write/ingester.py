@@ -1,5 +1,6 @@
 """Runs the graphs that write, for a job of the queue or for a caller's own memories."""
 
+import time
 from collections import Counter
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
@@ -8,16 +9,21 @@ from memgraph.core import forks
 from memgraph.core.errors import MemgraphError, ModelError
 from memgraph.core.kinds import OnConflict
 from memgraph.core.payloads import Details
-from memgraph.core.records import Record
+from memgraph.core.records import Record, close
 from memgraph.models.chat import apart
+from memgraph.recall.briefing.story import Story
 from memgraph.store.protocol import Changes, Job, Progress
 from memgraph.store.user import UserStore
+from memgraph.write import hiding
 from memgraph.write.consolidation.state import Decision, Input
+from memgraph.write.digest.choosing import is_due
 from memgraph.write.ingestion import committing
 from memgraph.write.writer import Writer
 
 if TYPE_CHECKING:
     from memgraph.models.graph import Graph
+
+DIGEST_WAIT_SECONDS = 5
 
 
 @dataclass(frozen=True)
@@ -36,6 +42,27 @@ class Ingester:
         from memgraph.write.consolidation.graph import build
 
         return build(self.writer)
+
+    @forks.lazy
+    def _digest(self) -> "Graph":
+        from memgraph.write.digest.graph import build
+
+        return build(self.writer)
+
+    def digest(self, job: Job) -> None:
+        """Condense one part of the user's history, if it has outgrown the briefing."""
+        user, moment = self.writer.store.user(job.owner.user_id), time.time()
+        if not self.writer.chat:
+            user.commit(Changes(progress=Progress(job)))
+        elif job.flushed < job.last and user.storage.jobs.any_due(*job.owner, "extract", moment):
+            # Condensing a backlog piece by piece, as it is read, would go over it many times.
+            user.commit(Changes(progress=Progress(job, 0, False, moment + DIGEST_WAIT_SECONDS)))
+        else:
+            user.change(lambda: Changes(updated=_retired_lines(user)))
+            done = apart(self._digest.invoke, {"user_id": user.id}) if is_due(user) else {}
+            lines, progress = done.get("added", []), Progress(job, done=not done.get("added"))
+            changes = Changes(added=lines, progress=progress, tally=dict(done.get("usage", ())))
+            user.commit(hiding.with_hiding(user, changes))
 
     def extract(self, job: Job) -> None:
         """Read the session's next segment, or wait until it has ended."""
@@ -80,3 +107,9 @@ class Ingester:
 
     def _rest(self) -> MemgraphError | None:
         return self.writer.chat.rest.cause() if self.writer.chat else None
+
+
+def _retired_lines(user: UserStore) -> list[Record]:
+    with user.index() as index:
+        unsound = Story(index).unsound()
+    return [close(line.model_copy(), line.timestamp, None, "revised") for line in unsound]

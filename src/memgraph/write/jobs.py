@@ -27,7 +27,12 @@ class Handlers:
             lambda tenant: Ingester(replace(writer, store=writer.store.for_tenant(tenant)))
         )
         # In the order in which a flush runs them. Embedding is last, since the others add text.
-        self.kinds = [*(("extract", "judge") if writer.chat else ()), "learn", *EMBEDDING_JOBS]
+        self.kinds = [
+            *(("extract", "judge") if writer.chat else ()),
+            "learn",
+            "digest",
+            *EMBEDDING_JOBS,
+        ]
 
     def run(self, job: Job) -> None:
         """Run one step of a job, and commit its progress."""
@@ -36,6 +41,7 @@ class Handlers:
         steps: dict[str, Callable[[], None]] = {
             "extract": lambda: ingester.extract(job),
             "judge": lambda: ingester.judge(job),
+            "digest": lambda: ingester.digest(job),
             "learn": lambda: learning.learn(user, self._chat, job),
             "embed": lambda: _embed(user, job),
             "embed_replies": lambda: _embed_replies(user, job),

@@ -104,7 +104,7 @@ class Worker:
             if error:
                 status.failed += count
                 status.reasons.append(f"{kind} failed: {error}")
-            else:
+            elif kind != "digest":  # it follows every write, and mostly finds nothing to do
                 status.pending += count
                 status.reasons.append(f"{kind}: {self._why_pending(tenant, kind)}")
         return status

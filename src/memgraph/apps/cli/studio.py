@@ -15,7 +15,7 @@ from typer import Exit, Option
 from memgraph.apps.cli.common import Setup
 from memgraph.core.errors import MemgraphError, needs_extra
 
-GRAPHS = ("ingestion", "extraction", "consolidation", "retrieval", "turn")
+GRAPHS = ("ingestion", "extraction", "consolidation", "digest", "retrieval", "turn")
 
 
 def studio(

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 
 from memgraph.core.forgetting.following import drop_inherited
 from memgraph.core.forgetting.links import Links
-from memgraph.core.payloads import Dates
+from memgraph.core.payloads import Dates, Episode, Scene
 from memgraph.core.records import ERASED, Record
 from memgraph.core.text.passages import PASSAGE, whole_sentences
 from memgraph.core.text.similarity import substantial, topic
@@ -20,6 +20,8 @@ def retold(links: Links, record: Record, remains: Remains, matter: frozenset[str
     A summary is not made here, but by the next `maintain`, and a skill by the next learning.
     """
     if record.valid_until or record.kind not in ("episode", "scene"):
+        return None
+    if Scene(record).weight or Episode(record).advice:  # its sources speak for themselves
         return None
     before = links.held(record.sources)
     sources = list(filter(None, map(remains, before)))

@@ -166,6 +166,10 @@ ENGLISH = Language(
         r"(?:that (?=i\b|my\b)|(?:what|everything|all) (?:that )?i(?:['’]ve| have)? "
         r"(?:said|told you|mentioned) about )"
     ),
+    asks_to_gather=re.compile(
+        r"\b(?:how (?:many|much|often)|summar|recap|overview|in (?:all|total|what order|order)|"
+        r"total|altogether|list\b|all (?:the|my|of)|every|timeline|sequence|chronolog|so far)"
+    ),
     asks_to_resume=re.compile(
         r"\b(?:le(?:ft|ave) off|where were we|"
         r"(?:last|previous) (?:time|chat|conversation|session))\b"

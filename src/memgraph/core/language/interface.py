@@ -93,6 +93,7 @@ class Language:
     asks_to_forget: Pattern = NOTHING
     plain_forget: Pattern = NOTHING  # how such a request starts, up to its subject
     asks_to_resume: Pattern = NOTHING  # "where did we leave off?"
+    asks_to_gather: Pattern = NOTHING  # to summarise, order, count or add up
     resuming_words: Pattern = NOTHING  # the words of such a question that name no subject
     leans_back: Pattern = NOTHING  # a follow-up that needs the turn before it
     points_back: Pattern = NOTHING  # a pronoun that may stand for something in the last sentence

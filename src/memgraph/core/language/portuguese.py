@@ -158,6 +158,10 @@ PORTUGUESE = Language(
         r"(?:que (?=eu\b|meu\b|minha\b|tenho\b)|(?:tudo )?o que (?:eu )?(?:te )?"
         r"(?:disse|falei|contei) (?:sobre|d[aeo]) )"
     ),
+    asks_to_gather=re.compile(
+        r"\b(?:quant[oa]s?\b|resum|ao todo|total|soma|list[ae]|tod[oa]s [oa]s|"
+        r"ordem|cronolog|ate agora)"
+    ),
     asks_to_resume=re.compile(
         r"\b(?:onde (?:a gente )?par(?:amos|ou)|ultima (?:vez|conversa)|"
         r"conversa (?:passada|anterior))\b"

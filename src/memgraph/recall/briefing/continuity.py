@@ -29,6 +29,7 @@ _TICK = timedelta(microseconds=1)  # keeps entries of the same time in order
 class Conversation(NamedTuple):
     heading: str
     entries: list[Entry]  # the most wanted first
+    gist: Sequence[Entry] = ()  # what it was about, and what was left open
 
 
 def last_conversation(
@@ -65,7 +66,8 @@ def last_conversation(
     rest = [*told[1:], *reversed(asked)]
     where = rendering.inert(rendering.scope_label(messages[-1]))
     heading = f"Last conversation, {messages[-1].timestamp.date()}{where}"
-    return Conversation(heading, list(dict.fromkeys(ending + subject + rest)))
+    gist = [*subject[:1], *_left_open(episodes, messages[-1])]
+    return Conversation(heading, list(dict.fromkeys(ending + subject + rest)), gist)
 
 
 def _sitting_of(index: UserIndex, message_id: str) -> int | None:
@@ -78,6 +80,7 @@ def _episodes_of(index: UserIndex, sitting: int | None) -> list[Record]:
         record
         for record in index.shown().values()
         if record.kind == "episode"
+        and not Episode(record).advice
         and record.is_current()
         and record.sources
         and _sitting_of(index, record.sources[0]) == sitting

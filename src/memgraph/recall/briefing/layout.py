@@ -3,7 +3,7 @@
 from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
-from itertools import chain, tee, zip_longest
+from itertools import chain, groupby, tee, zip_longest
 from typing import NamedTuple
 
 from memgraph.core.kinds import KINDS
@@ -18,7 +18,7 @@ from memgraph.store.user import UserStore
 OPEN_INSTRUCTIONS = '<user_instructions note="standing wishes; the system\'s own rules come first">'
 CLOSE_INSTRUCTIONS = "</user_instructions>"
 ALWAYS_CUT = "(More instructions or pinned memories did not fit.)"
-PROFILE_CUT = "(More is known.)"
+CUT = "(More is known than fits here, so a list or a sum may be partial.)"
 PINNED_HEADING = "Never miss"
 MISSES = 5  # entries in a row that are too long, after which a section counts as full
 
@@ -36,6 +36,7 @@ class Section(NamedTuple):
     heading: str
     entries: Iterable[Entry]  # the most wanted first
     share: float | None  # of the budget; None takes what the others leave, and says if it was cut
+    by_day: bool = False  # its entries stand under their days
 
 
 class Filled(NamedTuple):
@@ -44,11 +45,15 @@ class Filled(NamedTuple):
     heading: str
     entries: Sequence[Entry]
     note: str = ""  # says that some were left out
+    by_day: bool = False
 
     def lines(self) -> list[str]:
         if not self.entries:
             return []
-        lines = [f"# {self.heading}", *_lines_by_time(self.entries)]
+        lines = [f"# {self.heading}"]
+        in_order = sorted(self.entries, key=lambda entry: (entry.at.date(), entry.at))
+        for day, own in groupby(in_order, _day_heading):
+            lines += [day] * self.by_day + [entry.line for entry in own]
         return [*lines, self.note] if self.note else lines
 
 
@@ -115,6 +120,12 @@ def in_turn(lists: Iterable[Sequence[Entry]]) -> list[Entry]:
 def _when(record: Record) -> str:
     if KINDS[record.kind].profile == "states" and not Dates(record).when:
         return f"said {record.timestamp.date()}"
+    if record.kind == "fact" and record.made_by:
+        return (
+            f"since {Dates(record).since}"
+            if Dates(record).since
+            else f"said {record.timestamp.date()}"
+        )
     return Dates(record).when
 
 
@@ -150,9 +161,12 @@ class Layout:
             room -= count(f"{OPEN}\n{CLOSE}\n")
 
         filled: dict[str, Filled] = {}
+        shown = {entry.record for entry in (*instructions, *pinned)}  # each thing is told once
         for section in sorted(sections, key=_choosing_order):
+            section = section._replace(entries=_besides(shown, section.entries))
             most = room if section.share is None else min(room, section.share * budget)
             filled[section.heading] = _filled(section, most, count)
+            shown |= {entry.record for entry in filled[section.heading].entries}
             if lines := filled[section.heading].lines():
                 room -= count("\n".join(lines) + "\n")
 
@@ -176,6 +190,10 @@ class Layout:
         )
 
 
+def _besides(shown: Container[tuple[str, str]], offered: Iterable[Entry]) -> Iterator[Entry]:
+    return (entry for entry in offered if entry.record not in shown)
+
+
 def _two_copies(sections: list[Section]) -> tuple[list[Section], list[Section]]:
     """Entries are made as they are read, and can be read only once."""
     first, second = [], []
@@ -192,18 +210,23 @@ def _choosing_order(section: Section) -> float:
 
 
 def _filled(section: Section, room: float, count: TokenCounter) -> Filled:
-    note = PROFILE_CUT if section.share is None else ""
+    note = CUT if section.share is None else ""
     room -= count(f"# {section.heading}\n{note}\n")
-    taken, cut = _take(section.entries, room, count)
-    return Filled(section.heading, taken, note if cut else "")
+    taken, cut = _take(section.entries, room, count, section.by_day)
+    return Filled(section.heading, taken, note if cut else "", section.by_day)
 
 
-def _take(offered: Iterable[Entry], room: float, count: TokenCounter) -> tuple[list[Entry], bool]:
+def _take(
+    offered: Iterable[Entry], room: float, count: TokenCounter, by_day: bool = False
+) -> tuple[list[Entry], bool]:
     """The entries that fit, and whether any did not."""
     taken, misses, cut = [], 0, False
+    days: set[str] = set()
     for entry in offered:
-        cost = count(entry.line + "\n")
+        day = _day_heading(entry)
+        cost = count(f"{day}\n{entry.line}\n" if by_day and day not in days else f"{entry.line}\n")
         if cost <= room:
+            days.add(day)
             taken.append(entry)
             room -= cost
             misses = 0
@@ -213,6 +236,10 @@ def _take(offered: Iterable[Entry], room: float, count: TokenCounter) -> tuple[l
         if misses == MISSES:
             break
     return taken, cut
+
+
+def _day_heading(entry: Entry) -> str:
+    return f"## {entry.at.date()}"
 
 
 def _lines_by_time(taken: Sequence[Entry]) -> list[str]:

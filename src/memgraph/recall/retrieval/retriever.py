@@ -9,7 +9,7 @@ from memgraph.core.settings import Settings
 from memgraph.models.chat import Chat, require
 from memgraph.models.reranker import Reranker
 from memgraph.recall import packing
-from memgraph.recall.retrieval import merging
+from memgraph.recall.retrieval import complementing, merging
 from memgraph.recall.retrieval.state import Input, Request, State
 from memgraph.recall.search.searcher import Searcher
 
@@ -43,7 +43,8 @@ class Retriever:
             warn(
                 trace, "mode='auto' has no chat model to check with, so this is the hybrid result."
             )
-        depth = packing.depth(request.k, request.max_tokens, RERANKED if self.reranker else 0)
+        at_least = complementing.depth(request) or (RERANKED if self.reranker else 0)
+        depth = packing.depth(request.k, request.max_tokens, at_least)
         hits, done = self.searcher.search(request.query, request.reach, request.mode, depth, trace)
         trace.rounds.append(Round(searches=[done], ms=done.ms))
         return State(request=request, hits=hits, trace=trace)
@@ -51,11 +52,14 @@ class Retriever:
     def pack(self, state: State) -> Recall:
         """Fit all that was found into the budget."""
         trace = state["trace"]
-        packed = merging.pack(state, self.settings.token_counter)
+        if state["request"].beside_a_briefing:
+            packed = complementing.pack(state, self.searcher.store)
+        else:
+            packed = merging.pack(state, self.settings.token_counter)
         if packed.hits:  # a later search has found something
             trace.misses = []
         if state.get("picked") and packed.left_out and state["request"].k is None:
             warn(trace, f"{packed.left_out} of the lines that bear on this did not fit max_tokens.")
         found = Recall(context=packed.context, hits=packed.hits, trace=trace)
-        found._lines = packed.lines
+        found._lines, found._note = packed.lines, packed.note
         return found

@@ -23,6 +23,7 @@ class Input(TypedDict, total=False):
     user_id: str
     mode: Mode
     options: dict[str, Any]  # any other argument of `recall`
+    beside_a_briefing: bool  # tell each thing once, and say if a list is partial
 
 
 def as_input(query: str, user_id: str, options: Mapping[str, Any]) -> Input:
@@ -44,6 +45,7 @@ class Request(BaseModel):
     mode: Mode
     k: int | None
     max_tokens: int
+    beside_a_briefing: bool
 
     @classmethod
     def parse(cls, given: Input, store: TenantStore) -> Self:
@@ -65,7 +67,13 @@ class Request(BaseModel):
         )
         with intake.validating("recall"):
             rest = dict(Options.model_validate(options))
-        return cls(query=query, reach=replace(reach, min_relevance=rest["min_relevance"]), **rest)
+        reach = replace(reach, min_relevance=rest["min_relevance"])
+        return cls(
+            query=query,
+            reach=reach,
+            beside_a_briefing=given.get("beside_a_briefing", False),
+            **rest,
+        )
 
 
 # The chat model is sent this schema, and a docstring would be sent with it.

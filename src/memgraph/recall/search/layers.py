@@ -116,7 +116,7 @@ class Layers:
             self.graph[numbers] = self.graph[numbers].clip(strength)
 
     def search_facts(self, match: Scores, numbers: Numbers, messages: Numbers) -> None:
-        """Matching memories lend their score to what they cite: scenes to episodes to messages."""
+        """Matching memories lend their score to what they cite."""
         spans = self.index.timeline.spans
         lenders = list(zip(numbers.tolist(), match[numbers].tolist(), strict=True))
         for number, score in lenders:
@@ -126,8 +126,6 @@ class Layers:
             lent = score / math.sqrt(sum(map(len, cited)) or 1)
             for span in cited:
                 self.cited[span.start : span.stop] = self.cited[span.start : span.stop].clip(lent)
-            if record.kind == "scene":
-                lenders += [(span.start, lent) for span in cited]
         for number in messages.tolist():  # and the reverse
             for citing in self.index.cited_by.get(number, ()):
                 self.cited[citing] = max(self.cited[citing], match[number])

@@ -117,6 +117,8 @@ def _visible(index: UserIndex, reach: Reach, query: Query) -> Mask:
         visible &= index.with_content(reach.where)
     if reach.exclude:
         visible &= ~index.already_in(reach.exclude)
+    if "scene" not in (reach.kinds or ()):  # it only says again, and more briefly, what others do
+        visible &= ~index.timeline.of_kinds(["scene"])
     return visible & ~index.hidden & index.timeline.applying_in(reach.scope)
 
 

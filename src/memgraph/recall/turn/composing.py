@@ -44,7 +44,7 @@ def _note(state: State, context: str, users: Sequence[UserStore]) -> Note:
     told, notes, place = state["told"], state["notes"], state["request"].place
     layers = [state["news"].without(told), state["opening"].without(told)]
     lines = [(hit, line) for hit, line in state["found"]._lines if _mark(hit, line) not in told]
-    text = _lines(*(layer.text for layer in layers), rendering.render(lines))
+    text = _lines(*(layer.text for layer in layers), rendering.render(lines, state["found"]._note))
     shown = [entry for layer in layers for entry in layer.entries]
 
     cites = defaultdict[str, dict[str, None]](dict)

@@ -12,14 +12,15 @@ from memgraph.core.results import Recall, Turn
 from memgraph.core.threads import reading
 from memgraph.core.threads.notes import Note, Start
 from memgraph.core.threads.reading import Said
-from memgraph.recall.briefing import Present
+from memgraph.recall.briefing import BRIEFING_TOKENS, CONTEXT_TOKENS, Present
 from memgraph.recall.briefing.layout import Fitted
 from memgraph.recall.options import excluded
 from memgraph.recall.turn import folding
 from memgraph.recall.turn.history import Place, locate
 from memgraph.store.tenant import TenantStore
 
-DEFAULT_TOKENS = 1000
+NO_LIMIT = 10**9
+CONTEXT_SHARE = 1 / 6  # of a budget that is larger than the default
 SHARE_OF_A_THREAD = 1 / 3  # the most of `max_thread_tokens` that `max_tokens` may be
 SHORTEST_THREAD = 200  # tokens
 
@@ -61,13 +62,15 @@ class Request:
     exclude: list[str]
     mode: Mode
     budget: int
+    is_strict: bool  # the caller has set it, so it binds even instructions and pins
     limit: int | None  # for the whole thread
 
     @classmethod
     def parse(cls, given: Input, store: TenantStore) -> Self:
         options = given.get("options") or {}
         asked, limit = options.get("max_tokens"), options.get("max_thread_tokens")
-        budget = intake.count(DEFAULT_TOKENS if asked is None else asked, "max_tokens", least=0)
+        usual = BRIEFING_TOKENS + CONTEXT_TOKENS
+        budget = intake.count(usual if asked is None else asked, "max_tokens", least=0)
         if limit is not None:
             intake.count(limit, "max_thread_tokens", least=SHORTEST_THREAD)
             budget = min(budget, int(limit * SHARE_OF_A_THREAD))
@@ -91,8 +94,24 @@ class Request:
             exclude=excluded(options.get("exclude", ())),
             mode=options.get("mode", "hybrid"),
             budget=budget,
+            is_strict=asked is not None,
             limit=limit,
         )
+
+    @property
+    def most_context(self) -> int:
+        return max(CONTEXT_TOKENS, int(self.budget * CONTEXT_SHARE))
+
+    @property
+    def for_briefing(self) -> tuple[int, int]:
+        """Its tokens, and those that instructions and pins may take all the same."""
+        share = self.budget - min(self.most_context, self.budget // 2)
+        return share, self.budget if self.is_strict else NO_LIMIT
+
+    def for_context(self, briefing: int) -> int:
+        """Beside a briefing of so many tokens."""
+        least = 0 if self.is_strict else self.budget - self.for_briefing[0]
+        return min(self.most_context, max(least, self.budget - briefing))
 
     def present(self, start: Start) -> Present:
         """What the model can see, which need not be told again."""

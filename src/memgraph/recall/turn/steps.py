@@ -6,16 +6,14 @@ from memgraph.core.results import Turn, warn
 from memgraph.core.text.similarity import substantial
 from memgraph.core.threads.notes import Start
 from memgraph.recall import briefing as briefings
-from memgraph.recall.briefing import Present
 from memgraph.recall.briefing.layout import Fitted, Layout
 from memgraph.recall.recaller import Recaller
 from memgraph.recall.retrieval.state import as_input
 from memgraph.recall.turn import composing, folding, history, news
 from memgraph.recall.turn.query import LONGEST_QUERY, is_opening, query_for
-from memgraph.recall.turn.state import Input, Request, State
+from memgraph.recall.turn.state import NO_LIMIT, Input, Request, State
 from memgraph.store.user import UserStore
 
-BRIEFING_SHARE = 0.5  # of the budget; only instructions and pins may take more
 OPENING_SHARE = 0.4  # of what the briefing leaves, for the last conversation
 
 
@@ -42,14 +40,13 @@ def brief(state: State, recaller: Recaller) -> State:
     start = notes[0].start if notes else None
     overflows = _overflows(state, start, recaller)
     if start and not overflows:
-        room = _less(request.budget, start.briefing, recaller)
+        room = request.for_context(count(start.briefing + "\n"))
         return State(start=start, present=request.present(start), room=room)
 
     with users[0].index() as index:
         newest = index.timeline.size - 1
-    # Nothing of this thread shapes the briefing, so that a provider's cache serves others too.
-    standing = briefings.standing(users, Present(scope=request.scope))
-    stable = standing.fit(int(request.budget * BRIEFING_SHARE), request.budget, count)
+    whole = request.present(Start(briefing=""))
+    stable = briefings.standing(users, whole).fit(*request.for_briefing, count)
     start = Start(briefing=stable.text, unbound=len(request.thread), newest=newest)
     account = _fold(request, start, users[0]) if overflows else Fitted()
     start.account, start.told = account.text, composing.marks(stable.entries + account.entries)
@@ -60,7 +57,7 @@ def brief(state: State, recaller: Recaller) -> State:
         briefing=stable,
         account=account,
         present=request.present(start),
-        room=_less(request.budget, start.briefing, recaller),
+        room=request.for_context(count(start.briefing + "\n") if start.briefing else 0),
     )
 
 
@@ -70,7 +67,7 @@ def update(state: State, recaller: Recaller) -> State:
         return State(news=Fitted())
     room, count = state["room"], recaller.store.settings.token_counter
     layout = news.since(_users(state, recaller), state["start"], state["told"], state["present"])
-    changes = layout.fit(room, room, count)
+    changes = layout.fit(room, room if state["request"].is_strict else NO_LIMIT, count)
     return State(news=changes, room=_less(room, changes.text, recaller))
 
 
@@ -88,8 +85,10 @@ def orient(state: State, recaller: Recaller) -> State:
     sections = [briefings.skills_for(users, query, request.scope)]
     if request.thread and (resumes or is_opening(request.thread)):
         share = 1 if only_resumes else OPENING_SHARE
-        sections += briefings.opening(users[0], state["present"], share)
+        sections.append(briefings.opening(users[0], state["present"], share, bool(resumes)))
     extra = Layout(sections=sections).fit(room, room, users[0].settings.token_counter)
+    if not resumes:
+        extra = extra.without(state["start"].told)
     return State(opening=extra, query=query, room=_less(room, extra.text, recaller))
 
 
@@ -106,7 +105,9 @@ def recall(state: State, recaller: Recaller) -> State:
         "exclude": [*state["present"].items, *state["start"].told, *composing.marks(above)],
         "scope": request.scope,
     }
-    found = recaller.recall(as_input(state["query"], user_id, options))
+    found = recaller.recall(
+        as_input(state["query"], user_id, options) | {"beside_a_briefing": True}
+    )
     if cut := state.get("briefing", Fitted()).left_out + state["news"].left_out:
         warn(
             found.trace, f"Instructions and pinned memories outgrow max_tokens: {cut} did not fit."

@@ -1,7 +1,7 @@
 """One user's passages as columns of numbers, linked as the conversation ran."""
 
 import json
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from datetime import datetime
 from typing import Any
 
@@ -100,6 +100,12 @@ class Timeline:
         if where.role is not None:
             covered = [where.covers_role(role) for role, _ in self.speakers]
             mask &= np.array(covered)[self["speaker"]]
+        return mask
+
+    def after(self, cursors: Mapping[str | None, int]) -> Mask:
+        """The passages of those sessions that come after each one's number."""
+        by_label = [cursors.get(session_id, self.size) for session_id, _, _ in self._labels]
+        mask: Mask = np.arange(self.size) > np.array(by_label)[self["labels"]]
         return mask
 
     def of_kinds(self, kinds: Collection[str]) -> Mask:

@@ -55,6 +55,7 @@ def erase(sql: Sql, owner: Owner, prepared: Prepared) -> None:
     rows.insert(sql, key, version.seq, rewritten, lambda record: awaited.get(record.id))
     rows.update(sql, key, version.seq, erasure.updated)
     _drop_jobs_of_empty_sessions(sql, key)
+    jobs.enqueue(sql, key, "digest", None, range(1, 2))
     if erasure.follow_up:
         jobs.enqueue(sql, key, erasure.follow_up, None, range(1, owners.last_passage(sql, key) + 1))
     _invalidate(sql, key)

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import partial
 
 from memgraph.core.errors import StaleWriteError
+from memgraph.core.kinds import KINDS
 from memgraph.core.records import Record
 from memgraph.core.text.hashes import fingerprint
 from memgraph.store import encoding
@@ -42,6 +43,11 @@ class SqlRecords:
                 jobs.restart(sql, key, stretch)
             if changes.updated or any(record.kind != "message" for record in stored):
                 sql.run("UPDATE owners SET memories = memories + 1 WHERE id = :key", key=key)
+            if any(
+                KINDS[own.kind].is_statement or own.kind == "episode"
+                for own in (*stored, *changes.updated)
+            ):
+                jobs.enqueue(sql, key, "digest", None, range(1, 2))
             sql.many(
                 "INSERT INTO totals VALUES (:key, :name, :count) "
                 "ON CONFLICT (owner, name) DO UPDATE SET count = totals.count + excluded.count",

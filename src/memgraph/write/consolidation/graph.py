@@ -15,7 +15,7 @@ from memgraph.core.records import Record, now
 from memgraph.core.results import Usage
 from memgraph.models.graph import Context, Graph, add_nodes, revived
 from memgraph.models.replies import Lenient
-from memgraph.write.consolidation import comparing, judging, scenes
+from memgraph.write.consolidation import comparing, judging
 from memgraph.write.consolidation.judging import Judge
 from memgraph.write.consolidation.ledger import Ledger
 from memgraph.write.consolidation.matching import find_pairs
@@ -109,27 +109,6 @@ def apply(state: State, writer: Writer) -> State:
     return {"added": added, "updated": updated, "results": results}
 
 
-def scene(state: State, writer: Writer) -> State:
-    """Each episode joins the theme that it continues, or starts one."""
-    episode = next(record for record in state["added"] if record.kind == "episode")
-    user, theme = writer.store.user(state["user_id"]), state["review"].theme
-    reader = writer.reader(writer.choice().guards or "strict") if writer.chat else None
-    new, closed = scenes.file_episode(user, reader, episode, theme, state["cost"])
-    return {
-        "added": state["added"] + new,
-        "updated": state["updated"] + closed,
-        "cost": state["cost"],
-    }
-
-
-def needs_scene(state: State) -> str:
-    """An episode that expires joins no scene, in which its words would live on."""
-    added = revived(State, state)["added"]
-    if any(record.kind == "episode" and not record.expires_at for record in added):
-        return "scene"
-    return END
-
-
 def _as_record(new: str | Record, user_id: str) -> Record:
     if isinstance(new, Record):
         return new
@@ -142,10 +121,9 @@ def build(writer: Writer) -> Graph:
         return "judge" if is_open else "apply"
 
     builder = StateGraph(State, Context, input_schema=Input, output_schema=Decision)
-    add_nodes(builder, writer, match, compare, judge, apply, scene)
+    add_nodes(builder, writer, match, compare, judge, apply)
     builder.add_edge(START, "match").add_edge("match", "compare")
     builder.add_conditional_edges("compare", needs_judge, ["judge", "apply"])
     builder.add_edge("judge", "apply")
-    builder.add_conditional_edges("apply", needs_scene, ["scene", END])
-    builder.add_edge("scene", END)
+    builder.add_edge("apply", END)
     return builder.compile(name="consolidation")

@@ -12,7 +12,9 @@ UNRELATED = 0.15  # closeness; "drives a Clio" and "no longer owns a car" are we
 
 _VERDICTS: dict[How, Verdict] = {
     "repeats": "same",
+    "refines": "conflict",
     "replaces": "conflict",
+    "cancels": "conflict",
     "ends": "conflict",
     "fulfils": "conflict",
     "doubts": "doubt",

@@ -7,7 +7,7 @@ contradicts. Two times matter for each: when it became true, and when it was las
 from datetime import datetime
 from typing import NamedTuple
 
-from memgraph.core.kinds import OnConflict
+from memgraph.core.kinds import KINDS, OnConflict
 from memgraph.core.payloads import Details, Statement
 from memgraph.core.records import Reason, Record, affirmed, close, last_affirmed, new_id, now
 from memgraph.core.text.sameness import same
@@ -19,6 +19,7 @@ from memgraph.write.proposals.pairs import Pair
 MOST_CLOSED = 5
 
 # What the remainder of a closed memory keeps of its details. The rest may tell of the closed part.
+_DATES = ("when", "from", "until", "since", "undated")
 _KEPT_DETAILS = ("importance", "when", "from", "until", "repeated_under")
 
 
@@ -95,7 +96,7 @@ class Ledger:
 
         if self._on_conflict == "reject":
             for rival in overruled + interrupted + later:
-                if rival.record.is_current():
+                if rival.record.is_current() and rival.pair.how != "refines":
                     return self._add(close(new, began, rival.record, "rejected"))
 
         for rival in interrupted:
@@ -132,6 +133,8 @@ class Ledger:
             close(old, max(at, old.timestamp), new, _reason(pair))
             if pair.how == "fulfils":
                 Statement(old).fulfilled = True
+            elif pair.how == "refines":
+                _take_over(new, old)
             elif old.reason == "replaced" and old.pinned:
                 new.pinned = True
             if was_open:
@@ -159,7 +162,7 @@ class Ledger:
             old = self._copy_of(pair.old)
             only_disputed = (
                 pair.verdict == "doubt"
-                or self._on_conflict == "keep_both"
+                or (self._on_conflict == "keep_both" and pair.how != "refines")
                 or _is_hearsay(new, old, pair)
                 or _is_one_too_many(pair, rivals)
             )
@@ -226,7 +229,28 @@ def _begins_before(first: Match | None, second: Match) -> bool:
     return first is not None and first.record.timestamp < second.record.timestamp
 
 
+def _take_over(new: Record, refined: Record) -> None:
+    """All that still holds of it."""
+    new.pinned = new.pinned or refined.pinned
+    new.category = new.category if new.category != "knowledge" else refined.category or new.category
+    if not new.subject:
+        new.subject, new.predicate, new.object = refined.subject, refined.predicate, refined.object
+    if grade := max(Statement(new).importance, Statement(refined).importance):
+        Statement(new).importance = grade
+    if Statement(new).undated or not (Statement(new).when or Statement(new).since):
+        del Statement(new).undated
+        new.details = {
+            name: refined.details[name] for name in _DATES if name in refined.details
+        } | new.details
+        if KINDS[new.kind].happens_once:
+            new.timestamp = min(new.timestamp, refined.timestamp)
+        elif Statement(refined).until:
+            new.expires_at = refined.expires_at
+
+
 def _reason(pair: Pair) -> Reason:
+    if pair.how == "refines":
+        return "revised"
     if pair.keyed or pair.how in ("replaces", "fulfils"):
         return "replaced"
     return "contradicted"

@@ -38,7 +38,6 @@ class Output(TypedDict, total=False):
     last: bool  # nothing waits behind this segment
     resume_at: float | None  # when an open segment will have been idle long enough
     known: list[Record]  # the memories that the model is shown, numbered from 1
-    themes: list[Record]  # and the scenes
     new: list[Record]
     review: Review
     refused: list[Refused]
@@ -60,25 +59,25 @@ def segment(state: State, writer: Writer) -> State:
     if lack := catalogue.lack():
         raise lack
     nothing = State(
-        segment=[], last=True, resume_at=None, known=[], themes=[], new=[], review=Review(),
+        segment=[], last=True, resume_at=None, known=[], new=[], review=Review(),
         refused=[], outcome="open", made_by=None, usage=Usage(),
     )  # fmt: skip
     if id := state.get("replay"):
-        turns, known, themes = replaying.as_it_was(user, id)
+        turns, known = replaying.as_it_was(user, id)
         earlier = segments.before(user, turns[0])
-        return nothing | State(segment=turns, earlier=earlier, known=known, themes=themes)
+        return nothing | State(segment=turns, earlier=earlier, known=known)
 
     session = state.get("session_id")
     cursor, until, flushed = state.get("window") or segments.whole(user, session)
-    reads_requests = (
-        bool(writer.chat) and writer.reader(writer.choice().guards or "structural").sees_memory
-    )
-    waiting = segments.waiting(user, session, cursor, until, reads_requests)
+    # Until the probe says otherwise, the model is taken to be a capable one.
+    reader = writer.reader(writer.choice().guards or "structural") if writer.chat else None
+    waiting = segments.waiting(user, session, cursor, until, bool(reader and reader.sees_memory))
     if not waiting:
         return nothing
     idle_at = waiting[-1].recorded_at.timestamp() + user.settings.idle_seconds
     idle = idle_at <= time.time() or segments.asked_to_forget(waiting)
-    end = segments.find_end(waiting, flushed, idle, segments.topics(user, waiting))
+    most = reader.most_chars() if reader and len(waiting) > 1 else segments.MOST_CHARS
+    end = segments.find_end(waiting, flushed, idle, segments.topics(user, waiting), most)
     if end is None:
         return nothing | State(resume_at=idle_at)
     more_may_wait = end < len(waiting) or len(waiting) >= segments.WINDOW
@@ -97,25 +96,28 @@ def triage(state: State, writer: Writer) -> State:
 def vet(state: State, writer: Writer) -> State:
     """Choose the reader. A model that is new to this store takes the probe."""
     try:
-        return {"guards": writer.choose()}
+        guards = writer.choose()
     except ModelError as error:
         raise SegmentError(error, state["segment"][-1].number) from error
+    # The segment was cut for a capable model, which this one may have turned out not to be.
+    turns, most = state["segment"], writer.reader(guards).most_chars()
+    end = segments.find_end(turns, turns[-1].number, True, lambda _: False, most) or len(turns)
+    return {"guards": guards, "segment": turns[:end], "last": state["last"] and end == len(turns)}
 
 
 def recollect(state: State, writer: Writer) -> State:
     """Choose the memories that the model is shown."""
     if not writer.reader(state["guards"]).sees_memory:
-        return {"known": [], "themes": []}
+        return {"known": []}
     if state.get("replay"):
         return {}
-    known, themes = recollection.recollect(writer.store.user(state["user_id"]), state["segment"])
-    return {"known": known, "themes": themes}
+    return {"known": recollection.recollect(writer.store.user(state["user_id"]), state["segment"])}
 
 
 def extract(state: State, writer: Writer) -> State:
     """The one call that reads the segment."""
     turns = state["segment"]
-    shown = recollection.for_prompt(state["known"], state["themes"])
+    shown = recollection.for_prompt(writer.store.user(state["user_id"]), state["known"], turns)
     data = segments.for_prompt(shown, state["earlier"], turns)
     try:
         reply = writer.reader(state["guards"]).read(data, turns, state["usage"])
@@ -134,7 +136,7 @@ def shrink(state: State, writer: Writer) -> State:
         return {"segment": state["segment"][:middle], "last": False}
     # One passage cannot be cut, so what is shown beside it gives way, the oldest memories first.
     dropped = len(state["known"]) // 2 + 1
-    return {"earlier": [], "themes": [], "known": state["known"][dropped:]}
+    return {"earlier": [], "known": state["known"][dropped:]}
 
 
 def verify(state: State, writer: Writer) -> State:
@@ -146,7 +148,6 @@ def verify(state: State, writer: Writer) -> State:
         earlier=messages(state["earlier"]),
         messages=messages(turns),
         known=state["known"],
-        themes=state["themes"],
         settled=rereading.settled(user, turns),
         schemas=schemas.by_kind(user.settings.schemas),
         versions=Versions(user.shown()),
@@ -181,7 +182,7 @@ def after_extract(state: State) -> str:
 
 
 def _can_shrink(state: State) -> bool:
-    shown_beside = state["earlier"] or state["known"] or state["themes"]
+    shown_beside = state["earlier"] or state["known"]
     return bool(shown_beside) or len(_readable_positions(state["segment"])) > 1
 
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from pydantic import BaseModel
 
-from memgraph.core import fields
+from memgraph.core import fields, payloads
 from memgraph.core.kinds import KINDS
 from memgraph.core.language import ANY, fold, words
 from memgraph.core.payloads import NamedEntity, Statement
@@ -23,8 +23,9 @@ from memgraph.write.extraction import filling, scoping, timing
 from memgraph.write.guards import structural
 from memgraph.write.guards.lexical.items import Talk
 from memgraph.write.guards.structural import FAITHFUL, LONGEST_MEMORY, Backing, UnsupportedError
-from memgraph.write.proposals.pairs import Link, Review, Theme, predicate_key
+from memgraph.write.proposals.pairs import Link, Review, predicate_key
 from memgraph.write.proposals.replies import (
+    Advice,
     Entity,
     Entry,
     Episode,
@@ -68,7 +69,6 @@ class Grounding:
     earlier: list[Turn]  # shown as context; nothing may rest on them
     messages: list[Turn]
     known: list[Record]
-    themes: list[Record]
     settled: list[Record]  # made from these messages before, and put right by the user
     schemas: Mapping[str, Schema]  # by kind
     versions: Versions  # what is stored of those kinds; only a working copy is changed
@@ -92,6 +92,9 @@ class Grounding:
         for request in reply.forget or ():
             with self._refusing("A request to forget", request.evidence):
                 self._take_request(request)
+        for advice in reply.advice or ():
+            with self._refusing(advice.text, [Evidence(n=advice.n, quote="")]):
+                self._take_advice(advice)
         if reply.episode and not self.messages[0].document:  # an edit would outdate it
             with self._refusing(reply.episode.plot, []):
                 self._take_episode(reply.episode, entities)
@@ -184,10 +187,17 @@ class Grounding:
             if not (old := by_number(self.known, change.id)):
                 continue
             link = Link(new=memory.id, old=old.id, how=change.how)
+            if link.how == "refines" and not self._may_refine(memory, backing, old):
+                continue
             if link.how != "repeats" and not structural.may_close(backing, old):
                 link.how = "doubts"
             link.still_true = self._remainder(change.still_true, old)
             self.review.links.append(link)
+
+    def _may_refine(self, memory: Record, backing: Backing, old: Record) -> bool:
+        """If not, both stand: a detail is no conflict."""
+        is_its_like = (memory.kind, memory.scope) == (old.kind, old.scope)
+        return is_its_like and not old.claimed_by and structural.may_close(backing, old)
 
     def _remainder(self, still_true: str | None, old: Record) -> str | None:
         """What remains of an order will be obeyed, so no model may add to it."""
@@ -270,10 +280,25 @@ class Grounding:
                 **self._origin(self.messages),
             )
         )
-        if episode.chose_a_theme:
-            scene = by_number(self.themes, episode.continues)
-            scene_id = scene.id if scene else None
-            self.review.theme = Theme(scene=scene_id, summary=episode.theme_summary)
+
+    def _take_advice(self, advice: Advice) -> None:
+        """An episode of one exchange, so that it goes if either of the two loses any words."""
+        reply = by_number(self.messages, advice.n)
+        if not reply or reply.role != "assistant":
+            raise UnsupportedError("it cites no reply of the assistant's")
+        text = one_line(advice.text)
+        structural.check_size(text)
+        asked = [own for own in self.messages if own.role == "user" and own.number < reply.number]
+        turns = [*asked[-1:], reply]
+        record = Record(
+            kind="episode",
+            text=text,
+            timestamp=reply.timestamp,
+            sources=[turn.id for turn in turns],
+            **self._origin(turns),
+        )
+        payloads.Episode(record).advice = True
+        self.memories.append(record)
 
     def _tags(self, episode: Episode, plot: str, entities: list[NamedEntity]) -> dict[str, Any]:
         title, where = one_line(episode.title), episode.where or ""

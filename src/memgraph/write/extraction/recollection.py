@@ -1,6 +1,6 @@
 """Chooses what the model is shown of memory, within a budget that does not grow with it."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from datetime import datetime, timedelta
 from itertools import chain, zip_longest
 
@@ -18,67 +18,80 @@ from memgraph.store.index.user_index import UserIndex
 from memgraph.store.user import UserStore
 from memgraph.write.proposals.turns import Turn
 
-KNOWN_TOKENS = 2500  # about 80 memories
-PROFILE_SHARE = 0.4  # of that, once they do not all fit; neighbours take the rest
-ENTRY_TOKENS = 14  # an entry's number, kind and date
+KNOWN_TOKENS = 1800  # about 90 memories; while all fit in this, all are shown
+LASTING_TOKENS = 1100  # of that, once they do not, for the same ones in every request
+NEAR_SHARE = 0.15  # of the segment's own size, for more of its neighbours
+ENTRY_TOKENS = 6  # an entry's number and brackets
 NEIGHBOURS = 20  # of each sentence
-MOST_THEMES = 6  # scenes are long, and an episode continues only one
-MOST_EPISODES = 40  # then a theme goes on in a new scene
 LAPSED = timedelta(days=30)  # a plan may be reported done, or moved, this long after its day
 
 
-def recollect(user: UserStore, segment: list[Turn]) -> tuple[list[Record], list[Record]]:
-    """The memories and the scenes that the segment may bear on, each oldest first."""
-    said, scope = segment[0].timestamp, segment[0].scope
-    with user.index() as index:
-        records = {n: record for n, record in index.shown().items() if _can_change(record, scope)}
-    known = {n: record for n, record in records.items() if _bears_on(record, said)}
-    scenes = [n for n, record in records.items() if record.kind == "scene" and has_room(record)]
-    count = user.settings.token_counter
-    costs = {n: count(record.text) + ENTRY_TOKENS for n, record in known.items()}
-    if sum(costs.values()) <= KNOWN_TOKENS and len(scenes) <= MOST_THEMES:
-        return _oldest_first(records, known), _oldest_first(records, scenes)
+def recollect(user: UserStore, segment: list[Turn]) -> list[Record]:
+    """The memories that the segment may bear on.
 
+    What lasts comes first, in order of arrival, so that a request starts as the last one did, and a
+    provider reads that from its cache.
+    """
+    said, scope, count = segment[0].timestamp, segment[0].scope, user.settings.token_counter
+    with user.index() as index:
+        shown = index.shown().items()
+        known = {n: own for n, own in shown if _can_change(own, scope) and _bears_on(own, said)}
+    costs = {n: count(record.text) + ENTRY_TOKENS for n, record in known.items()}
+    lasting = [n for n, record in known.items() if _lasts(record)]
+    if sum(costs.values()) <= KNOWN_TOKENS:
+        return [known[n] for n in dict.fromkeys([*lasting, *known])]
+
+    lasting.sort(key=lambda n: importance(known[n])[:2], reverse=True)
+    stable = sorted(_fitting(lasting, costs, LASTING_TOKENS))
+    others = sorted(known.keys() - set(stable))
     spoken = [turn for turn in segment if turn.readable and turn.role == "user"] or segment[:1]
     vectors = _vectors(user, spoken)
     with user.index() as index:
-        near = _neighbours(index, list(known), spoken, vectors)
-        near_scenes = _neighbours(index, scenes, spoken, vectors)
-    # The most important come first, then the closest, and the newest take any room that is left.
-    profile = _fitting(_by_importance(known), costs, PROFILE_SHARE * KNOWN_TOKENS)
-    chosen = _fitting([*profile, *near, *reversed(known)], costs, KNOWN_TOKENS)
-    themes = list(dict.fromkeys([*near_scenes, *reversed(scenes)]))[:MOST_THEMES]
-    return _oldest_first(records, chosen), _oldest_first(records, themes)
+        near = _neighbours(index, others, spoken, vectors)
+    # A task is often reported done in words that have nothing in common with it.
+    owed = [n for n in reversed(others) if known[n].kind == "task"]
+    size = sum(count(turn.text) for turn in segment if turn.readable)
+    room = KNOWN_TOKENS - LASTING_TOKENS + NEAR_SHARE * size
+    first = _fitting(owed, costs, room / 2)
+    return [known[n] for n in stable + sorted(_fitting([*first, *near], costs, room))]
 
 
-def has_room(scene: Record) -> bool:
-    return not scene.valid_until and len(scene.sources) < MOST_EPISODES
+def for_prompt(user: UserStore, known: list[Record], segment: list[Turn]) -> dict[str, object]:
+    with user.index() as index:
+        doubted = {
+            own.id for own in known if any(rival.is_current() for rival in index.rivals(own))
+        }
+    said = segment[0].timestamp
+    entries = (_entry(record, said, record.id in doubted) for record in known)
+    return {"known": [{"id": n, **entry} for n, entry in enumerate(entries, 1)]}
 
 
-def for_prompt(known: list[Record], themes: list[Record]) -> dict[str, object]:
-    return {
-        "known": [{"id": n, **_entry(record)} for n, record in enumerate(known, 1)],
-        "themes": [{"id": n, "text": scene.text} for n, scene in enumerate(themes, 1)],
-    }
-
-
-def _entry(record: Record) -> dict[str, object]:
+def _entry(record: Record, said: datetime, doubted: bool) -> dict[str, object]:
+    """A fact that was known before the talk needs neither its kind nor its date."""
+    is_plain = record.kind == "fact" and record.timestamp <= said
+    day, when = str(record.timestamp.date()), Dates(record).when
     entry = {
-        "kind": record.kind,
-        "date": str(record.timestamp.date()),
+        "kind": None if is_plain else record.kind,
+        "date": None if is_plain else day,
         "text": record.text,
-        "days": Dates(record).when,
+        "days": when if when != day else None,
+        "doubted": doubted,
         "claimed_by": record.claimed_by,
         "scope": record.scope,
     }
     return {name: value for name, value in entry.items() if value}
 
 
+def _lasts(record: Record) -> bool:
+    kind = KINDS[record.kind]
+    return kind.merge == "claim" and not (kind.plan or kind.lasts)
+
+
 def _can_change(record: Record, scope: str | None) -> bool:
-    """Talk in a scope may tell of the person too, but it carries on only that scope's themes."""
+    """Talk in a scope may tell of the person too."""
     if Details(record).outdated_reading:  # the model would take the talk for a repeat of it
         return False
-    return record.scope == scope or (record.scope is None and record.kind != "scene")
+    return record.scope in (scope, None)
 
 
 def _bears_on(record: Record, said: datetime) -> bool:
@@ -88,12 +101,6 @@ def _bears_on(record: Record, said: datetime) -> bool:
     if record.valid_until and not (record.reason in OVERTURNED and record.is_current(said)):
         return False
     return not record.expires_at or said < record.expires_at + LAPSED
-
-
-def _by_importance(known: Mapping[int, Record]) -> list[int]:
-    """The numbers of those that a message could overturn."""
-    claims = [number for number, record in known.items() if KINDS[record.kind].merge == "claim"]
-    return sorted(claims, key=lambda number: importance(known[number]), reverse=True)
 
 
 def _fitting(numbers: list[int], costs: Mapping[int, int], budget: float) -> list[int]:
@@ -128,8 +135,3 @@ def _neighbours(
     rankings += [index.sharing_words(topic(turn.text), allowed, NEIGHBOURS) for turn in turns]
     interleaved = chain.from_iterable(zip_longest(*rankings))
     return [number for number in interleaved if number]
-
-
-def _oldest_first(records: Mapping[int, Record], numbers: Iterable[int]) -> list[Record]:
-    in_order = sorted(numbers, key=lambda number: (records[number].timestamp, number))
-    return [records[number] for number in in_order]

@@ -8,8 +8,8 @@ from memgraph.write.extraction import segments
 from memgraph.write.proposals.turns import Turn
 
 
-def as_it_was(user: UserStore, id: str) -> tuple[list[Turn], list[Record], list[Record]]:
-    """The segment, the memories and the themes, less whatever has been forgotten since."""
+def as_it_was(user: UserStore, id: str) -> tuple[list[Turn], list[Record]]:
+    """The segment and the memories, less whatever has been forgotten since."""
     message = next(iter(user.get([id])), None)
     readings = user.storage.records.readings(user.owner, id)
     if not (message and readings and (seen := _seen(user, message, readings[0].segment))):
@@ -18,7 +18,7 @@ def as_it_was(user: UserStore, id: str) -> tuple[list[Turn], list[Record], list[
             "replay",
         )
     turns = segments.waiting(user, message.session_id, readings[0].segment - 1, seen.last)
-    return turns, _shown(user, seen.known), _shown(user, seen.themes)
+    return turns, _shown(user, seen.known)
 
 
 def _seen(user: UserStore, message: Record, segment: int) -> Seen | None:

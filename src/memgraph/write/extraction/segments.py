@@ -20,6 +20,7 @@ from memgraph.write.proposals.turns import Turn, answers, messages, turns
 PAUSE = timedelta(minutes=30)
 MOST_TURNS = 24
 MOST_CHARS = 6000
+BACKLOG_CHARS = 4 * MOST_CHARS  # each call repeats the prompt, so what has piled up takes fewer
 NEW_TOPIC = 0.12  # closeness between the turns before and after
 
 SHORTEST_TOPIC = 6  # turns, so that talk that wanders does not cost a call for each remark
@@ -83,11 +84,15 @@ def for_prompt(
     shown: Mapping[str, object], earlier: list[Turn], segment: list[Turn]
 ) -> dict[str, object]:
     """The prompt's data, with what changes least from call to call first."""
+    said = [{"n": n, **turn.for_prompt()} for n, turn in enumerate(messages(segment), 1)]
+    for before, message in reversed(list(pairwise(said))):
+        if message["date"] == before["date"]:
+            del message["date"]
     data = {
         "scope": segment[0].scope,
         **shown,
         "earlier": [turn.for_prompt() for turn in messages(earlier)],
-        "messages": [{"n": n, **turn.for_prompt()} for n, turn in enumerate(messages(segment), 1)],
+        "messages": said,
     }
     return {key: value for key, value in data.items() if value}
 
@@ -99,7 +104,11 @@ def asked_to_forget(waiting: list[Turn]) -> bool:
 
 
 def find_end(
-    waiting: list[Turn], flushed: int, idle: bool, changes_topic: Callable[[int], bool]
+    waiting: list[Turn],
+    flushed: int,
+    idle: bool,
+    changes_topic: Callable[[int], bool],
+    most_chars: int = BACKLOG_CHARS,
 ) -> int | None:
     """How many of the waiting turns make the next segment, or `None` while it is still open.
 
@@ -108,23 +117,33 @@ def find_end(
         flushed: The number of a passage at which a segment must end.
         idle: No more turns are to be waited for.
         changes_topic: Whether a new topic begins after so many turns; see `topics`.
+        most_chars: The most that the model can read at once, which only a backlog is given.
     """
-    count = chars = 0
+    readable = [len(turn.text) for turn in waiting if turn.readable]
+    has_ended = idle or waiting[-1].number <= flushed or len(waiting) == WINDOW
+    is_long = sum(readable) > MOST_CHARS or len(readable) > MOST_TURNS
+    is_a_backlog = most_chars > MOST_CHARS and is_long and (has_ended or sum(readable) > most_chars)
+    if not is_a_backlog:
+        most_chars = MOST_CHARS
+    most_turns = MOST_TURNS * most_chars // MOST_CHARS
+    count = chars = last_request = 0
     for position, (turn, following) in enumerate(pairwise(waiting), 1):
         if turn.readable:
             count += 1
             chars += len(turn.text)
-        no_room = count >= MOST_TURNS or chars + len(following.text) > MOST_CHARS
-        if following.readable and no_room:
-            return position
+        user_speaks_next = following.role == "user" and following.id != turn.id
+        if user_speaks_next:
+            last_request = position
+        if following.readable and (count >= most_turns or chars + len(following.text) > most_chars):
+            return last_request or position  # a reply is read with its request
         if turn.number <= flushed < following.number or _are_apart(turn, following):
             return position
-        user_speaks_next = following.role == "user" and following.id != turn.id
-        if count >= SHORTEST_TOPIC and user_speaks_next and changes_topic(position):
+        may_change = user_speaks_next and count >= SHORTEST_TOPIC and not is_a_backlog
+        if may_change and changes_topic(position):
             return position
-    if idle or waiting[-1].number <= flushed or len(waiting) == WINDOW:
-        return len(waiting)
-    return None
+    if len(waiting) == WINDOW:
+        return last_request or len(waiting)
+    return len(waiting) if has_ended else None
 
 
 def topics(user: UserStore, waiting: list[Turn]) -> Callable[[int], bool]:

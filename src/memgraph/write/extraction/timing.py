@@ -61,7 +61,7 @@ def with_the_date(text: str, period: Period, phrase: str, today: date) -> str:
 
 def settled_kind(kind: str, period: Period | None, today: date) -> str:
     """What has yet to begin is a plan."""
-    if period and period.first > today and not KINDS[kind].order:
+    if period and period.first > today and not (KINDS[kind].order or KINDS[kind].plan):
         return "foresight"
     return kind
 
@@ -77,6 +77,11 @@ def times(kind: str, period: Period | None, said: datetime) -> dict[str, Any]:
     traits = KINDS[kind]
     if traits.lasts:
         return _passing_times(period, said, traits.lasts, traits.plan)
+    if traits.plan:  # a task, which stays open past its day
+        noted = Statement()
+        if period:
+            noted.when, noted.from_, noted.until = str(period), str(period.first), str(period.last)
+        return {"timestamp": said, "details": vars(noted)}
     if not period or traits.order:  # an order holds from when it is given
         return {"timestamp": said, "details": {"undated": True} if traits.happens_once else {}}
 
@@ -105,7 +110,10 @@ def _passing_times(
         end = _start_of(period.last + DAY, said)
     else:
         end = said + lasts
-    return {"timestamp": said, "expires_at": end, "details": vars(noted)}
+    began = said
+    if not is_plan and period.last < said.date():
+        began, noted.affirmed = _start_of(period.last, said), [said.isoformat()]
+    return {"timestamp": began, "expires_at": end, "details": vars(noted)}
 
 
 def _start_of(day: date, said: datetime) -> datetime:

@@ -4,11 +4,14 @@ A *claim* is what rests on the word of an assistant, a tool or a document, and n
 *order* is what will be obeyed: an instruction, or a request to forget.
 """
 
+from itertools import pairwise
 from typing import Literal, NamedTuple
 
 from memgraph.core.kinds import KINDS
 from memgraph.core.language import ANY, fold, words
 from memgraph.core.records import Record
+from memgraph.core.text.cues import Cue, cues
+from memgraph.core.text.passages import sentences
 from memgraph.core.text.similarity import find_quote, support
 from memgraph.models.numbering import cited_first
 from memgraph.models.replies import Evidence
@@ -66,7 +69,7 @@ def back(item: Item, text: str, segment: list[Turn], user_id: str) -> Backing:
     """What an item rests on, or else `UnsupportedError`. `text` is its text on one line."""
     check_size(text)
     quotes = locate(item.evidence, segment)
-    main = _main(text, quotes)
+    main = _main(text, quotes, bool(item.reported) or item.kind == "instruction")
     backing = Backing(quotes, main, _claimant(main, _is_reported(item, main)))
     if item.kind and KINDS[item.kind].order:
         check_order(text, backing, segment)
@@ -78,7 +81,7 @@ def back(item: Item, text: str, segment: list[Turn], user_id: str) -> Backing:
 def back_fields(entry: Entry, values: str, segment: list[Turn]) -> Backing:
     """What a record of a schema rests on, or else `UnsupportedError`."""
     quotes = locate(entry.evidence, segment)
-    main = _main(values, quotes)
+    main = _main(values, quotes, bool(entry.reported))
     return Backing(quotes, main, _claimant(main, bool(entry.reported)))
 
 
@@ -105,12 +108,28 @@ def check_order(text: str, backing: Backing, segment: list[Turn]) -> None:
     if backing.claimed_by or not backing.main.direct:
         raise UnsupportedError(_NOT_THE_USERS_ORDER)
     in_own_words = support(text, " ".join(turn.direct_words for turn in segment))
-    for turn in segment:
+    for turn, following in pairwise([*segment, None]):
+        assert turn
         if turn.role == "assistant" and turn.number > backing.main.turn.number:
             continue  # the assistant may well repeat an order that it has just been given
+        if following is backing.main.turn and _is_taken_up(turn, text, backing.main):
+            continue
         in_this_turn = support(text, turn.text)
         if in_this_turn >= BORROWED and in_this_turn > in_own_words:
             raise UnsupportedError(_NOT_THE_USERS_ORDER)
+
+
+def _is_taken_up(offer: Turn, text: str, answer: Quote) -> bool:
+    """The assistant has asked the user about that very thing, and they have chosen it."""
+    questions = " ".join(
+        own for own in sentences(offer.text) if cues(own, offer.timestamp.date()) & Cue.QUESTION
+    )
+    asked = offer.role == "assistant" and support(text, f"{questions} {answer.words}") >= BORROWED
+    return asked and _agrees(text, answer)
+
+
+def _agrees(text: str, answer: Quote) -> bool:
+    return support(text, answer.words) > 0 or not ANY.yes_or_no.isdisjoint(words(answer.words))
 
 
 def may_close(backing: Backing, old: Record) -> bool:
@@ -120,15 +139,18 @@ def may_close(backing: Backing, old: Record) -> bool:
     return backing.main.direct or not (KINDS[old.kind].order or old.pinned)
 
 
-def _main(text: str, quotes: list[Quote]) -> Quote:
+def _main(text: str, quotes: list[Quote], reported: bool) -> Quote:
     """The quote that says most of the text, and of two that say as much, the user's.
 
-    The user can confirm what the assistant has said, and so make it their own. But a word of
-    theirs beside a tool's result does not make that result their word.
+    The user can confirm what the assistant has said or they have pasted, and so make it their
+    own. But a word of theirs beside a tool's result does not make that result their word.
     """
     own = [quote.turn.number for quote in quotes if quote.claimant is None]
 
     def is_confirmed(quote: Quote) -> bool:
+        if quote.claimant == "document" and not reported:
+            later = (other for other in quotes if other.turn.number >= quote.turn.number)
+            return any(other.claimant is None and _agrees(text, other) for other in later)
         return quote.claimant == "assistant" and any(number > quote.turn.number for number in own)
 
     return max(

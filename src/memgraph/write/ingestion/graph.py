@@ -189,8 +189,8 @@ def _readings(state: State) -> list[Reading]:
         )
         for id, refused in refusals.items()
     )
-    known, themes = ([own.id for own in shown] for shown in (state["known"], state["themes"]))
-    return [first._replace(seen=Seen(last=turns[-1].number, known=known, themes=themes)), *others]
+    known = [memory.id for memory in state["known"]]
+    return [first._replace(seen=Seen(last=turns[-1].number, known=known)), *others]
 
 
 def build(writer: Writer, given: type[Input] = Input) -> Graph:

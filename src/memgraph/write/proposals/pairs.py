@@ -22,20 +22,12 @@ class Link(BaseModel):
     still_true: str | None = None
 
 
-class Theme(BaseModel):
-    """The scene that an episode continues, with its new text; or neither, for a new scene."""
-
-    scene: str | None = None
-    summary: str | None = None
-
-
 class Review(BaseModel):
     """What extraction has already settled, so that consolidation need not ask again."""
 
     shown: list[str] = Field(default_factory=list)  # the stored memories that the model saw
     compared: list[str] = Field(default_factory=list)  # the new ones that it held against them
     links: list[Link] = Field(default_factory=list)
-    theme: Theme | None = None
     outdated: list[str] = Field(default_factory=list)  # what an earlier reading made of this talk
 
 

@@ -12,7 +12,7 @@ from pydantic.json_schema import SkipJsonSchema
 from memgraph.core.kinds import Category
 from memgraph.models.replies import Evidence, Forgiving, Lenient
 
-How = Literal["repeats", "replaces", "ends", "fulfils", "doubts"]
+How = Literal["repeats", "refines", "replaces", "ends", "fulfils", "cancels", "doubts"]
 Triple = Annotated[list[str], Field(min_length=3, max_length=3)]
 
 
@@ -35,7 +35,9 @@ class Change(BaseModel):
 class PlainItem(Forgiving):
     evidence: list[Evidence] = Field(json_schema_extra={"minItems": 1, "maxItems": 4})
     text: str
-    kind: Annotated[Literal["fact", "event", "state", "foresight", "instruction"] | None, Lenient]
+    kind: Annotated[
+        Literal["fact", "event", "state", "foresight", "task", "instruction"] | None, Lenient
+    ]
     category: Annotated[Category | None, Lenient] = None
     when: Annotated[str | None, Lenient] = None  # the message's own words for the date
     triple: Annotated[Triple | None, Lenient] = None
@@ -47,6 +49,8 @@ class PlainItem(Forgiving):
 class Item(PlainItem):
     days: Annotated[Days | None, Lenient] = None
     importance: Annotated[Literal[1, 2, 3] | None, Lenient] = None
+    owed_by: Annotated[str | None, Lenient] = None
+    repeats: Annotated[str | None, Lenient] = None  # an iCalendar rule
     changes: Annotated[Annotated[list[Change], _at_most(10)] | None, Lenient] = None
     personal: SkipJsonSchema[Annotated[bool | None, Lenient]] = None  # asked for only in a scope
 
@@ -97,13 +101,11 @@ class PlainEpisode(BaseModel):
 
 class Episode(PlainEpisode):
     open: Annotated[str | None, Lenient] = None
-    continues: Annotated[int | None, Lenient] = None
-    theme_summary: Annotated[str | None, Lenient] = None
 
-    @property
-    def chose_a_theme(self) -> bool:
-        """The model has named the theme that it continues, or has said by a null that it is new."""
-        return "continues" in self.model_fields_set
+
+class Advice(BaseModel):
+    n: int  # the number of the assistant's message
+    text: str
 
 
 class PlainExtraction(BaseModel):
@@ -116,6 +118,8 @@ class Extraction(BaseModel):
     memories: list[Item]
     # Not lenient: a request to forget must not be dropped in silence.
     forget: Annotated[list[Forget], _at_most(5)] | None = None
+    secrets: Annotated[list[str] | None, Lenient] = None
+    advice: Annotated[list[Advice] | None, Lenient] = None
     entities: Annotated[list[Entity] | None, Lenient] = None
     episode: Annotated[Episode | None, Lenient] = None
     # By kind. It is asked for only where there are schemas: see prompts/schemas.md.

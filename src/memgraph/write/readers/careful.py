@@ -12,6 +12,7 @@ from memgraph.models.chat import Chat
 from memgraph.write.consolidation.judging import Judge
 from memgraph.write.extraction import guidance
 from memgraph.write.extraction.grounding import Grounding
+from memgraph.write.extraction.segments import BACKLOG_CHARS, MOST_CHARS
 from memgraph.write.proposals.replies import Extraction, ScopedExtraction
 from memgraph.write.proposals.turns import Turn
 
@@ -30,6 +31,11 @@ class CarefulReader:
     def read(self, data: dict[str, object], turns: list[Turn], usage: Usage) -> Extraction:
         reply = ScopedExtraction if turns[0].scope else Extraction
         return self._ask(data, turns[0].scope, reply, usage, most={})
+
+    def most_chars(self) -> int:
+        """Of talk in one call. With the prompt and the reply, a character takes about a token."""
+        window = self.chat.window()
+        return max(MOST_CHARS, min(BACKLOG_CHARS, window or BACKLOG_CHARS))
 
     def signature(self, scope: str | None) -> str:
         return self._guided(scope).signature(self.prompt)

@@ -11,6 +11,7 @@ from memgraph.core.text.passages import SENTENCE_END, around
 from memgraph.core.text.similarity import find_quote, support
 from memgraph.write.consolidation.judging import Judge
 from memgraph.write.extraction.grounding import Grounding, Triple
+from memgraph.write.extraction.segments import MOST_CHARS
 from memgraph.write.guards.lexical import marks, verdicts
 from memgraph.write.guards.lexical.items import with_denial
 from memgraph.write.guards.structural import FAITHFUL, Backing, UnsupportedError
@@ -99,6 +100,9 @@ class PlainReader(CarefulReader):
             data = {"language": name} | data
         most = dict.fromkeys(("memories", "entities"), _most_items(text))
         return self._ask(data, turns[0].scope, PlainExtraction, usage, most)
+
+    def most_chars(self) -> int:
+        return MOST_CHARS
 
     def may_retell(self, retelling: str, source: str) -> bool:
         return support(retelling, source) >= FAITHFUL

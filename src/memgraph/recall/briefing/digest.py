@@ -1,0 +1,129 @@
+"""The history in a briefing: the story's records by date, and the user's unread words."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from memgraph.core.kinds import KINDS
+from memgraph.core.payloads import Dates, Episode, Statement
+from memgraph.core.records import ENDINGS, Filter, Record, now
+from memgraph.core.text.cues import Cue
+from memgraph.core.text.passages import condense
+from memgraph.core.text.safety import one_line
+from memgraph.recall import rendering
+from memgraph.recall.briefing.layout import Entry, Section, excerpt
+from memgraph.recall.briefing.present import Present
+from memgraph.recall.briefing.story import Story
+from memgraph.recall.marks import marked, marks
+from memgraph.store.index.timeline import MESSAGE, Mask
+from memgraph.store.index.user_index import UserIndex
+from memgraph.store.user import UserStore
+
+HEADING = "History"
+CONDENSED = "≈"
+HEADING_IF_CONDENSED = (
+    f"History. A line with {CONDENSED} is condensed, so a list or a sum may be partial"
+)
+LONGEST_MESSAGE = 320  # characters
+PAGE = 50  # messages read at once
+UNDER_WAY_SECONDS = 12 * 3600
+
+# How much each sign in a user's message speaks for its lasting.
+_WEIGHTS = {Cue.LASTING: 4, Cue.PERSONAL: 3, Cue.DATED: 1, Cue.NAMED: 1, Cue.QUESTION: -2}
+
+
+def history(user: UserStore, present: Present) -> Section:
+    with user.index() as index:
+        records = Story(index).told(present.scope)
+
+    def lines() -> Iterator[Entry]:
+        for record in records:
+            with user.index(catch_up=False) as index:
+                text = wording(index, record)
+            line = f"- {rendering.inert(text)}"
+            yield Entry(record.timestamp, line, (user.id, record.id), record.id)
+        yield from _unread(user, present)
+
+    is_condensed = bool(records) and records[0].kind == "scene"
+    return Section(HEADING_IF_CONDENSED if is_condensed else HEADING, lines(), None, by_day=True)
+
+
+def wording(index: UserIndex, record: Record) -> str:
+    """Its line, under the heading of its day."""
+    shown = index.veil.show(record) or record
+    text = shown.text if record.kind == "scene" else marked(shown.text, marks(index, shown, now()))
+    notes = "; ".join(_notes(record))
+    parts = [_label(record), text, rendering.scope_label(record), f"[{notes}]" if notes else ""]
+    return one_line(" ".join(parts))
+
+
+def _label(record: Record) -> str:
+    if record.kind == "scene":
+        return CONDENSED
+    if Episode(record).advice:
+        return "(assistant)"
+    # The other side of a chat may be a person.
+    who = (record.name or "assistant") if record.claimed_by == "assistant" else record.claimed_by
+    return f"({who}'s claim)" if who else ""
+
+
+def _notes(record: Record) -> Iterator[str]:
+    kind, dates, day, moment = (
+        KINDS[record.kind],
+        Dates(record),
+        str(record.timestamp.date()),
+        now(),
+    )
+    days = dates.when or dates.since
+    if kind.plan:
+        yield f"planned for {days}" if days else "planned"
+    elif days and days != day:
+        yield days
+    elif dates.undated:
+        yield "told on this day"
+    if kind.lasts and not kind.plan and not record.valid_until and not record.is_current(moment):
+        yield "at that time"
+    if record.valid_until and record.reason not in ENDINGS:
+        yield f"until {record.valid_until.date()}"
+        if record.valid_until <= moment:
+            yield "since done" if Statement(record).fulfilled else "since changed"
+
+
+def _unread(user: UserStore, present: Present) -> Iterator[Entry]:
+    """The user's words that no model has read, the most lasting first."""
+    if not (unread := user.unread()):
+        return
+    with user.index() as index:
+        line = index.timeline
+        said = line.after({stretch.session_id: stretch.cursor for stretch in reversed(unread)})
+        said &= line.visible(None, Filter()) & line.applying_in(present.scope) & ~index.hidden
+        said &= (line["kind"] == MESSAGE) & (line["record"] == np.arange(line.size))
+        said &= line.said_by(["user"], slice(None)) & (line["cues"] & Cue.SLIGHT.value == 0)
+        numbers = np.flatnonzero(said & ~_under_way(index, present))[::-1]
+        worth = sum(
+            weight * (line["cues"][numbers] & cue.value > 0) for cue, weight in _WEIGHTS.items()
+        )
+        ranked = numbers[np.argsort(-worth, kind="stable")].tolist()
+    for start in range(0, len(ranked), PAGE):
+        with user.index(catch_up=False) as index:
+            found = index.recent.passages(page := ranked[start : start + PAGE])
+            shown = (index.veil.show(found[number].record) for number in page if number in found)
+            entries = [_words(index, message) for message in shown if message]
+        yield from entries
+
+
+def _under_way(index: UserIndex, present: Present) -> Mask:
+    """This very conversation, which would change the briefing of a host that trims it."""
+    mask = index.already_in(present.items)
+    if present.session_id is not None:
+        recent = index.timeline["at"] > now().timestamp() - UNDER_WAY_SECONDS
+        mask |= recent & index.timeline.after({present.session_id: 0})
+    return mask
+
+
+def _words(index: UserIndex, message: Record) -> Entry:
+    text = condense(marked(message.text, marks(index, message, now())), LONGEST_MESSAGE)
+    label = rendering.speaker_label(message) + rendering.scope_label(message)
+    line = rendering.cached_line(label, text, message.timestamp.date()).text
+    entry = excerpt(message.timestamp, f"- {line}", message)
+    return entry._replace(mark=message.id) if len(message.text) <= LONGEST_MESSAGE else entry
