@@ -15,7 +15,6 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
-from importlib import import_module
 from typing import Any, Generic, Self, TypeVar, overload
 from weakref import WeakKeyDictionary
 
@@ -82,17 +81,6 @@ class lazy(cached_property[T]):
     def __get__(self, instance: Any, owner: type[Any] | None = None) -> Any:
         with delayed():
             return super().__get__(instance, owner)
-
-
-class LazyModule:
-    """Stands for a module, and imports it on first use, which a fork must not cut short."""
-
-    def __init__(self, name: str) -> None:
-        self._name = name
-
-    def __getattr__(self, attribute: str) -> Any:
-        with delayed():
-            return getattr(import_module(self._name), attribute)
 
 
 class Lock:

@@ -5,13 +5,11 @@ import re
 from collections import defaultdict
 from pathlib import Path
 
-from memgraph.core.forks import LazyModule
+from memgraph.core import forks
 from memgraph.core.kinds import APPLICATION, KINDS
 from memgraph.core.records import Record
 from memgraph.core.text.safety import one_line, printable
 from memgraph.memory import Memory
-
-nx = LazyModule("networkx")  # slow to import, and only GraphML needs it
 
 _NOT_IN_XML = re.compile("[\ufffe\uffff]")
 _MARKDOWN_SIGNS = re.compile(r"[\\\[]|^[#`~]")  # that would start a link, a heading or a fence
@@ -37,6 +35,8 @@ def markdown(memory: Memory, folder: Path, user_id: str) -> int:
 
 
 def graphml(memory: Memory, path: Path, user_id: str) -> int:
+    with forks.delayed():
+        import networkx as nx  # slow to import, and only GraphML needs it
     graph = nx.MultiDiGraph()
     for edge in memory.graph(user_id=user_id):
         fields = edge.model_dump(mode="json", exclude_none=True, exclude={"backwards"})

@@ -10,6 +10,7 @@ from langgraph.runtime import get_runtime
 
 from memgraph.core import intake
 from memgraph.core.errors import InputError
+from memgraph.core.payloads import StoreItem
 from memgraph.core.records import Record, close, now
 from memgraph.core.results import Counts
 from memgraph.langchain import host
@@ -61,7 +62,7 @@ class Owners:
             theirs = self._memory.items(user_id=owner)
             for note in notes:
                 note.user_id = owner
-                rival = theirs.get(note.details["key"])  # put under the rule, so it is what holds
+                rival = theirs.get(StoreItem(note).key)  # put under the rule, so it is what holds
                 if rival and rival.id != note.id and not note.valid_until:
                     close(note, now(), None, "retired")
             transfer.load(owner, notes, {}, Counts())
@@ -73,10 +74,10 @@ class Owners:
         notes = self._memory.list(
             user_id=self._usual, kinds="note", include_ended=True, filter={"include_archived": True}
         )
-        items = [note for note in notes if "key" in note.details]
+        items = [note for note in notes if StoreItem(note).key]
         misplaced = defaultdict(list)
         for note in self._memory.for_agent(user_id=self._usual, scope=None).show(items):
-            *namespace, _ = json.loads(note.details["key"])  # format 1 redacted its `namespace`
+            *namespace, _ = json.loads(StoreItem(note).key)  # format 1 redacted its `namespace`
             with suppress(InputError):  # a label that can be no user's id
                 if (owner := intake.identifier(self.of(namespace), "user_id")) != self._usual:
                     misplaced[owner].append(note)

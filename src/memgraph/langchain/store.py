@@ -27,9 +27,9 @@ from langgraph.store.base import (
 
 from memgraph.core import conditions, intake
 from memgraph.core.errors import InputError
+from memgraph.core.payloads import StoreItem
 from memgraph.core.records import Record
 from memgraph.core.settings import MAX_TEXT
-from memgraph.edit.keyed_notes import KeyedNotes
 from memgraph.langchain.owners import Owners
 from memgraph.memory import Memory
 from memgraph.recall.options import MOST_HITS
@@ -94,11 +94,13 @@ class MemoryStore(BaseStore):
             if isinstance(op, PutOp):
                 owner = self._owners.of(op.namespace)
                 if op.value is None:
-                    deleted[owner] += self._keyed_notes(owner).versions(_key(op.namespace, op.key))
+                    deleted[owner] += self._memory.items(user_id=owner).versions(
+                        _key(op.namespace, op.key)
+                    )
                 else:
                     self._save(owner, op, dict(op.value))
         for owner, ids in deleted.items():  # together, since an erasure rewrites the store
-            self._keyed_notes(owner).erase(ids)
+            self._memory.items(user_id=owner).erase(ids)
         return results
 
     async def abatch(self, ops: Iterable[Op]) -> list[Result]:
@@ -114,42 +116,40 @@ class MemoryStore(BaseStore):
             return self._namespaces(op)
         return None  # a put has no result
 
-    def _keyed_notes(self, user_id: str) -> KeyedNotes:
-        return self._memory.items(user_id=user_id)
-
     def _get(self, namespace: Namespace, name: str) -> Record | None:
-        return self._keyed_notes(self._owners.of(namespace)).get(_key(namespace, name))
+        return self._memory.items(user_id=self._owners.of(namespace)).get(_key(namespace, name))
 
     def _notes(self, prefix: Namespace) -> list[Record]:
         """Every item whose namespace starts so."""
         tag = _tag(prefix)
         notes: list[Record] = []
         for owner in self._owners.under(prefix):
-            owned = self._keyed_notes(owner).notes()
+            owned = self._memory.items(user_id=owner).notes()
             notes += [note for note in owned if tag.items() <= note.metadata.items()]
         return notes
 
     def _save(self, owner: str, op: PutOp, given: dict[str, Any]) -> None:
         value = intake.json_object(given, "The item", LARGEST_ITEM)
         # Before its text is drawn from it: a field's name may be all that marks a secret.
-        redacted = self._keyed_notes(owner).redacted(value)
+        redacted = self._memory.items(user_id=owner).redacted(value)
         place = {"namespace": op.namespace, "name": op.key, "ttl": op.ttl}
-        details = intake.json_object(place, "The item's namespace or key", LARGEST_ITEM)
-        details["value"] = value if self._exact else redacted
+        item = StoreItem()
+        vars(item).update(intake.json_object(place, "The item's namespace or key", LARGEST_ITEM))
+        item.value = value if self._exact else redacted
         if old := self._get(op.namespace, op.key):
-            details["created"] = old.details.get("created", old.timestamp.isoformat())
+            item.created = StoreItem(old).created or old.timestamp.isoformat()
         # A tag for each prefix, so that a search is narrowed to its namespace before ranking.
         tags: dict[str, Any] = {}
         for length in range(len(op.namespace) + 1):
             tags |= _tag(op.namespace[:length])
-        note = self._keyed_notes(owner).put(
+        note = self._memory.items(user_id=owner).put(
             _key(op.namespace, op.key),
             _indexed_text(redacted, op.index),
-            details,
+            vars(item),
             tags,
             None if op.ttl is None else timedelta(minutes=op.ttl),
         )
-        if details["value"] != value:
+        if item.value != value:
             logger.warning(
                 "MemoryStore redacted the value of note %s. With exact=True it would not.", note.id
             )
@@ -165,7 +165,7 @@ class MemoryStore(BaseStore):
         except ValueError as error:
             raise InputError(f"{error}.", "filter") from None
         within = self._notes(op.namespace_prefix)
-        notes = [note for note in within if conditions.meets(note.details["value"], wanted)]
+        notes = [note for note in within if conditions.meets(StoreItem(note).value, wanted)]
 
         scores: dict[str, float] = {}
         if op.query and notes and op.limit > 0:
@@ -197,7 +197,7 @@ class MemoryStore(BaseStore):
         return {note.id: by_text[note.text] for note in notes if note.text in by_text}
 
     def _namespaces(self, op: ListNamespacesOp) -> list[Namespace]:
-        every = {tuple(note.details["namespace"]) for note in self._notes(())}
+        every = {tuple(StoreItem(note).namespace) for note in self._notes(())}
         chosen = set()
         for namespace in every:
             if all(_meets(namespace, condition) for condition in op.match_conditions or ()):
@@ -206,14 +206,14 @@ class MemoryStore(BaseStore):
 
     def _open(self, note: Record, refresh: bool) -> dict[str, Any]:
         """The fields of the note's item. With `refresh`, its time to live starts again."""
-        details = note.details
-        if refresh and details["ttl"]:
-            self._keyed_notes(note.user_id).prolong(note, timedelta(minutes=details["ttl"]))
+        item = StoreItem(note)
+        if refresh and item.ttl:
+            self._memory.items(user_id=note.user_id).prolong(note, timedelta(minutes=item.ttl))
         return {
-            "namespace": tuple(details["namespace"]),
-            "key": details["name"],
-            "value": copy.deepcopy(details["value"]),
-            "created_at": details.get("created", note.timestamp),
+            "namespace": tuple(item.namespace),
+            "key": item.name,
+            "value": copy.deepcopy(item.value),
+            "created_at": item.created or note.timestamp,
             "updated_at": note.timestamp,
         }
 

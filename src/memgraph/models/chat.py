@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar
 from memgraph.core import forks
 from memgraph.core.errors import InputError, ModelError
 from memgraph.core.results import Usage
+from memgraph.models import faults
 from memgraph.models.connection import Connection
 from memgraph.models.prompts import Turns, parse_prompt
 from memgraph.models.replies import T, parse
@@ -69,7 +70,7 @@ class Chat:
             tokens = getattr(reply, "usage_metadata", None) or {}
             usage.input_tokens += tokens.get("input_tokens", 0)
             usage.output_tokens += tokens.get("output_tokens", 0)
-            if fault := self._connection.fault_in(reply):
+            if fault := faults.of_reply(reply):
                 raise fault
         return parse(reply.text, schema)
 

@@ -6,8 +6,8 @@ import time
 from typing import TYPE_CHECKING, NamedTuple
 
 from memgraph.core import forks
-from memgraph.core.errors import ModelError, RefusedError, describe
-from memgraph.models import providers
+from memgraph.core.errors import RefusedError, describe
+from memgraph.models import faults, providers
 from memgraph.models.prompts import Turns
 from memgraph.models.rest import Rest
 from memgraph.models.schemas import Schema
@@ -16,10 +16,6 @@ if TYPE_CHECKING:
     from langchain_core.language_models import BaseChatModel
     from langchain_core.messages import BaseMessage
     from langchain_core.runnables import RunnableConfig
-
-    from memgraph.models import faults
-else:
-    faults = forks.LazyModule("memgraph.models.faults")  # it imports LangChain
 
 REFUSALS_IN_A_ROW = 2  # of a form of a schema, before it is left out; one may be a stray
 OFFER_AGAIN_SECONDS = 3600  # the server may have been upgraded, or have had a bad hour
@@ -68,9 +64,6 @@ class Connection:
             times = self._refused.get(form, _Refused()).times
             self._refused[form] = _Refused(times + 1, time.monotonic())
         return reply
-
-    def fault_in(self, reply: BaseMessage) -> ModelError | None:
-        return faults.of_reply(reply)
 
     def _is_left_out(self, form: _Form) -> bool:
         times, at = self._refused.get(form, _Refused())

@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Iterator
-
-from langchain_core import exceptions as standard
-from langchain_core.messages import BaseMessage
+from typing import TYPE_CHECKING
 
 from memgraph.core.errors import ModelError, OutageError, RefusedError, ServerError, describe
 from memgraph.models.replies import TruncatedError
+
+if TYPE_CHECKING:
+    from langchain_core.messages import BaseMessage
 
 
 class BadRequestError(ModelError):
@@ -37,15 +38,15 @@ _TOO_LONG = re.compile(
 # More than a minute's allowance of tokens, so waiting will not help.
 _NEVER_FITS = re.compile(r"(?i)request too large")
 
-# By the names of their classes, since the clients that raise them may not be installed.
+# By the names of their classes: a client may not be installed, and LangChain is slow to import.
 _UNREACHABLE = re.compile("Connect|Timeout|TransportError|RetryError")
 _STATUS_OF_CODE = {"rate_limit_exceeded": 429, "server_error": 500}  # inside a 200 of Responses
 _STATUS_OF_CLASS = {
-    standard.ModelAuthenticationError: 401,
-    standard.ModelPermissionDeniedError: 403,
-    standard.ModelNotFoundError: 404,
-    standard.ModelRateLimitError: 429,
-    standard.ModelInvalidRequestError: 400,
+    "ModelAuthenticationError": 401,
+    "ModelPermissionDeniedError": 403,
+    "ModelNotFoundError": 404,
+    "ModelRateLimitError": 429,
+    "ModelInvalidRequestError": 400,
 }
 
 
@@ -67,7 +68,7 @@ def of_error(error: Exception) -> ModelError:
         return too_long
     if status in (402, 404, 429) or _NOT_SERVING.search(words):  # no credit, no model, throttled
         return OutageError(failed)
-    if isinstance(error, standard.ContextOverflowError) or _TOO_LONG.search(words):
+    if "ContextOverflowError" in _lineage(error) or _TOO_LONG.search(words):
         return too_long
     # A timeout, Bedrock's "the model failed", or any error of the server's own.
     if status in (408, 424) or status >= 500 or any(map(_is_transient, _chain(error))):
@@ -77,7 +78,7 @@ def of_error(error: Exception) -> ModelError:
     return ModelError(failed)
 
 
-def of_reply(reply: BaseMessage) -> ModelError | None:
+def of_reply(reply: "BaseMessage") -> ModelError | None:
     """What is wrong with a reply that came as a success, if anything."""
     about = reply.response_metadata
     endings = {str(about.get(key)).lower() for key in _ENDING_KEYS}
@@ -113,11 +114,14 @@ def _status(error: BaseException) -> int:
         isinstance(response, dict) and response.get("ResponseMetadata", {}).get("HTTPStatusCode"),
         isinstance(inside_a_200, dict) and inside_a_200.get("code"),  # OpenRouter
         _STATUS_OF_CODE.get(str(getattr(inside_a_200, "code", None))),
-        *(status for kind, status in _STATUS_OF_CLASS.items() if isinstance(error, kind)),
+        *map(_STATUS_OF_CLASS.get, _lineage(error)),
     )
     return next((int(status) for status in places if status and isinstance(status, int)), 0)
 
 
 def _is_transient(error: BaseException) -> bool:
-    names = " ".join(kind.__name__ for kind in type(error).__mro__)
-    return bool(getattr(error, "is_retryable", False) or _UNREACHABLE.search(names))
+    return getattr(error, "is_retryable", False) or any(map(_UNREACHABLE.search, _lineage(error)))
+
+
+def _lineage(error: BaseException) -> list[str]:
+    return [kind.__name__ for kind in type(error).__mro__]

@@ -3,14 +3,12 @@
 from datetime import date
 from itertools import takewhile
 
-from memgraph.core.forks import LazyModule
+from memgraph.core import forks
 from memgraph.core.kinds import KINDS
 from memgraph.core.payloads import Dates, Details
 from memgraph.core.records import Record, now
 from memgraph.core.results import Profile
 from memgraph.store.user import UserStore
-
-nx = LazyModule("networkx")  # slow to import, and only a history needs it
 
 # A profile is for reading at a glance. It counts what it leaves out.
 MOST_TRAITS = 30
@@ -86,6 +84,8 @@ def history(user: UserStore, id: str) -> list[Record]:
     records = {record.id: record for record in user.memories()}
     if id not in records:
         return user.get([id])
+    with forks.delayed():
+        import networkx as nx  # slow to import, and only a history needs it
     links = nx.Graph()
     links.add_node(id)
     for record in records.values():
