@@ -26,6 +26,10 @@ class Caller:
             raise ForbiddenError(f"This caller may reach only the user {self.bound_to!r}.")
         return self.bound_to or named
 
+    def users(self) -> list[str]:
+        """All whom it may reach."""
+        return self.memory.users() if self.bound_to is None else [self.bound_to]
+
     def pinned(self, named: str | None) -> "Caller":
         """Narrowed to that user, if one is named. It can never reach further than before."""
         return replace(self, bound_to=self.user_or_all(named))

@@ -16,7 +16,7 @@ from mcp.server.transport_security import TransportSecuritySettings
 
 from memgraph import __version__
 from memgraph.apps import mcp
-from memgraph.apps.web import faults, reading, views, writing
+from memgraph.apps.web import calls, faults, views
 from memgraph.apps.web.access import Access, Options, pinned
 from memgraph.apps.web.guard import Guard
 from memgraph.apps.web.metrics import Metrics
@@ -52,8 +52,7 @@ def create_app(access: Access) -> FastAPI:
         redoc_url=None,
     )
     faults.install(app)
-    app.include_router(reading.routes)
-    app.include_router(writing.routes)
+    app.include_router(calls.routes)
     app.include_router(views.routes)
     app.router.routes += transport.routes
 

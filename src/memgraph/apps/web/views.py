@@ -54,8 +54,7 @@ class Jobs(Queue):
 @routes.get("/frame")
 def frame(request: Request, caller: Who, user_id: Named = None) -> Frame:
     memory, views = caller.memory, caller.memory.views
-    users = memory.users() if caller.bound_to is None else [caller.bound_to]
-    queue = views.queue(caller.bound_to)
+    users, queue = caller.users(), views.queue(caller.bound_to)
     found = Frame(
         users=users,
         user=_chosen(users, user_id),
