@@ -8,6 +8,12 @@ from pathlib import Path
 from memgraph.core.errors import InputError
 
 
+def shipped(name: str) -> Path:
+    """A folder that the wheel carries. An editable install reads the checkout's."""
+    package = Path(__file__).parents[1]
+    return package / name if (package / name).is_dir() else package.parents[1] / name
+
+
 @contextmanager
 def creating(target: Path, *, folder: bool = False, replace: bool = False) -> Iterator[Path]:
     """A draft that takes the target's name if all goes well.

@@ -4,15 +4,9 @@ import re
 from functools import cache
 from pathlib import Path
 
+from memgraph.core import files
 from memgraph.core.errors import InputError
 
-_PACKAGE = Path(__file__).parent.parent
-# The wheel carries the folder; an editable install reads the checkout's.
-_BUILT_IN = next(
-    folder
-    for folder in (_PACKAGE / "prompts", _PACKAGE.parent.parent / "prompts")
-    if folder.is_dir()
-)
 _TURN = re.compile(r"^<!-- (user|assistant) -->[ \t]*$", re.MULTILINE)
 
 Turns = list[tuple[str, str]]  # each a role and its text
@@ -31,7 +25,7 @@ def load_prompts(overrides: Path | None) -> dict[str, Turns]:
 
 @cache
 def _built_in() -> dict[str, Turns]:
-    return {path.stem: _read(path) for path in _BUILT_IN.glob("*.md")}
+    return {path.stem: _read(path) for path in files.shipped("prompts").glob("*.md")}
 
 
 def _read(path: Path) -> Turns:

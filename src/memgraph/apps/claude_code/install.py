@@ -5,14 +5,11 @@ import os
 import shutil
 import sys
 from pathlib import Path
-from typing import Any
 from urllib.parse import urlencode
 
 from memgraph.apps.claude_code.hooks import EVENTS
-from memgraph.core import files
+from memgraph.apps.hosts.installing import Json, read_settings, write
 from memgraph.core.errors import InputError
-
-Json = dict[str, Any]
 
 HOOK = "memgraph.claude_code"  # written into users' settings, so it must never move
 TIMEOUT_SECONDS = 20  # the host's limit; the hook ends itself before that
@@ -29,7 +26,7 @@ def install(config: Json | None, server: Json | None) -> list[Path]:
         The files that were written.
     """
     settings_path, state_path = _paths()
-    settings, state = _read(settings_path), _read(state_path)
+    settings, state = (read_settings(path, json.loads) for path in (settings_path, state_path))
     folder = settings_path.parent / "memgraph"
     try:
         _set_hooks(settings.setdefault("hooks", {}), _hook(folder) if config else None)
@@ -44,8 +41,7 @@ def install(config: Json | None, server: Json | None) -> list[Path]:
         state["mcpServers"]["memgraph"] = server
         contents = {folder / "config.json": config} | contents  # before any hook can look for it
     for path, content in contents.items():
-        with files.creating(path.resolve(), replace=True) as draft:
-            draft.write_text(json.dumps(content, indent=2) + "\n")
+        write(path, json.dumps(content, indent=2) + "\n")
     if not config:
         shutil.rmtree(folder, ignore_errors=True)
     return list(contents)
@@ -94,13 +90,3 @@ def _python(module: str, *arguments: str) -> Json:
 
 def _is_ours(hook: Json) -> bool:
     return HOOK in hook.get("args", [])
-
-
-def _read(path: Path) -> Json:
-    try:
-        content = json.loads(path.read_bytes().strip() or b"{}") if path.exists() else {}
-    except (OSError, ValueError) as error:
-        raise InputError(f"Cannot read {path}: {error}. Nothing was changed.") from None
-    if not isinstance(content, dict):
-        raise InputError(f"{path} must hold a JSON object. Nothing was changed.")
-    return content

@@ -6,10 +6,11 @@ import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Option
+from typer import Context, Option
 
 from memgraph.core.errors import MemgraphError, StoreError, needs_extra
 from memgraph.core.text.safety import one_line, printable
@@ -44,14 +45,16 @@ class Setup:
     redact: Annotated[str, _REDACT] = "secrets"
     guards: Annotated[str, _shared("guards", "auto, structural or strict.")] = "auto"
     json: Annotated[bool, _shared("json", "Print JSON.")] = False
+    context: Context = field(init=False)
     typed: set[str] = field(init=False)  # the command's parameters that were given as flags
     _options: dict[str, Any] = field(init=False)  # the arguments for `Memory`
 
-    def configure(self, typed: set[str]) -> None:
+    def configure(self, context: Context) -> None:
         """Settle the options. Only flags that were typed outrank the file, and no default does."""
         from memgraph.memory import config
 
-        self.typed = typed
+        self.context = context
+        self.typed = {name for name in context.params if _was_typed(context, name)}
         flags: dict[str, Any] = self._flags()
         if "redact" in flags:
             flags["redact"] = config.listed(self.redact)
@@ -84,6 +87,11 @@ class Setup:
             options["background"] = background
         return Memory(**options)
 
+    @cached_property
+    def memory(self) -> "Memory":
+        """The store that is there already. It stays open until the command ends."""
+        return self.context.with_resource(self.open())
+
     def environment(self) -> dict[str, str]:
         """The same setup for another process, which may run in any folder."""
         from memgraph.memory import config
@@ -97,6 +105,15 @@ class Setup:
         else:
             for line in lines:
                 print(printable(line))
+
+    def show_records(self, found: "Record | list[Record]") -> None:
+        self.show(found, map(summary, found if isinstance(found, list) else [found]))
+
+
+def _was_typed(context: Context, name: str) -> bool:
+    """It comes from the command line, and not from a variable or a default."""
+    source = context.get_parameter_source(name)
+    return source is not None and source.name == "COMMANDLINE"
 
 
 def complain(message: str) -> None:

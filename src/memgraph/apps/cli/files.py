@@ -102,8 +102,7 @@ def export(
     """Write memory out, for `import`, for people, or for graph tools."""
     from memgraph import formats
 
-    with setup.open() as memory:
-        count = formats.export(memory, target, user_id=user, format=format)
+    count = formats.export(setup.memory, target, user_id=user, format=format)
     what = "edges" if format == "graphml" else "records"
     setup.show({what: count}, [f"Wrote {count:,} {what} to {target}."])
 
@@ -123,8 +122,7 @@ def import_(
 
 def backup(setup: Setup, target: Annotated[Path, Argument(help="A new file.")]) -> None:
     """Copy the whole store, while others go on writing."""
-    with setup.open() as memory:
-        memory.backup(target)
+    setup.memory.backup(target)
     setup.show({"backup": str(target)}, [f"Copied the store to {target}."])
 
 

@@ -20,8 +20,7 @@ def create(
 
 def list_(setup: Setup) -> None:
     """List the tenant's keys."""
-    with setup.open() as memory:
-        keys = memory.keys.list()
+    keys = setup.memory.keys.list()
     lines = []
     for key in keys:
         state = "revoked" if key.revoked_at else "live"
@@ -32,6 +31,5 @@ def list_(setup: Setup) -> None:
 
 def revoke(setup: Setup, id: Annotated[str, Argument(help="As `key list` shows it.")]) -> None:
     """Revoke a key, at once on every server."""
-    with setup.open() as memory:
-        memory.keys.revoke(id)
+    setup.memory.keys.revoke(id)
     setup.show({"revoked": id}, [f"Revoked {id}."])

@@ -19,18 +19,12 @@ if TYPE_CHECKING:
 
 def status(setup: Setup, user: AnyUser = None) -> None:
     """Show the work that is queued or has failed."""
-    with setup.open() as memory:
-        found = memory.status(user_id=user)
-    setup.show(found, [*_lines(found), *_warnings(setup, found)])
+    report(setup, setup.memory.status(user_id=user), {})
 
 
 def flush(setup: Setup, user: AnyUser = None, dry_run: DryRun = False) -> None:
     """Run the queued work now, failed jobs included."""
-    with setup.open() as memory:
-        found = memory.flush(user_id=user, dry_run=dry_run)
-    report(setup, found, {})
-    if found.failed and not dry_run:
-        raise typer.Exit(1)
+    _conclude(setup, setup.memory.flush(user_id=user, dry_run=dry_run), dry_run)
 
 
 def reextract(setup: Setup, user: User, session: Session = None, dry_run: DryRun = False) -> None:
@@ -39,9 +33,7 @@ def reextract(setup: Setup, user: User, session: Session = None, dry_run: DryRun
         found = memory.reextract(
             user_id=user, session_id=session, dry_run=dry_run, progress=progress
         )
-    report(setup, found, {})
-    if found.failed and not dry_run:
-        raise typer.Exit(1)
+    _conclude(setup, found, dry_run)
 
 
 def worker(
@@ -101,6 +93,12 @@ def doctor(setup: Setup) -> None:
 def report(setup: Setup, found: "Status", counts: Mapping[str, int], *lines: str) -> None:
     """Show the queue, after a command's own results: its `counts` as JSON, or else its `lines`."""
     setup.show({**counts, **found.model_dump()}, [*lines, *_lines(found), *_warnings(setup, found)])
+
+
+def _conclude(setup: Setup, found: "Status", dry_run: bool) -> None:
+    report(setup, found, {})
+    if found.failed and not dry_run:
+        raise typer.Exit(1)
 
 
 def _warnings(setup: Setup, found: "Status") -> list[str]:

@@ -19,18 +19,16 @@ def list_(
     latest_first: Annotated[bool, Option("--latest-first", help="In reverse order.")] = False,
 ) -> None:
     """List a user's current records, in order of arrival."""
-    with setup.open() as memory:
-        found = memory.list(
-            user_id=user,
-            kinds=only.kind,
-            as_of=only.as_of,
-            filter=only.filter(),
-            include_ended=include_ended,
-            latest_first=latest_first,
-            scope=only.scope,
-        )
-        records = list(found)
-    setup.show(records, map(summary, records))
+    found = setup.memory.list(
+        user_id=user,
+        kinds=only.kind,
+        as_of=only.as_of,
+        filter=only.filter(),
+        include_ended=include_ended,
+        latest_first=latest_first,
+        scope=only.scope,
+    )
+    setup.show_records(list(found))
 
 
 def related(
@@ -42,31 +40,27 @@ def related(
     scope: Scope = None,
 ) -> None:
     """Follow the knowledge graph from an entity."""
-    with setup.open() as memory:
-        paths = memory.related(entity, user_id=user, depth=depth, as_of=as_of, scope=scope)
+    paths = setup.memory.related(entity, user_id=user, depth=depth, as_of=as_of, scope=scope)
     setup.show(paths, map(str, paths))
 
 
 def get(setup: Setup, id: Id, user: User) -> None:
     """Show one record, with the words that it rests on."""
-    with setup.open() as memory:
-        if not (record := memory.get(id, user_id=user)):
-            raise NotFoundError("This user has no record with that id. `list` shows the ids.")
+    if not (record := setup.memory.get(id, user_id=user)):
+        raise NotFoundError("This user has no record with that id. `list` shows the ids.")
     quotes = (f'  {source} "{one_line(quote)}"' for source, quote in record.quotes.items())
     setup.show(record, [summary(record), *quotes])
 
 
 def history(setup: Setup, id: Id, user: User) -> None:
     """Show a memory with all that it replaced or was replaced by."""
-    with setup.open() as memory:
-        records = memory.history(id, user_id=user)
+    records = setup.memory.history(id, user_id=user)
     setup.show(records, list(map(summary, records)) or ["This user has no memory with that id."])
 
 
 def explain(setup: Setup, id: Id, user: User) -> None:
     """Say what became of a message, or why a memory stands as it does."""
-    with setup.open() as memory:
-        told = memory.explain(id, user_id=user)
+    told = setup.memory.explain(id, user_id=user)
     made_or_related = "Memories" if told.record.is_source else "History"
     sections = {
         "Sources": [summary(source) for source in told.sources],
@@ -82,8 +76,7 @@ def explain(setup: Setup, id: Id, user: User) -> None:
 
 def profile(setup: Setup, user: User, scope: Scope = None) -> None:
     """Show a user's instructions, traits and passing states."""
-    with setup.open() as memory:
-        found = memory.profile(user_id=user, scope=scope)
+    found = setup.memory.profile(user_id=user, scope=scope)
     lines = [summary(record) for record in found.instructions + found.traits + found.states]
     if found.omitted:
         lines.append(f"And {found.omitted:,} more, which `list` shows.")
@@ -92,9 +85,7 @@ def profile(setup: Setup, user: User, scope: Scope = None) -> None:
 
 def upcoming(setup: Setup, user: User, scope: Scope = None) -> None:
     """Show the plans and expectations that are still live."""
-    with setup.open() as memory:
-        records = memory.upcoming(user_id=user, scope=scope)
-    setup.show(records, map(summary, records))
+    setup.show_records(setup.memory.upcoming(user_id=user, scope=scope))
 
 
 def briefing(
@@ -106,10 +97,9 @@ def briefing(
     scope: Scope = None,
 ) -> None:
     """Print the opening context of a new conversation."""
-    with setup.open() as memory:
-        context = memory.briefing(
-            user_id=user, task=task, max_tokens=max_tokens, also=also or (), scope=scope
-        )
+    context = setup.memory.briefing(
+        user_id=user, task=task, max_tokens=max_tokens, also=also or (), scope=scope
+    )
     setup.show({"context": context}, filter(None, [context]))
 
 
@@ -123,29 +113,26 @@ def for_turn(
     scope: Scope = None,
 ) -> None:
     """Print what an agent would be told for that message: the briefing, then the context."""
-    with setup.open() as memory:
-        turn = memory.for_turn(
-            message,
-            user_id=user,
-            session_id=session,
-            max_tokens=max_tokens,
-            also=also or (),
-            scope=scope,
-        )
+    turn = setup.memory.for_turn(
+        message,
+        user_id=user,
+        session_id=session,
+        max_tokens=max_tokens,
+        also=also or (),
+        scope=scope,
+    )
     setup.show(turn, filter(None, [turn.briefing, turn.context]))
 
 
 def users(setup: Setup) -> None:
     """List the tenant's users."""
-    with setup.open() as memory:
-        found = memory.users()
+    found = setup.memory.users()
     setup.show(found, found)
 
 
 def scopes(setup: Setup, user: User) -> None:
     """List a user's scopes."""
-    with setup.open() as memory:
-        found = memory.scopes(user_id=user)
+    found = setup.memory.scopes(user_id=user)
     setup.show(found, map(one_line, found))
 
 
@@ -158,9 +145,8 @@ def skills(
     """Show or export the skills that have been learned."""
     from memgraph.formats.skills import write_skills
 
-    with setup.open() as memory:
-        records = list(memory.list(user_id=user, kinds=["skill"], scope=scope))
+    records = list(setup.memory.list(user_id=user, kinds=["skill"], scope=scope))
     if export:
         setup.show(records, map(str, write_skills(records, export)))
     else:
-        setup.show(records, map(summary, records))
+        setup.show_records(records)

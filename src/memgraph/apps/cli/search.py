@@ -25,8 +25,7 @@ def recall(
     explain: Annotated[bool, Option("--explain", help="Show why each hit ranked.")] = False,
 ) -> None:
     """Print what memory holds about a query, ready for a prompt."""
-    with setup.open() as memory:
-        found = memory.recall(query, user_id=user, **search.options())
+    found = setup.memory.recall(query, user_id=user, **search.options())
     if not found.context and not setup.json:
         complain("Nothing recalled.")
     lines = [found.context] if found.context else []
@@ -42,8 +41,7 @@ def ask(
     search: Searching,
 ) -> None:
     """Answer a question from memory, with citations."""
-    with setup.open() as memory:
-        answer = memory.ask(question, user_id=user, **search.options())
+    answer = setup.memory.ask(question, user_id=user, **search.options())
     lines = [answer.text]
     if answer.inferred:
         lines.append("  (inferred)")

@@ -26,9 +26,8 @@ class App(typer.Typer):
 
         @wraps(command)
         def run(context: typer.Context, **given: Any) -> None:
-            typed = {name for name in given if _was_typed(context, name)}
             setup = _gathered(Setup, given)
-            setup.configure(typed)
+            setup.configure(context)
             gathered = {name: _gathered(group, given) for name, group in groups.items()}
             command(setup, **gathered, **given)
 
@@ -51,12 +50,6 @@ def _parameters(of: Callable[..., Any]) -> list[Parameter]:
 def _gathered(group: Any, given: dict[str, Any]) -> Any:
     """The group, made from its flags, which are taken out of `given`."""
     return group(**{flag.name: given.pop(flag.name) for flag in _parameters(group)})
-
-
-def _was_typed(context: typer.Context, name: str) -> bool:
-    """It comes from the command line, and not from a variable or a default."""
-    source = context.get_parameter_source(name)
-    return source is not None and source.name == "COMMANDLINE"
 
 
 class _Commands(TyperGroup):

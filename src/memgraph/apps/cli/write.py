@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, Option, confirm
 
-from memgraph.apps.cli.common import Setup, complain, summary
+from memgraph.apps.cli.common import Setup, complain
 from memgraph.apps.cli.flags import (
     Agent,
     AnyUser,
@@ -58,7 +58,7 @@ def add(
             ttl=ttl,
             scope=scope,
         )
-    setup.show(records, map(summary, records))
+    setup.show_records(records)
 
 
 def remember(
@@ -97,7 +97,7 @@ def remember(
             scope=scope,
             metadata=metadata(meta),
         )
-    setup.show(record, [summary(record)])
+    setup.show_records(record)
 
 
 def correct(
@@ -113,9 +113,8 @@ def correct(
 ) -> None:
     """Replace a memory's wording. The old one stays in its history."""
     triple = {"subject": subject, "predicate": predicate, "object": object}
-    with setup.open() as memory:
-        record = memory.correct(id, text, user_id=user, timestamp=timestamp, when=when, **triple)
-    setup.show(record, [summary(record)])
+    record = setup.memory.correct(id, text, user_id=user, timestamp=timestamp, when=when, **triple)
+    setup.show_records(record)
 
 
 def end(
@@ -127,16 +126,12 @@ def end(
     ] = "ended",
 ) -> None:
     """Close a memory that no longer holds. Nothing is erased."""
-    with setup.open() as memory:
-        record = memory.end(id, user_id=user, reason=reason)
-    setup.show(record, [summary(record)])
+    setup.show_records(setup.memory.end(id, user_id=user, reason=reason))
 
 
 def undo(setup: Setup, id: Id, user: User) -> None:
     """Bring a closed memory back, or take back the latest decision on a current one."""
-    with setup.open() as memory:
-        record = memory.undo(id, user_id=user)
-    setup.show(record, [summary(record)])
+    setup.show_records(setup.memory.undo(id, user_id=user))
 
 
 def pin(
@@ -148,9 +143,7 @@ def pin(
     ] = True,
 ) -> None:
     """Put a memory in every briefing."""
-    with setup.open() as memory:
-        record = memory.pin(id, pinned, user_id=user)
-    setup.show(record, [summary(record)])
+    setup.show_records(setup.memory.pin(id, pinned, user_id=user))
 
 
 def expire(
@@ -163,9 +156,7 @@ def expire(
     """Set when a record expires."""
     if (never and ttl is not None) or (not never and ttl is None):
         raise InputError("Give either --ttl or --never.")
-    with setup.open() as memory:
-        record = memory.expire(id, ttl, user_id=user)
-    setup.show(record, [summary(record)])
+    setup.show_records(setup.memory.expire(id, ttl, user_id=user))
 
 
 def forget(
@@ -183,22 +174,21 @@ def forget(
     yes: Annotated[bool, Option("--yes", "-y", help="Do not ask first.")] = False,
 ) -> None:
     """Erase for good what is named, and the words that stated it."""
-    with setup.open() as memory:
-        run = partial(
-            memory.forget,
-            user_id=user,
-            ids=id,
-            session_id=session,
-            matching=matching,
-            everything=everything,
-            with_sources=with_sources,
-            scope=scope,
-        )
-        if not (dry_run or yes):
-            planned = run(dry_run=True)
-            complain("\n".join(_preview(planned)))
-            confirm(f"{_totals(planned)} Go on?", abort=True, err=True)
-        receipt = run(dry_run=dry_run)
+    run = partial(
+        setup.memory.forget,
+        user_id=user,
+        ids=id,
+        session_id=session,
+        matching=matching,
+        everything=everything,
+        with_sources=with_sources,
+        scope=scope,
+    )
+    if not (dry_run or yes):
+        planned = run(dry_run=True)
+        complain("\n".join(_preview(planned)))
+        confirm(f"{_totals(planned)} Go on?", abort=True, err=True)
+    receipt = run(dry_run=dry_run)
     lines = [*_preview(receipt), _totals(receipt), *receipt.warnings]
     if receipt.may_still_tell:
         lines.append(f"These may still tell it: {one_line(' '.join(receipt.may_still_tell))}")
@@ -230,13 +220,12 @@ def maintain(
     dry_run: DryRun = False,
 ) -> None:
     """Summarise and archive old routine talk. Nothing is deleted."""
-    with setup.open() as memory:
-        done = memory.maintain(
-            user_id=user,
-            summarise_after_days=summarise_after_days,
-            archive_after_days=archive_after_days,
-            dry_run=dry_run,
-        )
+    done = setup.memory.maintain(
+        user_id=user,
+        summarise_after_days=summarise_after_days,
+        archive_after_days=archive_after_days,
+        dry_run=dry_run,
+    )
     if dry_run:
         told = f"Would write {done.summaries:,} summaries, and archive {done.archived:,} records."
     else:
@@ -246,6 +235,5 @@ def maintain(
 
 def restore(setup: Setup, user: User, id: Ids = None, session: Session = None) -> None:
     """Bring archived records back, by default all of them."""
-    with setup.open() as memory:
-        count = memory.restore(user_id=user, ids=id, session_id=session)
+    count = setup.memory.restore(user_id=user, ids=id, session_id=session)
     setup.show({"restored": count}, [f"Restored {count:,} records."])

@@ -12,19 +12,12 @@ from memgraph.core.errors import InputError
 
 Json = dict[str, Any]
 
-_PACKAGE = Path(__file__).parents[2]
-# The wheel carries the folder; an editable install reads the checkout's.
-_PLUGINS = next(
-    folder
-    for folder in (_PACKAGE / "plugins", _PACKAGE.parent.parent / "plugins")
-    if folder.is_dir()
-)
 _REPLACED = "replaced.json"
 
 
 def copy_plugin(name: str, folder: Path, replaced: object) -> None:
     """Put the plugin in `folder`, with a note of the memory that it takes the place of."""
-    for source in filter(Path.is_file, (_PLUGINS / name).iterdir()):
+    for source in filter(Path.is_file, (files.shipped("plugins") / name).iterdir()):
         write(folder / source.name, source.read_text("utf-8"))
     write(folder / _REPLACED, json.dumps(replaced))
 
