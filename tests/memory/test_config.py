@@ -198,10 +198,10 @@ def test_the_hooks_and_their_server_follow_later_changes_to_the_file(file, tmp_p
     assert server["env"] == {"MEMGRAPH_CONFIG": str(path), "MEMGRAPH_TENANT": "acme"}
 
 
-def test_a_plain_command_does_not_load_the_settings_library(memory, store):
+def test_a_plain_command_does_not_build_the_configurations_model(memory, store):
     program = (
         "import sys; from memgraph.apps.cli import app; app(sys.argv[1:], standalone_mode=False); "
-        "assert 'pydantic_settings' not in sys.modules"
+        "from memgraph.memory import config; assert not config.Configuration.__pydantic_complete__"
     )
     command = [sys.executable, "-c", program, "recall", "bees", "-u", "ana", "--timezone", "UTC"]
     subprocess.run(command, check=True, env=os.environ | {"MEMGRAPH_STORE": str(store)})

@@ -10,19 +10,6 @@ from memgraph.core.language.neutral import NEUTRAL
 from memgraph.core.language.portuguese import PORTUGUESE
 from memgraph.core.language.spelling import exact_words, fold, words
 
-__all__ = [
-    "ANY",
-    "ENGLISH",
-    "KNOWN",
-    "NEUTRAL",
-    "Language",
-    "exact_words",
-    "fold",
-    "is_english",
-    "language_of",
-    "words",
-]
-
 KNOWN = (ENGLISH, PORTUGUESE)
 
 # For a text too short to tell, and for signs that mean the same whatever stands around them.
