@@ -9,7 +9,7 @@ import os
 import threading
 import weakref
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import Any, LiteralString
 
@@ -21,6 +21,7 @@ from memgraph.store.postgres.dialect import Connection
 from memgraph.store.postgres.pool import OwnConnection, Pool
 from memgraph.store.postgres.reclaiming import reclaim
 from memgraph.store.postgres.schema import prepare
+from memgraph.store.sql.database import Database
 
 # `pg_temp` is named so that it comes last: another client may have left a temporary `jobs`.
 # The timeouts keep a machine that freezes inside a write from holding its user's lock for ever.
@@ -31,7 +32,7 @@ _SETTINGS = """
 """
 
 
-class Postgres:
+class Postgres(Database):
     def __init__(self, url: str) -> None:
         try:
             given = conninfo_to_dict(url)
@@ -53,15 +54,11 @@ class Postgres:
         with _explained(), OwnConnection.connect(**self._options) as raw:
             prepare(raw)
 
-    @contextmanager
-    def connection(self) -> Iterator[Connection]:
-        with self._transaction("READ COMMITTED") as sql:
-            yield sql
+    def connection(self) -> AbstractContextManager[Connection]:
+        return self._transaction("READ COMMITTED")
 
-    @contextmanager
-    def read(self) -> Iterator[Connection]:
-        with self._transaction("REPEATABLE READ") as sql:
-            yield sql
+    def read(self) -> AbstractContextManager[Connection]:
+        return self._transaction("REPEATABLE READ")
 
     @contextmanager
     def write(self) -> Iterator[Connection]:
@@ -76,8 +73,7 @@ class Postgres:
         raise InputError("Back up a PostgreSQL store with `pg_dump`, or with `memgraph export`.")
 
     def check(self) -> None:
-        with self.connection() as sql:
-            sql.one("SELECT version FROM format")
+        self.one("SELECT version FROM format")
 
     def close(self) -> None:
         self._closed = True

@@ -62,3 +62,16 @@ class Database(Protocol):
     def check(self) -> None: ...
 
     def close(self) -> None: ...
+
+    def all(self, query: str, /, **values: Any) -> list[Row]:
+        with self.connection() as sql:
+            return sql.all(query, **values)
+
+    def one(self, query: str, /, **values: Any) -> Any:
+        with self.connection() as sql:
+            return sql.one(query, **values)
+
+    def run(self, query: str, /, **values: Any) -> int:
+        """One statement that writes, as a transaction of its own."""
+        with self.write() as sql:
+            return sql.run(query, **values)

@@ -20,12 +20,11 @@ class SqlIndex:
         self._db = db
 
     def state(self, owner: Owner) -> tuple[Version, str]:
-        with self._db.connection() as sql:
-            row = sql.one(
-                "SELECT seq, memories, epoch, (SELECT model FROM embedder) FROM owners "
-                "WHERE tenant = :tenant AND user_id = :user_id",
-                **owner._asdict(),
-            )
+        row = self._db.one(
+            "SELECT seq, memories, epoch, (SELECT model FROM embedder) FROM owners "
+            "WHERE tenant = :tenant AND user_id = :user_id",
+            **owner._asdict(),
+        )
         if not row:
             return Version(), ""
         seq, memories, epoch, model = row
@@ -70,8 +69,7 @@ class SqlIndex:
             return sql.postings(key, terms, after) if key else {}
 
     def embedder(self) -> tuple[str, Vectors | None] | None:
-        with self._db.connection() as sql:
-            row = sql.one("SELECT model, probe FROM embedder")
+        row = self._db.one("SELECT model, probe FROM embedder")
         if not row:
             return None
         model, probe = row
@@ -133,18 +131,17 @@ class SqlIndex:
                 jobs.enqueue(sql, key, "embed_replies", None, range(put_off[0], put_off[-1] + 1))
 
     def put_off(self, owner: Owner, model: str, limit: int) -> list[int]:
-        with self._db.connection() as sql:
-            found = sql.all(
-                f"""SELECT p.number FROM jobs j INDEXED BY jobs_by_owner CROSS JOIN passages p
-                WHERE j.owner = {owners.OWNER} AND j.kind = 'embed_replies' AND p.owner = j.owner
-                AND p.number > j.cursor AND p.number <= j.last AND NOT EXISTS (
-                    SELECT 1 FROM vectors
-                    WHERE owner = p.owner AND model = :model AND passage = p.number
-                ) ORDER BY p.number LIMIT :limit""",
-                model=model,
-                limit=limit,
-                **owner._asdict(),
-            )
+        found = self._db.all(
+            f"""SELECT p.number FROM jobs j INDEXED BY jobs_by_owner CROSS JOIN passages p
+            WHERE j.owner = {owners.OWNER} AND j.kind = 'embed_replies' AND p.owner = j.owner
+            AND p.number > j.cursor AND p.number <= j.last AND NOT EXISTS (
+                SELECT 1 FROM vectors
+                WHERE owner = p.owner AND model = :model AND passage = p.number
+            ) ORDER BY p.number LIMIT :limit""",
+            model=model,
+            limit=limit,
+            **owner._asdict(),
+        )
         return [number for (number,) in found]
 
     def save_late_vectors(

@@ -48,8 +48,7 @@ class SqlJobs:
             "SELECT tenant FROM jobs CROSS JOIN owners WHERE owners.id = jobs.owner "
             "AND kind = :kind AND due <= :due GROUP BY tenant ORDER BY min(due)"
         )
-        with self._db.connection() as sql:
-            return [tenant for (tenant,) in sql.all(query, kind=kind, due=due)]
+        return [tenant for (tenant,) in self._db.all(query, kind=kind, due=due)]
 
     def renew(self, job: Job, seconds: float) -> bool:
         with self._db.write() as sql:
@@ -71,8 +70,7 @@ class SqlJobs:
         if error:
             changes += ", attempts = attempts + 1, error = :error, due = :due"
             error = error.replace("\0", "")  # which PostgreSQL's text cannot hold
-        with self._db.write() as sql:
-            sql.run(f"UPDATE jobs SET {changes} {_HELD}", error=error, due=retry_at, **_held(job))
+        self._db.run(f"UPDATE jobs SET {changes} {_HELD}", error=error, due=retry_at, **_held(job))
 
     def set_aside(self, job: Job, last: int) -> None:
         # New work joins part 0. A part that is set aside is numbered by its first passage.
@@ -104,7 +102,7 @@ class SqlJobs:
     def hurry(self, tenant: str, user_id: str | None, kind: str) -> None:
         with self._db.write() as sql:
             locked = sql.all(
-                f"SELECT id FROM owners WHERE {_whose(user_id)} AND EXISTS "
+                f"SELECT id FROM owners WHERE {owners.whose(user_id)} AND EXISTS "
                 "(SELECT 1 FROM jobs WHERE owner = owners.id AND kind = :kind) "
                 "ORDER BY id FOR UPDATE",  # in one order, or two flushes could deadlock
                 tenant=tenant,
@@ -121,16 +119,14 @@ class SqlJobs:
 
     def any_due(self, tenant: str, user_id: str | None, kind: str, due: float) -> bool:
         query = f"SELECT 1 FROM {_jobs(user_id)} AND kind = :kind AND due <= :due LIMIT 1"
-        with self._db.connection() as sql:
-            return bool(sql.one(query, tenant=tenant, user_id=user_id, kind=kind, due=due))
+        return bool(self._db.one(query, tenant=tenant, user_id=user_id, kind=kind, due=due))
 
     def backlog(self, tenant: str, user_id: str | None) -> list[Backlog]:
         query = (
             "SELECT kind, error, count(*), sum(last - cursor) "
             f"FROM {_jobs(user_id)} GROUP BY 1, 2 ORDER BY 1"
         )
-        with self._db.connection() as sql:
-            found = sql.all(query, tenant=tenant, user_id=user_id)
+        found = self._db.all(query, tenant=tenant, user_id=user_id)
         return [Backlog(kind, error, jobs, int(passages)) for kind, error, jobs, passages in found]
 
     def unread(self, tenant: str, user_id: str | None) -> list[Stretch]:
@@ -138,16 +134,14 @@ class SqlJobs:
             "SELECT user_id, nullif(session_id, ''), cursor, last, error "
             f"FROM {_jobs(user_id)} AND kind = 'extract' ORDER BY jobs.id"
         )
-        with self._db.connection() as sql:
-            return list(map(Stretch._make, sql.all(query, tenant=tenant, user_id=user_id)))
+        return list(map(Stretch._make, self._db.all(query, tenant=tenant, user_id=user_id)))
 
     def totals(self, tenant: str, user_id: str | None) -> dict[str, int]:
         query = (
             "SELECT name, sum(count) FROM totals JOIN owners ON owners.id = owner "
-            f"WHERE {_whose(user_id)} GROUP BY 1 ORDER BY 1"
+            f"WHERE {owners.whose(user_id)} GROUP BY 1 ORDER BY 1"
         )
-        with self._db.connection() as sql:
-            return {name: int(n) for name, n in sql.all(query, tenant=tenant, user_id=user_id)}
+        return {name: int(n) for name, n in self._db.all(query, tenant=tenant, user_id=user_id)}
 
 
 def enqueue(sql: Sql, key: Key, kind: str, session_id: str | None, numbers: range) -> None:
@@ -217,17 +211,13 @@ def _held(job: Job) -> dict[str, Any]:
     return {"id": job.id, "lease": job.lease, **job.owner._asdict()}
 
 
-def _whose(user_id: str | None) -> str:
-    return "tenant = :tenant" if user_id is None else "tenant = :tenant AND user_id = :user_id"
-
-
 def _jobs(user_id: str | None) -> str:
     """One user's jobs are found from the user, and everyone's from the queue."""
     if user_id is None:
         tables = "jobs CROSS JOIN owners"
     else:
         tables = "owners CROSS JOIN jobs INDEXED BY jobs_by_owner"
-    return f"{tables} WHERE owners.id = jobs.owner AND {_whose(user_id)}"
+    return f"{tables} WHERE owners.id = jobs.owner AND {owners.whose(user_id)}"
 
 
 def _next(sql: Sql, tenant: str, user_id: str | None, kind: str, due: float, lock: str = "") -> Any:

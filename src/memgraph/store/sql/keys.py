@@ -11,21 +11,18 @@ class SqlKeys:
         self._db = db
 
     def add(self, key: StoredKey) -> None:
-        with self._db.write() as sql:
-            sql.run(
-                "INSERT INTO api_keys VALUES (:tenant, :id, :hash, "
-                ":user_id, :name, :created, :revoked)",
-                **key._asdict(),
-            )
+        self._db.run(
+            "INSERT INTO api_keys VALUES (:tenant, :id, :hash, "
+            ":user_id, :name, :created, :revoked)",
+            **key._asdict(),
+        )
 
     def find(self, hash: str) -> StoredKey | None:
-        with self._db.connection() as sql:
-            row = sql.one(f"{_SELECT} WHERE hash = :hash", hash=hash)
+        row = self._db.one(f"{_SELECT} WHERE hash = :hash", hash=hash)
         return StoredKey(*row) if row else None
 
     def of(self, tenant: str) -> list[StoredKey]:
-        with self._db.connection() as sql:
-            rows = sql.all(f"{_SELECT} WHERE tenant = :tenant ORDER BY created", tenant=tenant)
+        rows = self._db.all(f"{_SELECT} WHERE tenant = :tenant ORDER BY created", tenant=tenant)
         return list(map(StoredKey._make, rows))
 
     def revoke(self, tenant: str, id: str, when: float) -> bool:
@@ -33,10 +30,8 @@ class SqlKeys:
             "UPDATE api_keys SET revoked = coalesce(revoked, :when) "
             "WHERE tenant = :tenant AND id = :id"
         )
-        with self._db.write() as sql:
-            return sql.run(query, tenant=tenant, id=id, when=when) > 0
+        return self._db.run(query, tenant=tenant, id=id, when=when) > 0
 
     def tenants(self, limit: int) -> list[str]:
-        with self._db.connection() as sql:
-            rows = sql.all("SELECT DISTINCT tenant FROM api_keys LIMIT :limit", limit=limit)
+        rows = self._db.all("SELECT DISTINCT tenant FROM api_keys LIMIT :limit", limit=limit)
         return [tenant for (tenant,) in rows]

@@ -6,8 +6,8 @@ from typing import Any
 from memgraph.core.records import Record
 from memgraph.store import encoding
 from memgraph.store.overview import Day, Failure, Place, Slice
-from memgraph.store.sql.database import Database, Row
-from memgraph.store.sql.owners import OWNER
+from memgraph.store.sql.database import Database
+from memgraph.store.sql.owners import OWNER, whose
 
 
 class SqlOverview:
@@ -18,7 +18,7 @@ class SqlOverview:
 
     def back_from(self, of: Slice, place: Place | None, limit: int) -> list[tuple[Place, Record]]:
         start = "AND (at, number) <= (:at, :number)" if place else ""
-        found = self._all(
+        found = self._db.all(
             f"SELECT at, number, text, body FROM {_records(of)} {start} "
             "ORDER BY at DESC, number DESC LIMIT :limit",
             limit=limit,
@@ -30,7 +30,7 @@ class SqlOverview:
         ]
 
     def places_after(self, of: Slice, place: Place, limit: int) -> list[Place]:
-        found = self._all(
+        found = self._db.all(
             f"SELECT at, number FROM {_records(of)} AND (at, number) > (:at, :number) "
             "ORDER BY at, number LIMIT :limit",
             limit=limit,
@@ -41,17 +41,17 @@ class SqlOverview:
 
     def days(self, of: Slice) -> list[Day]:
         query = f"SELECT day, count(*), max(at) FROM {_records(of)} GROUP BY day ORDER BY day DESC"
-        return list(map(Day._make, self._all(query, **_values(of))))
+        return list(map(Day._make, self._db.all(query, **_values(of))))
 
     def kinds(self, tenant: str, user_id: str) -> list[str]:
         query = f"SELECT DISTINCT kind FROM records WHERE owner = {OWNER} ORDER BY kind"
-        return [kind for (kind,) in self._all(query, tenant=tenant, user_id=user_id)]
+        return [kind for (kind,) in self._db.all(query, tenant=tenant, user_id=user_id)]
 
     def failures(self, tenant: str, user_id: str | None) -> list[Failure]:
         # CROSS JOIN has SQLite start from the few jobs, and not from the many users.
-        found = self._all(
+        found = self._db.all(
             "SELECT user_id, kind, error, count(*), max(attempts), min(due) "
-            f"FROM jobs CROSS JOIN owners WHERE owners.id = jobs.owner AND {_users(user_id)} "
+            f"FROM jobs CROSS JOIN owners WHERE owners.id = jobs.owner AND {whose(user_id)} "
             "AND error IS NOT NULL GROUP BY user_id, kind, error ORDER BY user_id, kind, error",
             tenant=tenant,
             user_id=user_id,
@@ -59,10 +59,10 @@ class SqlOverview:
         return list(map(Failure._make, found))
 
     def requests(self, tenant: str, user_id: str | None) -> list[Record]:
-        found = self._all(
+        found = self._db.all(
             "SELECT text, body FROM records INDEXED BY open_forget_requests CROSS JOIN owners "
             "WHERE kind = 'forget_request' AND ends IS NULL AND owners.id = records.owner "
-            f"AND {_users(user_id)} ORDER BY at",
+            f"AND {whose(user_id)} ORDER BY at",
             tenant=tenant,
             user_id=user_id,
         )
@@ -71,9 +71,9 @@ class SqlOverview:
     def totals(
         self, tenant: str, user_id: str | None, names: Collection[str]
     ) -> dict[str, dict[str, int]]:
-        found = self._all(
+        found = self._db.all(
             "SELECT user_id, name, count FROM totals JOIN owners ON owners.id = owner "
-            f"WHERE {_users(user_id)} AND name = ANY(:names)",
+            f"WHERE {whose(user_id)} AND name = ANY(:names)",
             tenant=tenant,
             user_id=user_id,
             names=list(names),
@@ -82,10 +82,6 @@ class SqlOverview:
         for user, name, count in found:
             by_user.setdefault(user, {})[name] = count
         return by_user
-
-    def _all(self, query: str, **values: Any) -> list[Row]:
-        with self._db.connection() as sql:
-            return sql.all(query, **values)
 
 
 def _records(of: Slice) -> str:
@@ -103,10 +99,3 @@ def _records(of: Slice) -> str:
 def _values(of: Slice) -> dict[str, Any]:
     """The parameters that `_records` names."""
     return of._asdict() | {"kinds": list(of.kinds or ())}
-
-
-def _users(user_id: str | None) -> str:
-    """The condition on `owners` for one user, or for all of the tenant's."""
-    if user_id is None:
-        return "tenant = :tenant"
-    return "tenant = :tenant AND user_id = :user_id"

@@ -12,6 +12,11 @@ OWNER = f"(SELECT id FROM owners {_WHERE})"
 _START_BITS = 52
 
 
+def whose(user_id: str | None) -> str:
+    """The condition on `owners` for one user, or for all of the tenant's."""
+    return "tenant = :tenant" if user_id is None else "tenant = :tenant AND user_id = :user_id"
+
+
 def find(sql: Sql, owner: Owner, lock: bool = False) -> tuple[Key, Version]:
     """The owner's key and version. A stranger's key is `None`, which no row has."""
     query = f"SELECT id, seq, memories, epoch FROM owners {_WHERE}"

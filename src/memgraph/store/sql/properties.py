@@ -11,15 +11,13 @@ class SqlProperties:
         self._db = db
 
     def get(self, name: str) -> Any:
-        with self._db.connection() as sql:
-            row = sql.one("SELECT value FROM properties WHERE name = :name", name=name)
+        row = self._db.one("SELECT value FROM properties WHERE name = :name", name=name)
         return json.loads(row[0]) if row else None
 
     def set(self, name: str, value: Any) -> None:
-        with self._db.write() as sql:
-            sql.run(
-                "INSERT INTO properties VALUES (:name, :value) "
-                "ON CONFLICT (name) DO UPDATE SET value = excluded.value",
-                name=name,
-                value=json.dumps(value),
-            )
+        self._db.run(
+            "INSERT INTO properties VALUES (:name, :value) "
+            "ON CONFLICT (name) DO UPDATE SET value = excluded.value",
+            name=name,
+            value=json.dumps(value),
+        )

@@ -7,6 +7,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from memgraph.core.errors import StoreError
+from memgraph.store.sql.database import Database
 from memgraph.store.sqlite.dialect import Connection
 from memgraph.store.sqlite.file import BUSY_SECONDS, File
 from memgraph.store.sqlite.schema import prepare
@@ -16,7 +17,7 @@ CHECKPOINT_MS = 100  # of that, at a stretch during which nobody can write
 FIRST_PAUSE, LONGEST_PAUSE = 0.02, 1.0  # seconds between tries; each is twice the one before
 
 
-class Sqlite:
+class Sqlite(Database):
     def __init__(self, path: str) -> None:
         self._file = File(path)
         try:
