@@ -19,31 +19,12 @@ from memgraph.core.errors import (
 
 if TYPE_CHECKING:
     from memgraph.core.records import Hit, Record
-    from memgraph.core.results import (
-        Answer,
-        ApiKey,
-        Citation,
-        Counts,
-        Edge,
-        Explanation,
-        GraphPath,
-        Profile,
-        Recall,
-        Receipt,
-        Refusal,
-        Round,
-        Search,
-        Status,
-        Synced,
-        Trace,
-        Turn,
-        Upkeep,
-        Usage,
-    )
+    from memgraph.core.results import *  # noqa: F403 - `__all__` says which are public
     from memgraph.memory import Memory
 
 __version__ = "1.0.0"
 
+# ruff: noqa: F405
 __all__ = [
     "Answer",
     "ApiKey",

@@ -64,7 +64,13 @@ class KeyedNotes:
         note.metadata = intake.metadata(metadata)  # these find the item again, so they stay exact
         note.details = dict(details)
         StoreItem(note).key = key
-        self._replace(key, note)
+
+        def plan() -> Changes:
+            old = self._stored(key)
+            closed = [close(old, note.timestamp, note, "revised")] if old else []
+            return Changes(added=[note], updated=closed)
+
+        self.user.change(plan)
         return note
 
     def prolong(self, read: Record, ttl: timedelta) -> None:
@@ -83,11 +89,3 @@ class KeyedNotes:
         with self.user.index() as index:
             note = index.keyed.get(key)
         return note.model_copy(deep=True) if note and note.is_current() else None
-
-    def _replace(self, key: str, note: Record) -> None:
-        def plan() -> Changes:
-            old = self._stored(key)
-            closed = [close(old, note.timestamp, note, "revised")] if old else []
-            return Changes(added=[note], updated=closed)
-
-        self.user.change(plan)

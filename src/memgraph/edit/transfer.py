@@ -7,14 +7,13 @@ from memgraph.core.payloads import Details, ForgetRequest, StoreItem
 from memgraph.core.records import ERASED, Record, close
 from memgraph.core.results import Counts
 from memgraph.core.text.hashes import fingerprint
+from memgraph.edit.closings import CLOSURE
 from memgraph.edit.keyed_notes import KeyedNotes
 from memgraph.store import encoding
 from memgraph.store.protocol import Changes, Tombstone
 from memgraph.store.tenant import TenantStore
 from memgraph.store.user import UserStore
 from memgraph.write import adding, hiding
-
-_CLOSING = {"valid_until", "closed_at", "superseded_by", "reason"}
 
 
 @dataclass(frozen=True)
@@ -66,7 +65,7 @@ class Transfer:
             held = self._held(user, admitted)
             new = {own.id: own.model_copy() for own in admitted if own.id not in held}
             closed = [
-                held[record.id].model_copy(update=record.model_dump(include=_CLOSING))
+                held[record.id].model_copy(update=record.model_dump(include=set(CLOSURE)))
                 for record in admitted
                 if record.valid_until and record.id in held and _may_be_closed(held[record.id])
             ]

@@ -6,7 +6,7 @@ import json
 import logging
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from datetime import timedelta
 from typing import Any, Literal
 
@@ -27,6 +27,7 @@ from langgraph.store.base import (
 
 from memgraph.core import conditions, intake
 from memgraph.core.errors import InputError
+from memgraph.core.forgetting.phrases import strings
 from memgraph.core.payloads import StoreItem
 from memgraph.core.records import Record
 from memgraph.core.settings import MAX_TEXT
@@ -230,21 +231,10 @@ def _tag(prefix: Namespace) -> dict[str, Any]:
 def _indexed_text(value: dict[str, Any], paths: Sequence[str] | Literal[False] | None) -> str:
     """What a search can find: by default all of the value, and with `False` nothing."""
     if paths is None:
-        texts = list(_texts(value))
+        texts = list(strings(value))
     else:
         texts = [text for path in paths or () for text in get_text_at_path(value, path)]
     return "\n".join(texts)[:MAX_TEXT]
-
-
-def _texts(value: object) -> Iterator[str]:
-    """Every plain value within it."""
-    if isinstance(value, dict):
-        value = list(value.values())
-    if isinstance(value, list):
-        for item in value:
-            yield from _texts(item)
-    elif value is not None:
-        yield str(value)
 
 
 def _meets(namespace: Namespace, condition: MatchCondition) -> bool:

@@ -10,7 +10,7 @@ from memgraph.core.intake import Time
 from memgraph.core.records import Record
 from memgraph.core.results import Edge, Explanation, GraphPath, Profile
 from memgraph.memory.base import Base, in_thread
-from memgraph.recall import explaining, knowledge, review
+from memgraph.recall import explaining, review
 from memgraph.recall.listing import Listing
 
 
@@ -165,7 +165,7 @@ class Reading(Base):
         """
         intake.count(depth, "depth", least=1)
         name = intake.identifier(entity, "entity")
-        return knowledge.related(
+        return review.related(
             self._store.user(user_id), name, depth, self._as_of(as_of), self._scope(scope)
         )
 
@@ -182,7 +182,7 @@ class Reading(Base):
         Returns:
             The edges, each with the id of the memory that states it.
         """
-        return knowledge.edges(self._store.user(user_id), self._as_of(as_of), self._scope(scope))
+        return review.edges(self._store.user(user_id), self._as_of(as_of), self._scope(scope))
 
     def users(self) -> builtins.list[str]:
         """List this tenant's users.

@@ -30,11 +30,8 @@ class Listing:
     ) -> Iterator[tuple[int, Record]]:
         """Each record with its place, which can serve as a `cursor` to go on from."""
         # This is no generator itself, so that a wrong argument is refused at the call.
-        user, catalogue, zone = (
-            self.store.user(user_id),
-            self.store.catalogue,
-            self.store.settings.timezone,
-        )
+        user = self.store.user(user_id)
+        catalogue, zone = user.catalogue, user.settings.timezone
         kinds = catalogue.kinds(self.kinds)
         moment = intake.up_to(self.as_of, zone, "as_of")
         where = catalogue.checked(intake.record_filter(self.filter, zone))

@@ -1,18 +1,22 @@
-"""Looking at what memory believes: the profile, plans, and a memory's history."""
+"""Looking at what memory believes: the profile, plans, the graph, and a memory's history."""
 
-from datetime import date
-from itertools import takewhile
+from datetime import date, datetime
+from functools import partial
+from itertools import islice, takewhile
 
 from memgraph.core import forks
 from memgraph.core.kinds import KINDS
 from memgraph.core.payloads import Dates, Details
 from memgraph.core.records import Record, now
-from memgraph.core.results import Profile
+from memgraph.core.results import Edge, GraphPath, Profile
+from memgraph.store.index.user_index import UserIndex
 from memgraph.store.user import UserStore
 
 # A profile is for reading at a glance. It counts what it leaves out.
 MOST_TRAITS = 30
 MOST_STATES = 10
+
+MOST_PATHS = 1000
 
 
 def profile(user: UserStore, scope: str | None) -> Profile:
@@ -77,6 +81,24 @@ def begins(record: Record) -> str:
 def scopes(user: UserStore) -> list[str]:
     with user.index() as index:
         return sorted(filter(None, index.timeline.scopes))
+
+
+def related(
+    user: UserStore, entity: str, depth: int, as_of: datetime | None, scope: str | None
+) -> list[GraphPath]:
+    with user.index() as index:
+        start = [index.entities.find(entity)]
+        walk = index.entities.walk(start, depth, partial(_holds, index, as_of, scope))
+        return [GraphPath(edges=edges) for _, edges in islice(walk, MOST_PATHS)]
+
+
+def edges(user: UserStore, as_of: datetime | None, scope: str | None) -> list[Edge]:
+    with user.index() as index:
+        return index.entities.edges(partial(_holds, index, as_of, scope))
+
+
+def _holds(index: UserIndex, as_of: datetime | None, scope: str | None, record: Record) -> bool:
+    return record.is_current(as_of) and record.applies_in(scope) and not index.is_hidden(record)
 
 
 def history(user: UserStore, id: str) -> list[Record]:

@@ -91,9 +91,8 @@ class Worker:
 
     def flush(self, tenant: str, user_id: str | None, progress: Report | None) -> None:
         """Try everything that is queued once, and wait for jobs that others are running."""
-        if (
-            "extract" not in self._handlers.kinds
-        ):  # the segments end all the same, for a later model
+        if "extract" not in self._handlers.kinds:
+            # The segments end all the same, for a later model.
             self._jobs.hurry(tenant, user_id, "extract")
         for kind in self._handlers.kinds:
             self._flush_kind(tenant, user_id, kind, progress)

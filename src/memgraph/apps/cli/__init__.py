@@ -10,18 +10,7 @@ from typing import Annotated, Any
 from typer import Exit, Option
 
 from memgraph import __version__
-from memgraph.apps.cli import (
-    chat,
-    files,
-    hosts,
-    keys,
-    operate,
-    read,
-    search,
-    serving,
-    studio,
-    write,
-)
+from memgraph.apps.cli import chat, files, hosts, keys, operate, read, search, serving, write
 from memgraph.apps.cli.common import complain
 from memgraph.apps.cli.wiring import App
 from memgraph.core.errors import MemgraphError
@@ -56,8 +45,8 @@ _COMMANDS: dict[str, list[Any]] = {
         write.restore,
     ],
     "Move": [files.export, files.import_, files.backup],
-    "Serve": [serving.serve, serving.mcp, studio.studio],
-    "Install": [serving.claude_code, hosts.openclaw, hosts.hermes],
+    "Serve": [serving.serve, serving.mcp, serving.studio],
+    "Install": [hosts.claude_code, hosts.openclaw, hosts.hermes],
     "Operate": [
         operate.status,
         operate.flush,

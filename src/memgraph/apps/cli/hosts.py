@@ -1,13 +1,14 @@
-"""Commands that install memory into an assistant, which then reaches it through `serve`."""
+"""Commands that install memory into an assistant."""
 
 import os
 import re
+from pathlib import Path
 from types import ModuleType
 from typing import Annotated
 
 from typer import Option
 
-from memgraph.apps.cli.common import Setup
+from memgraph.apps.cli.common import Setup, needing_extra
 from memgraph.apps.cli.flags import MaybeUser, Remove
 from memgraph.core.errors import InputError
 
@@ -41,14 +42,54 @@ def _run(
     elif not (user and user.strip()):
         raise InputError("Say whose memory it is, with --user.")
     else:
-        url = server_url(url)
+        url = _server_url(url)
         changed = host.install({"url": url, "user": user, "key": os.environ.get("MEMGRAPH_KEY")})
         advice = f"Restart {name}, and keep `memgraph serve` running at {url}."
     lines = [*(f"Changed {path}" for path in changed), advice]
     setup.show({"changed": list(map(str, changed))}, lines)
 
 
-def server_url(url: str) -> str:
+def claude_code(
+    setup: Setup,
+    user: MaybeUser = None,
+    url: Annotated[
+        str | None, Option(help="Use this server, with MEMGRAPH_KEY, and not the store.")
+    ] = None,
+    remove: Remove = False,
+) -> None:
+    """Install the hooks and the MCP server into Claude Code, for all projects."""
+    from memgraph.apps.claude_code.install import http_server, install
+
+    if remove:
+        changed = install(None, None)
+    elif not user:
+        raise InputError("Say whose memory it is, with --user.")
+    elif url:
+        url, key = _server_url(url), os.environ.get("MEMGRAPH_KEY")
+        changed = install({"user": user, "url": url, "key": key}, http_server(url, user, key))
+    else:
+        changed = _install_on_store(setup, user)
+    setup.show({"changed": list(map(str, changed))}, (f"Wrote {path}" for path in changed))
+
+
+def _install_on_store(setup: Setup, user: str) -> list[Path]:
+    from memgraph.apps.claude_code.install import install, stdio_server
+
+    # Whatever is wrong must show now, and not inside the host.
+    with needing_extra("mcp"):
+        import memgraph.apps.mcp  # noqa: F401
+    setup.open(create=True).close()
+
+    # A hook must be quick, so it leaves the chat model to the MCP server.
+    switched_off: dict[str, None] = {"model": None}
+    if setup.reranker == "model":
+        switched_off["reranker"] = None
+    environment = setup.environment()
+    hooks = {"user": user, "environment": environment, "memory": switched_off}
+    return install(hooks, stdio_server(user, environment))
+
+
+def _server_url(url: str) -> str:
     url = url.rstrip("/")
     if not re.fullmatch(r"https?://[^/\s]+\S*", url):
         raise InputError(f"--url must be like {LOCAL}.")

@@ -1,19 +1,25 @@
 """Commands that serve memory to other programs."""
 
+import json
 import logging
 import os
+import signal
+import subprocess
+import sys
+import tempfile
 from contextlib import suppress
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option
+from typer import Exit, Option
 
 from memgraph.apps.cli.common import Setup, needing_extra
-from memgraph.apps.cli.flags import MaybeUser, Pinned, Remove, Scope
-from memgraph.apps.cli.hosts import server_url
-from memgraph.core.errors import InputError
+from memgraph.apps.cli.flags import Pinned, Scope
+from memgraph.core.errors import MemgraphError, needs_extra
 
 MIB = 2**20
+GRAPHS = ("ingestion", "extraction", "consolidation", "retrieval", "turn")
 
 
 def mcp(
@@ -63,41 +69,27 @@ def serve(
         web.serve(lambda: setup.open(create=True, background=None), host, port, options)
 
 
-def claude_code(
+def studio(
     setup: Setup,
-    user: MaybeUser = None,
-    url: Annotated[
-        str | None, Option(help="Use this server, with MEMGRAPH_KEY, and not the store.")
-    ] = None,
-    remove: Remove = False,
+    port: Annotated[int, Option(min=1, max=65535, help="Of the graphs' server.")] = 2024,
+    no_browser: Annotated[bool, Option("--no-browser", help="Only print the address.")] = False,
 ) -> None:
-    """Install the hooks and the MCP server into Claude Code, for all projects."""
-    from memgraph.apps.claude_code.install import http_server, install
-
-    if remove:
-        changed = install(None, None)
-    elif not user:
-        raise InputError("Say whose memory it is, with --user.")
-    elif url:
-        url, key = server_url(url), os.environ.get("MEMGRAPH_KEY")
-        changed = install({"user": user, "url": url, "key": key}, http_server(url, user, key))
-    else:
-        changed = _install_on_store(setup, user)
-    setup.show({"changed": list(map(str, changed))}, (f"Wrote {path}" for path in changed))
-
-
-def _install_on_store(setup: Setup, user: str) -> list[Path]:
-    from memgraph.apps.claude_code.install import install, stdio_server
-
-    # Whatever is wrong must show now, and not inside the host.
-    with needing_extra("mcp"):
-        import memgraph.apps.mcp  # noqa: F401
-    setup.open(create=True).close()
-
-    # A hook must be quick, so it leaves the chat model to the MCP server.
-    switched_off: dict[str, None] = {"model": None}
-    if setup.reranker == "model":
-        switched_off["reranker"] = None
-    environment = setup.environment()
-    hooks = {"user": user, "environment": environment, "memory": switched_off}
-    return install(hooks, stdio_server(user, environment))
+    """Open the graphs in LangGraph Studio. A run there stores nothing unless asked."""
+    if not find_spec("langgraph_api"):
+        raise MemgraphError(needs_extra("studio"))
+    setup.open().close()  # a wrong setup fails here, and not inside Studio
+    graphs = {name: f"memgraph.apps.studio:{name}" for name in GRAPHS}
+    command = [sys.executable, "-m", "langgraph_cli", "dev", "--no-reload", "--port", str(port)]
+    if no_browser:
+        command.append("--no-browser")
+    environment = {"LANGGRAPH_CLI_NO_ANALYTICS": "1", **os.environ, **setup.environment()}
+    # The server keeps its runs, and the memories in them, beside its configuration.
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "langgraph.json").write_text(
+            json.dumps({"dependencies": ["."], "graphs": graphs})
+        )
+        with subprocess.Popen(command, cwd=folder, env=environment) as server:
+            for number in (signal.SIGINT, signal.SIGTERM):
+                signal.signal(number, lambda *_: server.terminate())
+    if server.returncode > 0:  # below 0 it was ended by a signal, which is how it is meant to end
+        raise Exit(1)

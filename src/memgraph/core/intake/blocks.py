@@ -54,9 +54,8 @@ def _tool_message(block: Mapping[str, Any]) -> dict[str, Any]:
     result = _keyed(block) or block
     name = result.get("name") or result.get("toolName")
     if block.get("type") in _DOCUMENT_TYPES:
-        name = (
-            None  # a file's name is its uploader's choice, and must not pass for a trusted tool's
-        )
+        # A file's name is its uploader's choice, and must not pass for a trusted tool's.
+        name = None
     return {
         "role": "tool",
         "name": name,

@@ -1,6 +1,6 @@
 """What waits for an operator, and what the model's work has cost, across a tenant's users."""
 
-from datetime import UTC, datetime
+from datetime import datetime
 
 from pydantic import BaseModel
 
@@ -37,14 +37,10 @@ def queue(store: TenantStore, user_id: str | None) -> Queue:
     """For one user, or with `None` for all of the tenant's."""
     overview, tenant = store.storage.overview, store.tenant
     failures = [
-        FailedJobs(**failure._asdict(), retry_at=_time(failure.due))
+        FailedJobs(**failure._asdict(), retry_at=failure.due)
         for failure in overview.failures(tenant, user_id)
     ]
     totals = overview.totals(tenant, user_id, list(Usage.model_fields))
     spending = [Spending(user_id=user, **usage) for user, usage in sorted(totals.items())]
     spending.sort(key=lambda spent: spent.input_tokens + spent.output_tokens, reverse=True)
     return Queue(failures=failures, requests=overview.requests(tenant, user_id), spending=spending)
-
-
-def _time(seconds: float | None) -> datetime | None:
-    return None if seconds is None else datetime.fromtimestamp(seconds, UTC)

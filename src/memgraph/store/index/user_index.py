@@ -1,7 +1,7 @@
 """One user's indexes in memory. They are only caches, and catch up from the change sequence."""
 
 import threading
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from functools import lru_cache
 
 import numpy as np
@@ -179,20 +179,18 @@ class UserIndex:
 
     def repeated_under(self, where: Filter) -> Mask:
         """The memories that were said again under metadata that the filter asks for."""
-        mask = np.zeros(self.timeline.size, bool)
-        for record in self.memories.values():
-            if any(
+        return self._memories_that(
+            lambda record: any(
                 where.covers(record.session_id, record.agent_id, own) for own in labels(record)[1:]
-            ):
-                mask[self.timeline.spans[record.id]] = True
-        return mask
+            )
+        )
 
     def with_content(self, where: Filter) -> Mask:
         """The memories with the category, the predicate and the fields that the filter asks for."""
-        mask = np.zeros(self.timeline.size, bool)
-        for record in filter(where.covers_content, self.memories.values()):
-            mask[self.timeline.spans[record.id]] = True
-        return mask
+        return self._memories_that(where.covers_content)
+
+    def _memories_that(self, fit: Callable[[Record], bool]) -> Mask:
+        return self.timeline.of_records(record.id for record in filter(fit, self.memories.values()))
 
     def sharing_words(self, terms: Collection[str], among: Mask, count: int) -> list[int]:
         """The passages with the most of those terms, and the rarest; of equals, the newest."""
@@ -220,19 +218,15 @@ class UserIndex:
 
     def once_true(self) -> Mask:
         """What ended by being overturned or by expiring, and was no mere draft or mistake."""
-        mask = np.zeros(self.timeline.size, bool)
-        for record in self.memories.values():
-            if record.reason in (None, *OVERTURNED) and record.kind != "note":
-                mask[self.timeline.spans[record.id]] = True
-        return mask
+        held = (None, *OVERTURNED)
+        return self._memories_that(lambda record: record.reason in held and record.kind != "note")
 
     def already_in(self, present: Collection[str]) -> Mask:
         """What a prompt has by id or word for word, and the memories made from that alone."""
         spans, known = self.timeline.spans, set(present)
         texts = (text for text in known if text not in spans)
         mask = np.isin(self.timeline["digest"], [own for text in texts for own in digests(text)])
-        for span in filter(None, map(spans.get, known)):
-            mask[span.start : span.stop] = True
+        mask |= self.timeline.of_records(known)
         citing = {
             n for first in np.flatnonzero(mask).tolist() for n in self.cited_by.get(first, ())
         }
