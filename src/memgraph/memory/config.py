@@ -7,9 +7,7 @@ import json
 import os
 import re
 import sys
-import tomllib
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from difflib import get_close_matches
 from pathlib import Path
 from typing import Any, get_args, get_origin
 
@@ -22,6 +20,7 @@ from pydantic import (
     field_validator,
 )
 
+from memgraph.core import forks
 from memgraph.core.errors import InputError
 from memgraph.core.settings import Settings
 from memgraph.recall.search.signals import weights_with
@@ -159,6 +158,9 @@ def _text(path: Path) -> str:
 
 def _table(path: Path, text: str) -> dict[str, Any]:
     """The file's keys. Its paths, and the modules that it names, start from its own folder."""
+    with forks.delayed():  # imported only now, to spare the start of every plain command
+        import tomllib
+        from difflib import get_close_matches
     try:
         table = tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
