@@ -1,20 +1,22 @@
-"""Looking at what memory believes: the profile, plans, and a memory's history."""
+"""Looking at what memory believes: the profile, plans, the graph, and a memory's history."""
 
-from datetime import date
-from itertools import takewhile
+from datetime import date, datetime
+from functools import partial
+from itertools import islice, takewhile
 
-from memgraph.core.forks import LazyModule
+from memgraph.core import forks
 from memgraph.core.kinds import KINDS
 from memgraph.core.payloads import Dates, Details
 from memgraph.core.records import Record, now
-from memgraph.core.results import Profile
+from memgraph.core.results import Edge, GraphPath, Profile
+from memgraph.store.index.user_index import UserIndex
 from memgraph.store.user import UserStore
-
-nx = LazyModule("networkx")  # slow to import, and only a history needs it
 
 # A profile is for reading at a glance. It counts what it leaves out.
 MOST_TRAITS = 30
 MOST_STATES = 10
+
+MOST_PATHS = 1000
 
 
 def profile(user: UserStore, scope: str | None) -> Profile:
@@ -81,11 +83,31 @@ def scopes(user: UserStore) -> list[str]:
         return sorted(filter(None, index.timeline.scopes))
 
 
+def related(
+    user: UserStore, entity: str, depth: int, as_of: datetime | None, scope: str | None
+) -> list[GraphPath]:
+    with user.index() as index:
+        start = [index.entities.find(entity)]
+        walk = index.entities.walk(start, depth, partial(_holds, index, as_of, scope))
+        return [GraphPath(edges=edges) for _, edges in islice(walk, MOST_PATHS)]
+
+
+def edges(user: UserStore, as_of: datetime | None, scope: str | None) -> list[Edge]:
+    with user.index() as index:
+        return index.entities.edges(partial(_holds, index, as_of, scope))
+
+
+def _holds(index: UserIndex, as_of: datetime | None, scope: str | None, record: Record) -> bool:
+    return record.is_current(as_of) and record.applies_in(scope) and not index.is_hidden(record)
+
+
 def history(user: UserStore, id: str) -> list[Record]:
     """A memory with all that it replaced, was replaced by or conflicts with, oldest first."""
     records = {record.id: record for record in user.memories()}
     if id not in records:
         return user.get([id])
+    with forks.delayed():
+        import networkx as nx  # slow to import, and only a history needs it
     links = nx.Graph()
     links.add_node(id)
     for record in records.values():
