@@ -56,7 +56,7 @@ class Bench:
         with psycopg.connect(self.among) as sql:
             ((messages, size),) = sql.execute(
                 "SELECT count(*), pg_database_size(current_database()) "
-                "FROM memgraph.core.records WHERE kind = 'message'"
+                "FROM memgraph.records WHERE kind = 'message'"
             )
         return [
             compared(f"recall, one user of {users:,}, against alone", spent, "1.5"),

@@ -89,29 +89,31 @@ def test_saving_unchanged_text_records_no_correction(panel, press, small, user, 
     assert everything(small.memory, user) == [home]
 
 
-def test_forgetting_a_struck_out_wording_shows_all_that_would_go(
+def test_forgetting_a_struck_out_wording_leaves_the_current_one(
     page, panel, press, small, user, home
 ):
     small.memory.correct(home.id, "Ana lives in Recife.", user_id=user)
     page.reload()
     press("Forget")
     going = panel.get_by_label("What would go").get_by_role("listitem")
-    expect(going).to_have_text([f"{home.text} (this one)", "Ana lives in Recife. (current)"])
-    expect(panel.get_by_role("alert")).to_contain_text("The current wording goes too")
+    expect(going).to_have_text([f"{home.text} (this one)"])
+    expect(panel).not_to_contain_text("The current wording goes too")
     press("Keep it")
     assert len(everything(small.memory, user)) == 2
 
     press("Forget")
     press("Erase for good")
     expect(panel).to_be_hidden()
-    expect(page.locator("body")).not_to_contain_text(re.compile("Olinda|Recife"))
-    assert everything(small.memory, user) == []
+    expect(page.locator("body")).not_to_contain_text("Olinda")
+    assert texts(everything(small.memory, user)) == ["Ana lives in Recife."]
 
 
-def test_nothing_is_erased_that_was_not_shown(panel, press, small, user, home):
+def test_nothing_is_erased_that_was_not_shown(page, panel, press, small, user, home):
+    corrected = small.memory.correct(home.id, "Ana lives in Recife.", user_id=user)
+    page.reload()
     press("Forget")
     expect(panel).to_contain_text("This erases 1 fact:")
-    small.memory.correct(home.id, "Ana lives in Recife.", user_id=user)
+    small.memory.undo(corrected.id, user_id=user)  # a current wording takes its others along
     press("Erase for good")
     expect(panel.get_by_label("What would go")).to_contain_text("Recife")
     assert len(everything(small.memory, user)) == 2
