@@ -1,14 +1,16 @@
 """What the graphs that write are bound to: a tenant's store, and the model that reads for it."""
 
 from dataclasses import dataclass, replace
-from typing import Literal, Self
+from typing import TYPE_CHECKING, Literal, Self
 
+from memgraph.core import forks
 from memgraph.core.kinds import Guards
 from memgraph.models.chat import Chat, require
 from memgraph.store.tenant import TenantStore
 from memgraph.write.readers import probe
-from memgraph.write.readers.careful import CarefulReader
-from memgraph.write.readers.plain import PlainReader
+
+if TYPE_CHECKING:
+    from memgraph.write.readers.careful import CarefulReader
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,10 @@ class Writer:
             probe.take(require(self.chat, "Reading talk"), self.store.storage.properties)
         return self.choice().guards or "strict"
 
-    def reader(self, guards: Guards) -> CarefulReader:
+    def reader(self, guards: Guards) -> "CarefulReader":
+        with forks.delayed():  # imported only now: most processes only add and recall
+            from memgraph.write.readers.careful import CarefulReader
+            from memgraph.write.readers.plain import PlainReader
+
         reader = CarefulReader if guards == CarefulReader.guards else PlainReader
         return reader(require(self.chat, "Reading talk"), self.store.settings)

@@ -4,8 +4,7 @@ from memgraph.core.payloads import Dates
 from memgraph.core.text.safety import one_line
 from memgraph.write.guards.lexical import verdicts as lexical
 from memgraph.write.guards.structural import LONGEST_MEMORY
-from memgraph.write.proposals.pairs import Pair, Review, Verdict, when
-from memgraph.write.proposals.replies import How
+from memgraph.write.proposals.pairs import How, Pair, Review, Verdict, when
 
 MOST_JUDGED = 16  # pairs, so that the cost of a call does not grow with the memory
 UNRELATED = 0.15  # closeness; "drives a Clio" and "no longer owns a car" are well above it

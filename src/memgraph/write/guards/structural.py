@@ -4,7 +4,7 @@ A *claim* is what rests on the word of an assistant, a tool or a document, and n
 *order* is what will be obeyed: an instruction, or a request to forget.
 """
 
-from typing import Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from memgraph.core.kinds import KINDS
 from memgraph.core.language import ANY, fold, words
@@ -12,8 +12,10 @@ from memgraph.core.records import Record
 from memgraph.core.text.similarity import find_quote, support
 from memgraph.models.numbering import cited_first
 from memgraph.models.replies import Evidence
-from memgraph.write.proposals.replies import Entry, Item
 from memgraph.write.proposals.turns import Turn
+
+if TYPE_CHECKING:
+    from memgraph.write.proposals.replies import Entry, Item
 
 LONGEST_MEMORY = 600  # characters, so that a memory is one passage
 # Where a model's rewording is held to its source: the share of its words that the source must have.
@@ -62,7 +64,7 @@ class Backing(NamedTuple):
     claimed_by: Claimant | None
 
 
-def back(item: Item, text: str, segment: list[Turn], user_id: str) -> Backing:
+def back(item: "Item", text: str, segment: list[Turn], user_id: str) -> Backing:
     """What an item rests on, or else `UnsupportedError`. `text` is its text on one line."""
     check_size(text)
     quotes = locate(item.evidence, segment)
@@ -75,7 +77,7 @@ def back(item: Item, text: str, segment: list[Turn], user_id: str) -> Backing:
     return backing
 
 
-def back_fields(entry: Entry, values: str, segment: list[Turn]) -> Backing:
+def back_fields(entry: "Entry", values: str, segment: list[Turn]) -> Backing:
     """What a record of a schema rests on, or else `UnsupportedError`."""
     quotes = locate(entry.evidence, segment)
     main = _main(values, quotes)
@@ -144,7 +146,7 @@ def _claimant(main: Quote, reported: bool) -> Claimant | None:
     return main.claimant
 
 
-def _is_reported(item: Item, quote: Quote) -> bool:
+def _is_reported(item: "Item", quote: Quote) -> bool:
     if item.was_compared:  # so it answers the full prompt
         return bool(item.reported)
     # A plain prompt also calls "my doctor says that I have diabetes" reported.
@@ -152,7 +154,7 @@ def _is_reported(item: Item, quote: Quote) -> bool:
 
 
 def _speaks_for_the_user(
-    item: Item, text: str, turn: Turn, segment: list[Turn], user_id: str
+    item: "Item", text: str, turn: Turn, segment: list[Turn], user_id: str
 ) -> bool:
     """What this misses is still stored only as somebody's claim."""
     about_itself = turn.role == "assistant" and turn.name and text.startswith(turn.name)

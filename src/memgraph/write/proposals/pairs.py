@@ -8,8 +8,8 @@ from memgraph.core.kinds import KINDS
 from memgraph.core.language import words
 from memgraph.core.payloads import Dates
 from memgraph.core.records import Record, last_affirmed
-from memgraph.write.proposals.replies import How
 
+How = Literal["repeats", "replaces", "ends", "fulfils", "doubts"]
 Verdict = Literal["same", "conflict", "doubt", "compatible"]
 
 

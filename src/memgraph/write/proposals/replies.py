@@ -11,8 +11,8 @@ from pydantic.json_schema import SkipJsonSchema
 
 from memgraph.core.kinds import Category
 from memgraph.models.replies import Evidence, Forgiving, Lenient
+from memgraph.write.proposals.pairs import How
 
-How = Literal["repeats", "replaces", "ends", "fulfils", "doubts"]
 Triple = Annotated[list[str], Field(min_length=3, max_length=3)]
 
 
