@@ -23,11 +23,12 @@ EXPECTED = {
     "skills": "1. Call find_contact(name). 2. Call send_email(to).",
 }
 RECORDED = {folder.name for folder in replay.REPLIES.iterdir()}  # each has its own test
+ELSEWHERE = RECORDED | {"own_graph"}  # it extracts, so tests/memory/test_graphs.py runs it
 
 
 @pytest.mark.parametrize(
     "path",
-    [path for path in sorted((ROOT / "examples").glob("*.py")) if path.stem not in RECORDED],
+    [path for path in sorted((ROOT / "examples").glob("*.py")) if path.stem not in ELSEWHERE],
     ids=lambda path: path.stem,
 )
 def test_an_example_runs(hosted, path, capsys):
