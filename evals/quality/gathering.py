@@ -54,7 +54,7 @@ def outcomes(
             found, right = memory.recall(question.text, max_tokens=BUDGET, **options), None
             with suppress(ModelError, NotRecordedError):
                 answer = memory.ask(question.text, max_tokens=BUDGET, **options)
-                right = bool(grading.judge(judge, "strict", question, answer.text))
+                right = bool(grading.judge(judge, question, answer.text))
         usage = found.trace.usage
         shown = metric.shown(question, found.context, BUDGET)
         yield Outcome(shown, usage.calls, usage.input_tokens + usage.output_tokens, right)

@@ -37,7 +37,6 @@ class Request(BaseModel):
     prompt: str
     segment: list[str]
     known: list[str] = []  # the memories that were shown, which the reply names by number
-    themes: list[str] = []
     prompt_fingerprint: str
     data_fingerprint: str
 
@@ -46,17 +45,15 @@ class Request(BaseModel):
         *wording, data = messages
         if prompt == "extract":
             given = json.loads(data.text)
-            segment, known, themes = (
-                [entry["text"] for entry in given.get(name, [])]
-                for name in ("messages", "known", "themes")
+            segment, known = (
+                [entry["text"] for entry in given.get(name, [])] for name in ("messages", "known")
             )
         else:
-            segment, known, themes = _subject(prompt, data.text), [], []
+            segment, known = _subject(prompt, data.text), []
         return cls(
             prompt=prompt,
             segment=segment,
             known=known,
-            themes=themes,
             prompt_fingerprint=_fingerprint(wording),
             data_fingerprint=_fingerprint([data]),
         )
@@ -65,12 +62,17 @@ class Request(BaseModel):
     def key(self) -> tuple[str, ...]:
         return (self.prompt, *self.segment)
 
+    def write(self, path: Path) -> None:
+        told = self.model_dump_json(indent=2, exclude_defaults=True)
+        path.write_text(f"{told}\n", encoding="utf-8")
+
 
 class Recorded(BaseChatModel):
     """Replays a recording. Its replies go by their paths in the folder, without an ending."""
 
     folder: Path
     same_prompts: bool = False  # for a figure: a reply to another wording says nothing of this one
+    fallback: BaseChatModel | None = None  # asked for what is lacking, which is then recorded
     model_name: str = "recorded"
     used: set[str] = Field(default_factory=set)
     inexact: set[str] = Field(default_factory=set)  # used, although their data has changed
@@ -100,8 +102,7 @@ class Recorded(BaseChatModel):
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             turns = (f"=== {message.type} ===\n{message.text}\n" for message in messages)
             (folder / f"{name}.md").write_text("\n".join(turns), encoding="utf-8")
-            told = request.model_dump_json(indent=2, exclude_defaults=True)
-            (folder / f"{name}.json").write_text(f"{told}\n", encoding="utf-8")
+            request.write(folder / f"{name}.json")
 
     def _generate(
         self, messages: list[BaseMessage], stop: Any = None, run_manager: Any = None, **_: Any
@@ -109,13 +110,17 @@ class Recorded(BaseChatModel):
         request = Request.of(run_manager.metadata.get("memgraph_prompt", AGENT), messages)
         name = self._name_for(request)
         if lack := self._lack(name, request):
-            self.unanswered[name] = request, messages
-            raise NotRecordedError(lack)
+            if self.fallback is None:
+                self.unanswered[name] = request, messages
+                raise NotRecordedError(lack)
+            # With callbacks of its own, so that a host which streams hears the reply only once.
+            config = {"metadata": {"memgraph_prompt": request.prompt}, "callbacks": []}
+            self._record(name, request, self.fallback.invoke(messages, config).text)
         then, reply = self._recorded[name], (self.folder / f"{name}.txt").read_text("utf-8")
         self.used.add(name)
         if then.data_fingerprint != request.data_fingerprint:
             self.inexact.add(name)
-        if (then.known, then.themes) != (request.known, request.themes):
+        if then.known != request.known:
             reply = _renumbered(reply, then, request)
         sent = sum(estimate_tokens(message.text) for message in messages)
         received = estimate_tokens(reply)
@@ -123,6 +128,12 @@ class Recorded(BaseChatModel):
         return ChatResult(
             generations=[ChatGeneration(message=AIMessage(reply, usage_metadata=usage))]
         )
+
+    def _record(self, name: str, request: Request, reply: str) -> None:
+        (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (self.folder / f"{name}.txt").write_text(reply, encoding="utf-8")
+        request.write(self.folder / f"{name}.json")
+        self._recorded[name] = request
 
     def _name_of(self, path: Path) -> str:
         return path.relative_to(self.folder).with_suffix("").as_posix()
@@ -158,16 +169,14 @@ def _fingerprint(messages: list[BaseMessage]) -> str:
 
 
 def _renumbered(reply: str, then: Request, now: Request) -> str:
-    """The same extraction, naming each memory and theme by the number that it has now."""
-    known, theme = _numbering(then.known, now.known), _numbering(then.themes, now.themes)
+    """The same extraction, naming each memory by the number that it has now."""
+    known = _numbering(then.known, now.known)
     extraction = json.loads(reply)
     for memory in extraction["memories"]:
         for change in memory.get("changes") or ():
             change["id"] = known(change["id"])
     for request in extraction.get("forget") or ():
         request["ids"] = [known(number) for number in request.get("ids") or ()]
-    if (episode := extraction.get("episode")) and episode.get("continues"):
-        episode["continues"] = theme(episode["continues"])
     return json.dumps(extraction, ensure_ascii=False, separators=(",", ":"))
 
 

@@ -1,118 +1,61 @@
-"""A run as JSON, as Markdown, and as a plot of evidence recall against the token budget."""
+"""The marks as tables, with a column for each system."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from statistics import mean, median
-from typing import Any
+from statistics import mean
 
-from matplotlib.figure import Figure
-
-from evals.quality.answers.run import Trial
-from evals.quality.retrieval import metric
-from evals.quality.retrieval.subject import Memgraph
-from evals.support.corpora.talk import Conversation, Question
+from evals.quality.answers.cost import Reading
+from evals.quality.answers.sheets import Trial
+from evals.quality.retrieval.metric import interval
 from evals.support.report import table
-from memgraph import Memory
-
-BUDGETS = (125, 250, 500, 1000, 2000, 4000)
-SCORES = ("evidence", "F1", "strict", "lenient", "abstained")
+from memgraph.core.settings import estimate_tokens
 
 
-def curve(memory: Memory, asked: Sequence[tuple[Conversation, Question]]) -> dict[str, list[float]]:
-    scored = [(talk, q) for talk, q in asked if q.evidence and q.answerable]
-
-    def recall(mode: str, budget: int) -> float:
-        return 100 * mean(
-            metric.shown(
-                q,
-                Memgraph(memory, {"mode": mode}).context(talk, q, budget),
-                budget,
-            )
-            for talk, q in scored
-        )
-
-    return {
-        mode: [recall(mode, b) for b in BUDGETS]
-        for mode in ("hybrid", "keyword", "vector")
-        if scored
-    }
-
-
-def write(
-    folder: Path, setup: dict[str, Any], trials: Sequence[Trial], recall: dict[str, list[float]]
-) -> str:
-    done = [trial for trial in trials if not trial.error]
-    rows = []
-    for system in dict.fromkeys(trial.system for trial in done):
-        for category in ("all", *sorted({t.question.category for t in done})):
-            if group := [
-                t for t in done if t.system == system and category in ("all", t.question.category)
-            ]:
-                rows.append(
-                    [
-                        system,
-                        category,
-                        len(group),
-                        *(_score(group, name) for name in SCORES),
-                        *_cost(group),
-                    ]
-                )
-    unread = sum(score is None for trial in done for score in trial.scores.values())
-    text = "\n".join(
-        [
-            "# Answers\n",
-            table(["Setting", "Value"], setup.items()),
-            table(["System", "Category", "n", *SCORES, "calls", "tokens", "p50 s"], rows),
-            f"Failed and left out: {len(trials) - len(done)}. Degraded recalls: "
-            f"{sum(t.degraded for t in done)}. Unreadable verdicts, counted as wrong: {unread}.",
-            "Cached replies count in calls and tokens, and take no time.\n",
-            "![Evidence recall against the token budget](recall.png)\n",
+def write(folder: Path, trials: Sequence[Trial], readings: Mapping[str, Reading]) -> str:
+    parts = [_marks(trials)]
+    if readings:
+        rows = [
+            [name, *(f"{value:.2f}" for value in (own.input, own.new, own.output, own.cost))]
+            for name, own in readings.items()
         ]
-    )
+        parts.append(table(["Reading, per token of talk", "input", "new", "output", "cost"], rows))
     records = [
-        vars(trial)
-        | {
-            "conversation": trial.conversation.id,
+        {
+            "conversation": trial.conversation,
+            "system": trial.system,
+            "kind": trial.question.category,
             "question": trial.question.text,
-            "reference": trial.question.answer,
-            "category": trial.question.category,
-            "context": None,
+            "gold": trial.question.rubric or trial.question.answer,
+            "answer": trial.answer,
+            "mark": trial.mark,
         }
         for trial in trials
     ]
-    (folder / "report.md").write_text(text, encoding="utf-8")
-    (folder / "results.json").write_text(
-        json.dumps(
-            {"setup": setup, "budgets": BUDGETS, "recall": recall, "trials": records}, indent=1
-        )
-    )
-    _plot(recall, folder / "recall.png")
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / "results.json").write_text(json.dumps(records, indent=1))
+    (folder / "report.md").write_text(text := "\n".join(parts), encoding="utf-8")
     return text
 
 
-def _score(group: Sequence[Trial], name: str) -> str:
-    values = [float(trial.scores[name] or 0) for trial in group if name in trial.scores]
-    return "{} ± {}".format(*metric.interval(values)) if values else ""
+def _marks(trials: Sequence[Trial]) -> str:
+    """A question is marked for all systems or for none, so the columns can be compared."""
+    systems = list(dict.fromkeys(trial.system for trial in trials))
+    marked = [trial for trial in trials if trial.mark is not None]
+    groups = {"all": marked} if marked else {}
+    for trial in sorted(marked, key=lambda trial: trial.question.category):
+        groups.setdefault(trial.question.category, []).append(trial)
+    for trial in marked:
+        groups.setdefault(trial.conversation, []).append(trial)
+    rows = [["tokens: stable + new", "", *(_tokens(trials, system) for system in systems)]]
+    for name, group in groups.items():
+        scores = [interval([t.mark for t in group if t.system == system]) for system in systems]
+        cells = [f"{score} ± {width}" if name == "all" else score for score, width in scores]
+        rows.append([name, len(group) // len(systems), *cells])
+    return table(["Questions", "n", *systems], rows)
 
 
-def _cost(group: Sequence[Trial]) -> list[float]:
-    return [
-        round(mean(t.calls for t in group), 1),
-        round(mean(t.tokens for t in group)),
-        round(median(t.seconds for t in group), 1),
-    ]
-
-
-def _plot(recall: dict[str, list[float]], path: Path) -> None:
-    figure = Figure(figsize=(6, 4), layout="constrained")
-    axes = figure.subplots()
-    for mode, values in recall.items():
-        axes.plot(BUDGETS, values, marker="o", label=mode)
-    axes.set(xscale="log", xlabel="Token budget", ylabel="Evidence recall (%)", ylim=(0, 102))
-    axes.set_xticks(BUDGETS, map(str, BUDGETS))
-    axes.minorticks_off()
-    axes.grid(alpha=0.3)
-    if recall:
-        axes.legend()
-    figure.savefig(path, dpi=130)
+def _tokens(trials: Sequence[Trial], system: str) -> str:
+    given = [trial.given for trial in trials if trial.system == system]
+    stable = mean(estimate_tokens(own.stable) for own in given)
+    return f"{stable:,.0f} + {mean(estimate_tokens(own.new) for own in given):,.0f}"

@@ -24,12 +24,16 @@ def main(arguments: list[str] | None = None) -> Results:
     parser.add_argument("--guards", default="auto")
     parser.add_argument("--prompts", type=Path, help="a folder of prompts to try instead")
     parser.add_argument("--recording", type=Path, default=histories.FOLDER / "replies")
+    parser.add_argument("--record", action="store_true", help="--model adds what it lacks")
     parser.add_argument("--requests", type=Path, help="write here those that need a new reply")
     parser.add_argument("--store", default=":memory:", help="keep the memories in this new store")
     parser.add_argument("--faults", action="store_true", help="list all that went wrong")
     args = parser.parse_args(arguments)
-    recorded = Recorded(folder=args.recording, same_prompts=True)
-    model = chat_model(args.model, RESULTS / "replies", 8000) if args.model else recorded
+    if args.record and not args.model:
+        parser.error("--record needs --model")
+    live = chat_model(args.model, RESULTS / "replies", 8000) if args.model else None
+    recorded = Recorded(folder=args.recording, same_prompts=True, fallback=live)
+    model = live if live and not args.record else recorded
 
     results: Results = defaultdict(list)
     options = {"model": model, "guards": args.guards, "prompts": args.prompts}

@@ -16,6 +16,7 @@ CORPORA: dict[str, tuple[Callable[[Path], list[Conversation]], tuple[str, ...]]]
         ("longmemeval-s.jsonl.gz", "longmemeval_s.json", "longmemeval_s_cleaned.json"),
     ),
     "beam": (beam.load, ("beam-100k.jsonl.gz", "100K")),
+    "beam-500k": (beam.load, ("beam-500k.jsonl.gz", "500K")),
     "prefeval": (prefeval.load, ("prefeval-persona.jsonl.gz", "persona-driven")),
 }
 FITTED = ("locomo", "longmemeval", "beam", "prefeval")

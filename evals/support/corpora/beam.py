@@ -10,7 +10,7 @@ from typing import Any
 from evals.support.corpora.talk import Conversation, Question, Turn, closest_sentence, rows
 from memgraph.core.settings import MAX_TEXT
 
-UNSCORED = ("abstention", "summarization", "event_ordering")
+UNSCORED = ("abstention", "summarization", "event_ordering")  # by evidence recall
 _ANSWERS = ("answer", "ideal_answer", "instruction_being_tested", "preference_being_tested")
 _PLAN_MARK = re.compile(r"\s*->->.*$", re.MULTILINE)
 
@@ -37,13 +37,22 @@ def _conversation(raw: dict[str, Any], held_out: bool) -> Conversation:
     turns = {turn.id: turn for turn in _turns(raw["chat"])}
     questions = []
     for category, items in raw["probing_questions"].items():
-        for item in items if category not in UNSCORED else ():
+        for item in items:
             answer = next((str(item[name]) for name in _ANSWERS if name in item), "")
             cited = [turns[id] for id in _ids(item.get("source_chat_ids")) if id in turns]
             cited = [turn for turn in cited if turn.role == "user"] or cited
             about = f"{item['question']} {answer}"
-            evidence = tuple(closest_sentence([turn], about) for turn in cited)
-            questions.append(Question(item["question"], answer, category, evidence))
+            cited = [] if category in UNSCORED else cited
+            questions.append(
+                Question(
+                    item["question"],
+                    answer,
+                    category,
+                    tuple(closest_sentence([turn], about) for turn in cited),
+                    answerable=category != "abstention",
+                    rubric=tuple(item.get("rubric", ())),
+                )
+            )
     return Conversation(f"beam-{raw['number']}", list(turns.values()), questions, held_out)
 
 

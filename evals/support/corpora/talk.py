@@ -40,6 +40,7 @@ class Question:
     answerable: bool = True
     as_of: datetime | None = None
     sessions: tuple[str, ...] = ()  # that hold the evidence, where the corpus labels them
+    rubric: tuple[str, ...] = ()  # the points that an answer should meet
 
 
 @dataclass(frozen=True)
