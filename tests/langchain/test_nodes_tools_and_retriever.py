@@ -1,13 +1,11 @@
 import re
 
 import pytest
-from agent_framework import Agent, BaseChatClient, ChatResponse, Message
 from langchain.agents import create_agent
 from langchain_core.runnables import RunnableLambda
 from langchain_tests.integration_tests import RetrieversIntegrationTests
 
 from memgraph import InputError
-from memgraph.agent_framework import MemoryProvider
 from memgraph.langchain import (
     MemoryMiddleware,
     MemoryRetriever,
@@ -57,26 +55,3 @@ def test_the_retriever_takes_its_user_from_the_chain(chat):
     )
     with pytest.raises(InputError, match="whose memory"):
         chain.invoke("Brompton")
-
-
-async def test_a_real_agent_framework_agent_remembers(memory):
-    heard = []
-
-    class Client(BaseChatClient):
-        async def _inner_get_response(self, *, messages, stream, options, **_):
-            heard.append(" ".join(message.text for message in messages[:-1]))
-            return ChatResponse(messages=[Message("assistant", ["Noted."])])
-
-    agent = Agent(Client(), context_providers=[MemoryProvider(memory)])
-    for user, line in (
-        ("ana", "My cat is Miso"),
-        ("ana", "What is my cat called?"),
-        ("bram", "What is my cat called?"),
-    ):
-        session = agent.create_session()
-        session.state["user_id"] = user
-        await agent.run(line, session=session)
-    assert ["Miso" in injected for injected in heard] == [False, True, False]
-    assert len(list(memory.list(user_id="ana"))) == 4
-    with pytest.raises(InputError):
-        await agent.run("Who am I?")
