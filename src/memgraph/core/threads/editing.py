@@ -2,7 +2,7 @@
 
 import copy
 import dataclasses
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from pydantic import BaseModel
@@ -10,6 +10,7 @@ from pydantic import BaseModel
 from memgraph.core.intake.talk import without_memory
 
 _BODIES = ("content", "parts")
+_SIGNATURES = ("signature", "redactedContent", "redacted_content", "redactedData")
 
 
 def extended(message: Any, text: str) -> Any:
@@ -19,8 +20,11 @@ def extended(message: Any, text: str) -> Any:
     if isinstance(message, tuple):
         role, content = message
         return role, _extended(content, text, "content")
-    name = _body(message)
-    return _with(message, name, _extended(_get(message, name), text, name)) if name else message
+    if not (name := _body(message)):
+        return message
+    # Within a part of Pydantic AI's, text is a plain string, whatever stands beside it.
+    holder = "prompt" if _get(message, "part_kind") else name
+    return _with(message, name, _extended(_get(message, name), text, holder))
 
 
 def without_thinking(message: Any) -> Any:
@@ -34,8 +38,10 @@ def without_thinking(message: Any) -> Any:
     kept = [block for block in blocks if not _is_bound(block, message)]
     if len(kept) == len(blocks):
         return message
-    is_empty = not (kept or _get(message, "tool_calls"))  # which no provider takes
-    return _with(message, name, [{"type": "text", "text": "…"}] if is_empty else kept)
+    # No provider takes an empty message, but Pydantic AI leaves one out by itself.
+    if not (kept or _get(message, "tool_calls") or _get(blocks[0], "part_kind")):
+        kept = [_block("…", blocks, name)]
+    return _with(message, name, kept)
 
 
 def _joined(own: str, text: str) -> str:
@@ -43,11 +49,14 @@ def _joined(own: str, text: str) -> str:
 
 
 def _extended(content: Any, text: str, name: str) -> Any:
+    if isinstance(content, Mapping):  # one block, in place of a list
+        content = [content]
     if not isinstance(content, list | tuple):
         return _joined(content or "", text)
-    # Pydantic AI has the user's words in a part of their own.
-    if prompts := [own for own in content if _get(own, "part_kind") == "user-prompt"]:
-        return [extended(own, text) if own is prompts[-1] else own for own in content]
+    # Pydantic AI has the words of the user, and of the system, in parts of their own.
+    for kind in ("user-prompt", "system-prompt"):
+        if prompts := [own for own in content if _get(own, "part_kind") == kind]:
+            return [extended(own, text) if own is prompts[-1] else own for own in content]
     blocks = [block for own in content if (block := _without_memory(own)) is not None]
     return [*blocks, _block(text, content, name)] if text else blocks
 
@@ -61,34 +70,43 @@ def _without_memory(block: Any) -> Any:
     return rest if isinstance(block, str) else _with(block, "text", rest)
 
 
-def _block(text: str, beside: Any, name: str) -> Any:
+def _block(text: str, beside: Sequence[Any], name: str) -> Any:
     """A block of text, as those beside it would have it."""
-    if not all(isinstance(own, Mapping) for own in beside):
-        # Gemini's SDK has objects for its parts. Whoever else has any takes a plain string too.
-        return type(beside[0])(text=text) if name == "parts" else text
-    types = [str(own["type"]) for own in beside if "type" in own]
-    if beside and not types:  # Gemini and Bedrock
-        return {"text": text}
-    is_responses_api = any(own.startswith("input_") for own in types)
-    return {"type": "input_text" if is_responses_api else "text", "text": text}
+    if name == "prompt" or any(isinstance(own, str) for own in beside):
+        return text
+    if types := [str(kind) for own in beside if (kind := _get(own, "type"))]:
+        is_responses_api = any(own.startswith("input_") for own in types)
+        return {"type": "input_text" if is_responses_api else "text", "text": text}
+    if beside and isinstance(beside[0], BaseModel):  # a `Part` of Gemini's SDK
+        return type(beside[0])(text=text)
+    return {"text": text} if beside else {"type": "text", "text": text}  # Gemini's and Bedrock's
 
 
 def _is_bound(block: Any, message: Any) -> bool:
     kind = _get(block, "type") or _get(block, "part_kind")
-    if kind in ("redacted_thinking", "reasoning_content") or _get(block, "reasoningContent"):
-        return True  # the last two are Bedrock's
     if kind == "non_standard":  # LangChain's wrapper
         return _is_bound(_get(block, "value"), message)
+    if converse := _get(block, "reasoningContent") or _get(block, "reasoning_content"):
+        return _is_signed(converse)
+    if kind not in ("thinking", "reasoning"):
+        return bool(kind == "redacted_thinking")
     maker = (
         _get(block, "provider_name")
         or _get(block, "providerOptions")
         or _get(block, "providerMetadata")
         or _get(_get(message, "response_metadata"), "model_provider")
     )
-    is_claudes = any(name in str(maker) for name in ("anthropic", "bedrock"))
-    if kind == "thinking":
-        return is_claudes or not maker
-    return kind == "reasoning" and is_claudes
+    if not maker:  # Anthropic's own block; Mistral's has the same type, and holds a list
+        return isinstance(_get(block, "thinking"), str)
+    names = str(list(maker) if isinstance(maker, Mapping) else maker).lower()
+    return "anthropic" in names or ("bedrock" in names and _is_signed(block))
+
+
+def _is_signed(value: Any) -> bool:
+    """Bedrock serves many models that reason, and Claude is the one that signs."""
+    if not isinstance(value, Mapping):
+        return bool(_get(value, "signature"))
+    return any(map(value.get, _SIGNATURES)) or any(map(_is_signed, value.values()))
 
 
 def _body(message: Any) -> str | None:
