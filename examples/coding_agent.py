@@ -56,7 +56,7 @@ def main(model):
         # What the agent's model is told when a later session opens in each repository.
         for repository in SESSIONS:
             turn = memory.for_turn("Commit this and push it.", user_id="ana", scope=repository)
-            print(f"== {repository}\n{turn.briefing}\n{turn.context}")
+            print(f"== {repository}", *turn.messages, sep="\n")
 
 
 if __name__ == "__main__":

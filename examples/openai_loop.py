@@ -4,15 +4,15 @@ from openai import OpenAI
 
 from memgraph import Memory
 
+TALK = {"monday": ["My cat is Miso."], "friday": ["What is my cat called?", "Are you sure?"]}
+
 with OpenAI() as client, Memory(":memory:") as memory:
-    for session, line in (("monday", "My cat is Miso."), ("friday", "What is my cat called?")):
-        asked = {"role": "user", "content": line}
-        turn = memory.for_turn([asked], user_id="ana", session_id=session)
-        prompt = [
-            {"role": "system", "content": f"Be brief.\n\n{turn.briefing}"},
-            {"role": "user", "content": f"{line}\n\n{turn.context}"},
-        ]
-        completion = client.chat.completions.create(model="gpt-4.1-mini", messages=prompt)
-        reply = completion.choices[0].message
-        memory.add([asked, reply], user_id="ana", session_id=session)  # without what was injected
-        print(reply.content)
+    for session, lines in TALK.items():
+        thread = [{"role": "system", "content": "Be brief."}]
+        for line in lines:
+            thread.append({"role": "user", "content": line})
+            turn = memory.for_turn(thread, user_id="ana", session_id=session)
+            reply = client.chat.completions.create(model="gpt-4.1-mini", messages=turn.messages)
+            thread.append(reply.choices[0].message)
+            memory.add(thread[1:], user_id="ana", session_id=session)  # stores only what is new
+            print(thread[-1].content)

@@ -10,11 +10,16 @@ async function memory(call, body) {
   return reply.json();
 }
 
-for (const [session_id, line] of [["monday", "My cat is Miso."], ["friday", "What is my cat called?"]]) {
-  const messages = [{ role: "user", content: line }];
-  const { briefing, context } = await memory("for_turn", { messages, session_id });
-  const instructions = `Be brief.\n\n${briefing}\n${context}`;
-  const result = await generateText({ model: openai("gpt-4.1-mini"), instructions, messages });
-  await memory("add", { messages: [...messages, ...result.responseMessages], session_id });
-  console.log(result.text);
+const talk = { monday: ["My cat is Miso."], friday: ["What is my cat called?", "Are you sure?"] };
+
+for (const [session_id, lines] of Object.entries(talk)) {
+  const thread = [];
+  for (const line of lines) {
+    thread.push({ role: "user", content: line });
+    const { messages } = await memory("for_turn", { messages: thread, session_id });
+    const result = await generateText({ model: openai("gpt-4.1-mini"), instructions: "Be brief.", messages });
+    thread.push(...result.responseMessages);
+    await memory("add", { messages: thread, session_id });
+    console.log(result.text);
+  }
 }

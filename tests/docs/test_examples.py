@@ -12,14 +12,15 @@ from memgraph import Memory
 from tests.conftest import ROOT
 from tests.hosts import NODE_EXAMPLE, needs_the_ai_sdk
 
+TWO_THREADS = "I know of no cat.\nI remember Miso.\nI remember Miso.\n"
 EXPECTED = {
     "quickstart": "Chengdu last week. [last week = 2026-03-02..03-08]",
     "changing_facts": "now: Ana works at Quoll\n2026-03-01: Ana works at Brindle",
     "knowledge_graph": "peanuts ← is allergic to ← Lia ← has sister ← Ana",
     "agent": "I know of no cat.\nI remember Miso.",
-    "openai_loop": "I know of no cat.\nI remember Miso.",
-    "with_openai_agents": "I know of no cat.\nI remember Miso.",
-    "with_pydantic_ai": "I know of no cat.\nI remember Miso.",
+    "openai_loop": TWO_THREADS,
+    "with_openai_agents": TWO_THREADS,
+    "with_pydantic_ai": TWO_THREADS,
     "skills": "1. Call find_contact(name). 2. Call send_email(to).",
 }
 RECORDED = {folder.name for folder in replay.REPLIES.iterdir()}  # each has its own test
@@ -41,7 +42,7 @@ def test_the_node_example_runs(served, hosted):
     printed = subprocess.check_output(
         ["node", NODE_EXAMPLE / "chat.js"], env=environment, text=True
     )
-    assert printed == "I know of no cat.\nI remember Miso.\n"
+    assert printed == TWO_THREADS
 
 
 @pytest.fixture
