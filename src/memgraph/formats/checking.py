@@ -83,10 +83,15 @@ class CheckedFile:
 
     def _entries(self) -> Iterator[Entry]:
         ids, day_first = _Ids(), cache(self._day_first)
+        tools: dict[str, str] = {}
         for name, line, found in readers.read(self._path, self._reading):
             with opening.locating(name, line):
                 record = self._record(found.item, day_first)
                 user = self._user(found, record)
+                named = intake.with_tool_name(found.item, tools)
+            if record.is_source and intake.is_memorys_own(named):
+                self._reading.skip("results of memory's own tools")
+                continue
             if not record.text.strip():
                 self._reading.skip("messages without text")
                 continue

@@ -45,11 +45,15 @@ def add(
     ttl: Ttl = None,
     meta: Meta = None,
     scope: Scope = None,
+    replaces: Annotated[
+        str | None,
+        Option(help="The id of a message to withdraw, with all after it in the session."),
+    ] = None,
 ) -> None:
     """Store one message."""
     with setup.open(create=True) as memory:
         records = memory.add(
-            {"role": role, "content": text},
+            {"role": role, "content": text, "replaces": replaces},
             user_id=user,
             session_id=session,
             agent_id=agent,

@@ -5,6 +5,7 @@ from memgraph.core.intake.screen import Screen
 from memgraph.core.intake.shapes import (
     ROLES,
     explicit,
+    is_memorys_own,
     listed,
     message,
     message_fields,
@@ -16,6 +17,7 @@ from memgraph.core.intake.shapes import (
     tool_call,
     tool_calls,
     whole_triple,
+    with_tool_name,
 )
 from memgraph.core.intake.times import (
     Time,
@@ -55,6 +57,7 @@ __all__ = [
     "flatten",
     "identifier",
     "ids",
+    "is_memorys_own",
     "json_object",
     "listed",
     "message",
@@ -79,4 +82,5 @@ __all__ = [
     "up_to",
     "validating",
     "whole_triple",
+    "with_tool_name",
 ]

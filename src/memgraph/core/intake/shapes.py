@@ -57,13 +57,17 @@ def messages(
     """
 
     def read(fields: Mapping[str, Any]) -> list[Record]:
-        role = role_of(fields)
-        if role == "tool" and talk.is_own_tool(fields.get("name")):
+        if is_memorys_own(fields):
             return []
-        pieces = _pieces(fields) if role in cut else [fields]
+        pieces = _pieces(fields) if role_of(fields) in cut else [fields]
         return [message(piece, zone, **shared) for piece in pieces]
 
     return [record for records in _each(given, read) for record in records if record.text.strip()]
+
+
+def is_memorys_own(fields: Mapping[str, Any]) -> bool:
+    """What one of memory's tools returned. To store it would be to store it all again."""
+    return role_of(fields) == "tool" and talk.is_own_tool(fields.get("name"))
 
 
 def _pieces(fields: Mapping[str, Any]) -> Iterator[Mapping[str, Any]]:
@@ -86,7 +90,7 @@ def _each(given: object, read: Callable[[Mapping[str, Any]], T]) -> list[T]:
     for position, item in enumerate(listed(given)):
         try:
             for fields in _unpacked(item):
-                found.append(read(_with_tool_name(fields, tools)))
+                found.append(read(with_tool_name(fields, tools)))
         except InputError as error:
             field = ".".join(filter(None, ["messages", str(position), error.field]))
             raise InputError(f"Message {position + 1}: {error}", field) from None
@@ -98,7 +102,7 @@ def _unpacked(item: object) -> Iterator[Mapping[str, Any]]:
         yield from by_speaker(message_fields(message))
 
 
-def _with_tool_name(fields: Mapping[str, Any], tools: dict[str, str]) -> Mapping[str, Any]:
+def with_tool_name(fields: Mapping[str, Any], tools: dict[str, str]) -> Mapping[str, Any]:
     """Most providers give a result only its call's id, so the calls are noted in `tools`."""
     for call in tool_calls(fields):
         if call.get("id"):
@@ -146,15 +150,16 @@ def role_of(fields: Mapping[str, Any]) -> Role:
             f"{fault}. Use user, assistant, system or tool; a person's name goes in 'name'.", "role"
         )
     found = ROLES[str(role).strip().lower()]
-    return "system" if found == "user" and _is_summary(fields) else found
+    return _true_speaker(fields) if found == "user" else found
 
 
-def _is_summary(fields: Mapping[str, Any]) -> bool:
-    """A host's retelling of earlier turns, which it hands to the model as the user's."""
-    marks = fields.get("additional_kwargs")
-    if isinstance(marks, Mapping) and marks.get("lc_source") == "summarization":
-        return True
-    return talk.is_summary(flatten(fields.get("content") or ""))
+def _true_speaker(fields: Mapping[str, Any]) -> Role:
+    """Hosts hand their summaries, and what ran in the background, to the model as the user's."""
+    marks, words = fields.get("additional_kwargs"), flatten(fields.get("content") or "")
+    is_marked = isinstance(marks, Mapping) and marks.get("lc_source") == "summarization"
+    if is_marked or talk.is_summary(words):
+        return "system"
+    return "tool" if talk.is_report(words) else "user"
 
 
 def message_fields(item: object) -> Mapping[str, Any]:

@@ -26,6 +26,8 @@ _SUMMARY = re.compile(
     r"|This session is being continued from a previous conversation"
     r"|\[CONTEXT (?:COMPACTION|SUMMARY))"
 )
+# How Hermes hands over the output of a command or a subagent, as a user's turn.
+_REPORT = re.compile(r"\s*\[(?:(?:IMPORTANT: )?Background process \S+ |ASYNC DELEGATION )")
 
 
 def is_own_tool(name: object) -> bool:
@@ -35,6 +37,10 @@ def is_own_tool(name: object) -> bool:
 
 def is_summary(text: str) -> bool:
     return bool(_SUMMARY.match(text))
+
+
+def is_report(text: str) -> bool:
+    return bool(_REPORT.match(text))
 
 
 def without_memory(text: str) -> str:

@@ -8,7 +8,7 @@ from typing import Any
 
 from memgraph.core import intake
 from memgraph.core.errors import InputError
-from memgraph.core.intake.talk import is_own_tool
+from memgraph.core.intake.talk import is_own_tool, only_talk
 from memgraph.core.payloads import Case, Step
 from memgraph.core.records import Record, new_id
 from memgraph.core.text.passages import PASSAGE, condense
@@ -83,7 +83,7 @@ def build(
         raise InputError("add_case takes the list of a task's messages.")
 
     def cleaned(text: str) -> str:
-        return clean(intake.storable(_ends(text)))
+        return clean(intake.storable(_ends(only_talk(text, "tool"))))
 
     request: Record | None = None
     steps, reply, ids = _Steps(), "", []

@@ -33,7 +33,9 @@ def unpack(given: object) -> Iterator[object]:
     elif items.is_item(fields):
         messages = items.read(fields)
     else:
-        messages = iter([fields])
+        for part in content.apart(fields):
+            yield from _with_own_ids(content.read(part))
+        return
     yield from _with_own_ids(chain.from_iterable(map(content.read, messages)))
 
 

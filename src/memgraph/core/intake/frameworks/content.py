@@ -19,6 +19,24 @@ _WORDLESS_KEYS = frozenset(
 )
 
 
+def apart(message: Fields) -> Iterator[Fields]:
+    """A reply's parts, each under an id of its own, if it is a Vercel `UIMessage`.
+
+    Such a reply comes again under its one id whenever it has gained a part.
+    """
+    parts, id = message.get("parts"), message.get("id")
+    is_a_reply = id and message.get("role") == "assistant" and "content" not in message
+    said = list(filter(_is_said, parts)) if is_a_reply and isinstance(parts, list) else []
+    if not said:
+        yield message
+    for number, part in enumerate(said):
+        yield {**message, "id": f"{id}-{number}" if number else id, "parts": [part]}
+
+
+def _is_said(part: object) -> bool:
+    return isinstance(part, Mapping) and (part.get("type") == "text" or "toolCallId" in part)
+
+
 def read(message: Fields) -> Iterator[Fields]:
     """The message with its calls in `tool_calls`, cut wherever a tool answered within it."""
     if "content" not in message and "parts" in message:
