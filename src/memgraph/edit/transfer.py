@@ -13,6 +13,7 @@ from memgraph.store.protocol import Changes, Tombstone
 from memgraph.store.tenant import TenantStore
 from memgraph.store.user import UserStore
 from memgraph.write import adding, hiding
+from memgraph.write.threads.following import Sent
 
 _CLOSING = {"valid_until", "closed_at", "superseded_by", "reason"}
 
@@ -80,10 +81,19 @@ class Transfer:
         refused, erased_before = len(records) - len(admitted), len(changes.added) - len(stored)
         counts.withheld += refused + erased_before
 
-    def add(self, user_id: str, messages: list[Record], counts: Counts) -> None:
-        """As `Memory.add` does, for messages that are already records, each with a lasting id."""
-        admitted = self.admit(messages)
-        stored = adding.store(self.store.user(user_id), admitted, listen=True)
+    def add(
+        self, user_id: str, messages: list[Record], counts: Counts, follow: bool = False
+    ) -> None:
+        """As `Memory.add` does, for messages that are already records, each with a lasting id.
+
+        With `follow` they are one branch of a thread, and what that has left behind is withdrawn.
+        """
+        user, admitted = self.store.user(user_id), self.admit(messages)
+        # Going through an old rewind once more would have its talk read again.
+        if follow and len(self._held(user, admitted)) < len({own.id for own in admitted}):
+            stored = adding.add(user, Sent(admitted))
+        else:
+            stored = adding.store(user, admitted, listen=True)
         # One that was there before comes back as it was then recorded.
         arrivals = {message.recorded_at for message in messages}
         new_ids = {message.id for message in stored if message.recorded_at in arrivals}

@@ -7,6 +7,7 @@ import json
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -62,17 +63,106 @@ def entries(path: Path, start: int) -> Iterator[tuple[int, Json]]:
                     yield file.tell(), entry
 
 
-def batches(path: Path, start: int) -> Iterator[tuple[int, list[Json]]]:
-    """The messages from `start` on. Each batch has the offset from which to go on after it."""
+class Branches:
+    """Follows a transcript through its rewinds, after which it goes on in the same file.
+
+    Each entry names its parent. Calls that run side by side branch too, so only turns are compared.
+    """
+
+    def __init__(self) -> None:
+        self._turns: dict[str, _Turn | None] = {}  # by each entry's uuid
+        self._latest: _Turn | None = None  # in which the last thing was said
+        self._current: _Turn | None = None  # another, between a rewind and the next prompt
+
+    def read(self, entry: Json) -> list[Json]:
+        """The entry's messages. Where it leaves a branch, the first of them `replaces` that.
+
+        Where it goes back to a branch, the last message of each turn on the way comes again first.
+        """
+        said = messages(entry)
+        if entry.get("rewound") and (leaf := entry.get("leafUuid", "")) != "":
+            self._current = self._turns.get(str(leaf), self._latest) if leaf else None
+        if not isinstance(entry.get("uuid"), str) or entry.get("isSidechain"):
+            return said
+        turn = self._turn_of_parent(entry)
+        if not said:
+            self._turns[entry["uuid"]] = turn
+            return said
+        if turn is None and not _is_a_prompt(entry, said):
+            turn = self._latest  # a reply to nothing shows no rewind
+        left, again = _parting(self._latest, turn)
+        found = [*(own.last for own in again), *said]
+        if turn is None or _is_a_prompt(entry, said):
+            turn = _Turn(turn, turn.depth + 1 if turn else 1, said[0]["id"], said[-1])
+        turn.last = said[-1]
+        self._turns[entry["uuid"]] = self._latest = self._current = turn
+        return [found[0] | {"replaces": left[0].first}, *found[1:]] if left else found
+
+    def live(self) -> set[str]:
+        """The uuids of the entries on the branch that the session is on."""
+        turns = set(_parting(self._current, None)[0])
+        return {uuid for uuid, turn in self._turns.items() if turn in turns}
+
+    def rewound(self) -> str | None:
+        """The id of the first message left behind by a rewind that no prompt has followed yet."""
+        left, _ = _parting(self._latest, self._current)
+        return left[0].first if left else None
+
+    def _turn_of_parent(self, entry: Json) -> "_Turn | None":
+        """In doubt, the session goes on where it was. So it does after a compaction."""
+        if "parentUuid" not in entry or entry.get("subtype") == "compact_boundary":
+            return self._current
+        if entry["parentUuid"] is None:
+            return self._current if entry.get("isCompactSummary") else None
+        return self._turns.get(str(entry["parentUuid"]), self._current)
+
+
+@dataclass(eq=False)
+class _Turn:
+    """A prompt, and all that follows it up to the next."""
+
+    before: "_Turn | None"
+    depth: int
+    first: str  # its first message's id
+    last: Json  # its last message
+
+
+def _parting(old: _Turn | None, new: _Turn | None) -> tuple[list[_Turn], list[_Turn]]:
+    """The turns that lead to each of the two, from where their ways part."""
+    left, entered = [], []
+    while old is not new:
+        if old and (not new or old.depth >= new.depth):
+            left.append(old)
+            old = old.before
+        elif new:
+            entered.append(new)
+            new = new.before
+    return left[::-1], entered[::-1]
+
+
+def _is_a_prompt(entry: Json, said: list[Json]) -> bool:
+    """As opposed to an answer or a refusal, which comes as a tool's result."""
+    return entry.get("type") == "user" and said[0]["id"] == entry["uuid"]
+
+
+def batches(path: Path, start: int, branches: Branches) -> Iterator[tuple[int, list[Json]]]:
+    """The messages from `start` on. Each batch has the offset from which to go on after it.
+
+    A batch keeps to one branch. What lies before `start` is read only to know the branches.
+    """
     batch: list[Json] = []
-    end = start
-    for end, entry in entries(path, start):
-        batch += messages(entry)
-        while len(batch) >= BATCH:
-            full, batch = batch[:BATCH], batch[BATCH:]
-            # While other parts of this entry remain, the offset must not move past it.
-            yield (start if batch else end), full
-    yield end, batch
+    done = start  # all before it is in a batch
+    for end, entry in entries(path, 0):
+        said = branches.read(entry)
+        if end <= start:
+            continue
+        for message in said:
+            if batch and (len(batch) == BATCH or "replaces" in message):
+                yield done, batch
+                batch = []
+            batch.append(message)
+        done = end
+    yield done, batch
 
 
 def messages(entry: Json) -> list[Json]:

@@ -2,13 +2,15 @@
 
 import os
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import groupby
 from pathlib import Path
 from tempfile import SpooledTemporaryFile
 from typing import Any
 
 from memgraph.core import intake
 from memgraph.core.errors import InputError
+from memgraph.core.payloads import Message
 from memgraph.core.records import Record, close
 from memgraph.core.results import Counts, Report
 from memgraph.core.text.hashes import fingerprint
@@ -81,8 +83,9 @@ def ingest(
             named, others = ", ".join(map(str, paths)), "; ".join(_skipped(checked))
             raise InputError(f"{named} holds no messages, only {others}.")
         for file in checked:
+            forked: set[str | None] = set()  # sessions that have shown an edit or a rewind
             for batch in file.records():
-                _store(memory, batch, counts)
+                _store(memory, batch, counts, forked)
                 if progress:
                     progress(counts.read, total)
     counts.skipped = _skipped(checked)
@@ -96,10 +99,10 @@ def _skipped(files: list[CheckedFile]) -> dict[str, int]:
     return dict(total.most_common())
 
 
-def _store(memory: Memory, batch: list[Record], counts: Counts) -> None:
+def _store(memory: Memory, batch: list[Record], counts: Counts, forked: set[str | None]) -> None:
     transfer, facts = memory.transfer(new=True), defaultdict(list)
-    if messages := [record for record in batch if record.is_source]:
-        transfer.add(messages[0].user_id, messages, counts)
+    for messages, follow in _by_branch([own for own in batch if own.is_source], forked):
+        transfer.add(messages[0].user_id, messages, counts, follow)
     for record in batch:
         if not record.is_source:
             facts[record.user_id].append(record)
@@ -108,6 +111,20 @@ def _store(memory: Memory, batch: list[Record], counts: Counts) -> None:
             _set_apart(fact, by=fact.scope or "")
         transfer.load(user_id, _with_updates(memory, own), {}, counts)
     counts.read += len(batch)
+
+
+def _by_branch(
+    messages: list[Record], forked: set[str | None]
+) -> Iterator[tuple[list[Record], bool]]:
+    """In runs, each with whether it is one branch of a session that has several."""
+    keys, forks = [], 0
+    for message in messages:
+        if Message(message).replaces:
+            forked.add(message.session_id)
+            forks += 1
+        keys.append((message.session_id, forks) if message.session_id in forked else None)
+    for key, run in groupby(zip(keys, messages, strict=True), key=lambda pair: pair[0]):
+        yield [message for _, message in run], key is not None
 
 
 def _with_updates(memory: Memory, facts: list[Record]) -> list[Record]:

@@ -40,52 +40,84 @@ def handle(event: Json, config: Json, folder: Path) -> Json | None:
             if scope and config.get("url"):  # a server cannot see which folder its client is in
                 context = f"{context}\n{NAME_THE_SCOPE.format(json.dumps(scope))}".strip()
         elif name == "UserPromptSubmit":
-            context = _recall(call, path, event)
+            context = _recall(call, path, event, folder)
         elif path.is_file():
-            _capture(call, path, event["session_id"], folder)
+            _capture(call, path, event["session_id"], folder, transcript.Branches())
     if not context:
         return None
     return {"hookSpecificOutput": {"hookEventName": name, "additionalContext": context}}
 
 
-def _recall(call: Call, path: Path, event: Json) -> str:
-    seen = _in_view(path)
-    earlier = [message for message in seen if message["role"] == "user"][-LAST_TURNS:]
-    prompt = {"role": "user", "content": event["prompt"][-transcript.LONGEST :]}
+def _recall(call: Call, path: Path, event: Json, folder: Path) -> str:
+    seen: list[Json] = []
+    since, size, branches = 0, 0, transcript.Branches()
+    if path.is_file():
+        # First, so that what a rewind has left behind is withdrawn by the time of the recall.
+        with suppress(MemgraphError):  # the next hook that stores reports it
+            _capture(call, path, event["session_id"], folder, branches)
+        size = path.stat().st_size
+        since, seen = _in_view(path, max(0, size - RECENT_BYTES), branches.live())
+    thread = [message for message in seen if message["role"] == "user"][-LAST_TURNS:]
+    prompt = event["prompt"][-transcript.LONGEST :]
+    if not (seen and seen[-1]["role"] == "user" and seen[-1]["content"] == prompt.strip()):
+        thread.append({"role": "user", "content": prompt, "replaces": branches.rewound()})
+
+    # The transcript keeps what earlier prompts were told, so that need not be told again.
+    log = _file(folder, "told", path)
+    told: dict[str, int] = {}  # for each record's id, how long the transcript then was
+    with suppress(OSError, ValueError):
+        told = {id: at for id, at in json.loads(log.read_text()).items() if since <= at <= size}
     turn = call(
         "for_turn",
-        messages=[*earlier, prompt],
+        messages=thread,
         session_id=event.get("session_id"),
         max_tokens=MAX_TOKENS,
-        exclude=[message["id"] for message in seen],
+        exclude=[*(message["id"] for message in seen), *told],
     )
+    if event.get("transcript_path"):
+        told |= {hit["id"]: size for hit in turn["hits"] if hit["passage"] == hit["text"]}
+        with suppress(OSError):
+            log.write_text(json.dumps(told))
     return str(turn["context"])
 
 
-def _in_view(path: Path) -> list[Json]:
-    """What the model can still see: the latest turns, back to a compaction."""
+def _in_view(path: Path, start: int, live: set[str]) -> tuple[int, list[Json]]:
+    """What the model can still see: the latest turns of its branch, back to a compaction.
+
+    With the offset from which it sees everything.
+    """
     seen: list[Json] = []
-    with suppress(OSError):
-        for _, entry in transcript.entries(path, max(0, path.stat().st_size - RECENT_BYTES)):
-            if entry.get("isCompactSummary"):
-                seen.clear()
-            seen += transcript.messages(entry)
-    return seen
+    since = start
+    for end, entry in transcript.entries(path, start):
+        said = transcript.messages(entry)
+        if entry.get("isCompactSummary"):
+            since, seen = end, []
+        elif said and str(entry["uuid"]) in live:
+            seen += said
+        elif said:
+            since = end + 1  # what this prompt was told has gone with it
+    return since, seen
 
 
-def _capture(call: Call, path: Path, session_id: str, folder: Path) -> None:
+def _capture(
+    call: Call, path: Path, session_id: str, folder: Path, branches: transcript.Branches
+) -> None:
     """From where the last capture ended, so that one that failed is made up for by the next."""
-    mark = folder / "read" / hashlib.sha256(str(path).encode()).hexdigest()[:16]
-    mark.parent.mkdir(exist_ok=True)
-    start = 0
+    mark, start = _file(folder, "read", path), 0
     with suppress(OSError, ValueError):
         start = int(mark.read_text())
     if start > path.stat().st_size:  # the transcript was written anew
         start = 0
-    for end, messages in transcript.batches(path, start):
+    for end, messages in transcript.batches(path, start, branches):
         if messages:
             call("add", messages=messages, session_id=session_id, agent_id=transcript.AGENT)
         mark.write_text(str(end))
+
+
+def _file(folder: Path, purpose: str, path: Path) -> Path:
+    """Where the hooks keep something about that transcript."""
+    (folder / purpose).mkdir(exist_ok=True)
+    return folder / purpose / hashlib.sha256(str(path).encode()).hexdigest()[:16]
 
 
 @contextmanager
@@ -101,7 +133,7 @@ def _memory(config: Json) -> Iterator[Call]:
 
         def call(name: str, **arguments: Any) -> Any:
             result = getattr(memory, name)(user_id=config["user"], **arguments)
-            return result if isinstance(result, list) else dict(result)
+            return result if isinstance(result, list) else result.model_dump()
 
         yield call
 

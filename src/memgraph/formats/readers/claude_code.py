@@ -19,7 +19,8 @@ def recognises(entry: Item, reading: Reading) -> bool:
 
 
 def read(entry: Item, reading: Reading) -> Iterator[Found]:
-    if not (messages := transcript.messages(entry)):
+    branches = reading.branches[str(entry.get("sessionId"))]
+    if not (messages := branches.read(entry)):
         reading.skip("entries of tools, of other agents or of the client")
     for message in messages:
         yield Found(message | {"session_id": entry.get("sessionId"), "agent_id": transcript.AGENT})

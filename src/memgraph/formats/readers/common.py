@@ -1,11 +1,12 @@
 """What every reader is given, and what it gives back."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from memgraph.core.settings import MAX_TEXT
+from memgraph.formats.claude_code import Branches
 from memgraph.formats.json_stream import Route
 from memgraph.formats.readers.speakers import Speakers
 
@@ -33,6 +34,8 @@ class Reading:
     speakers: Speakers
     skipped: Counter[str] = field(default_factory=Counter)
     kind: str | None = None  # of the file at hand, where its start tells
+    # Of each session of Claude Code.
+    branches: dict[str, Branches] = field(default_factory=lambda: defaultdict(Branches))
     _groups: int = 0
 
     def next_group(self) -> int:
