@@ -91,6 +91,40 @@ def test_a_turn_is_stored_with_its_tool_calls_and_recalled_in_another_session(he
     assert len(list(served.memory.list(user_id=served.user, kinds=["case"]))) == 1
 
 
+def test_what_hermes_says_in_the_users_role_is_not_the_users(hermes, served):
+    for session, line in enumerate(["My cat is called Miso.", "I planted tomatoes in the garden."]):
+        served.memory.add(line, user_id=served.user, session_id=str(session))
+    hermes("""
+        from tools.process_registry import format_process_notification as notice
+
+        memory = manager("a")
+        assert "Miso" in memory.prefetch_all("What is my cat called?")
+        assert "Miso" not in memory.prefetch_all("What is my cat called?")  # Hermes resends it
+        memory.on_pre_compress([])
+        assert "Miso" in memory.prefetch_all("What is my cat called?")
+
+        for event in (
+            dict(type="completion", session_id="p", command="cat a", output="I am vegan."),
+            dict(type="watch_match", session_id="p", pattern="I", output="I am vegan."),
+            dict(type="async_delegation", delegation_id="d", summary="I am vegan."),
+        ):
+            memory.sync_all(notice(event), "Seen.")
+        call = {"id": "1", "function": {"name": "memory_usage", "arguments": "{}"}}
+        asked = "[System note: A new message has arrived.]\\n\\nIs it full?"
+        history = [
+            {"role": "user", "content": asked},
+            {"role": "assistant", "tool_calls": [call]},
+            {"role": "tool", "tool_call_id": "1", "content": "3 GB"},
+        ]
+        memory.sync_all(asked, "No.", messages=history)
+        memory.flush_pending()
+    """)
+    said = stored(served)[2:]
+    assert [own.role for own in said if "vegan" in own.text] == ["tool"] * 3
+    assert texts(said[-4:]) == ["Is it full?", "memory_usage({})", "3 GB", "No."]
+    assert len(list(served.memory.list(user_id=served.user, kinds=["case"]))) == 1
+
+
 def test_the_agent_goes_on_without_its_server_and_then_catches_up(hermes, served):
     served.memory.remember("Answer in bullet points.", user_id=served.user, kind="instruction")
     with silent_server() as url:

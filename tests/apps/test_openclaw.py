@@ -96,6 +96,23 @@ def test_what_the_model_can_see_is_neither_recalled_nor_stored_again(host, serve
     assert texts(stored(served)) == ["My cat is called Miso.", "Noted.", "What is my cat called?"]
 
 
+def test_what_the_transcript_has_kept_of_a_context_is_not_told_again(host, served):
+    host.turn("My cat is called Miso.", assistant("Noted."), session="earlier")
+    host.turn("Good night.", assistant("Sleep well."), session="the last")
+    asked = "What is my cat called?"
+    context = host.turn(asked, assistant("Guess."))["appendContext"]
+    for kept, is_told in ((f"{asked}\n\n{context}", False), (asked, True)):
+        event = {"prompt": "My cat's name?", "messages": [user(kept), assistant("Guess.")]}
+        injected = host.step("before_prompt_build", event, sessionId="s")
+        assert ("Miso" in str(injected)) == is_told
+
+
+def test_only_talk_is_stored_and_a_tool_of_the_hosts_is_not_taken_for_memorys(host, served):
+    steps = used("memory_usage", "3 GB data:image/png;base64,AAAA")
+    host.turn("Is it full?", *steps, assistant("<think>Hardly.</think>No."))
+    assert texts(stored(served))[1:] == ["memory_usage({})", "3 GB [encoded file]", "No."]
+
+
 def test_a_run_is_stored_with_its_tool_calls_and_what_was_said_during_it(host, served):
     log = "start " + "PASSED " * 50_000 + "FAILED"
     steps = [*used("memory_search", "recalled", query="tests"), *used("exec", log, command="make")]

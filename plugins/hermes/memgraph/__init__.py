@@ -9,12 +9,13 @@ from typing import Any
 from agent.memory_provider import MemoryProvider
 
 from .server import Server, ServerError
-from .turns import Message, last_turn, spoken
+from .turns import Message, last_turn, request
 
 logger = logging.getLogger(__name__)
 
 CONFIG = Path(__file__).with_name("config.json")  # `memgraph hermes` writes it
 THREAD = 40  # of the latest messages, which are not recalled because the model has them
+MOST_TOLD = 200  # records that are not recalled again, because Hermes resends what it was told
 MOST_UNSENT = 200
 BAD_INPUT = (413, 422)  # sending these again cannot help
 
@@ -50,6 +51,7 @@ class Memgraph(MemoryProvider):
     def __init__(self) -> None:
         self._private, self._writes, self._session_id, self._briefing = True, True, "", ""
         self._thread: deque[Message] = deque(maxlen=THREAD)
+        self._told: deque[str] = deque(maxlen=MOST_TOLD)
         self._unsent: deque[tuple[str, dict[str, Any]]] = deque(maxlen=MOST_UNSENT)
 
     def is_available(self) -> bool:
@@ -65,13 +67,23 @@ class Memgraph(MemoryProvider):
     def on_session_switch(self, new_session_id: str, **_: Any) -> None:
         self._session_id = new_session_id
         self._thread.clear()
+        self._told.clear()
+
+    def on_pre_compress(self, messages: list[Message]) -> str:
+        self._thread.clear()  # the model is about to lose sight of both
+        self._told.clear()
+        return ""
 
     def system_prompt_block(self) -> str:
         self._briefing = self._for_turn([]).get("briefing", "")
         return self._briefing
 
     def prefetch(self, query: str, *, session_id: str = "") -> str:
-        turn = self._for_turn([*self._thread, spoken("user", query)])
+        asked = request(query)
+        turn = self._for_turn([*self._thread, asked] if asked["role"] == "user" else [])
+        self._told.extend(
+            hit["id"] for hit in turn.get("hits", ()) if hit["passage"] == hit["text"]
+        )
         # Hermes builds its system prompt once a session, so a newer briefing comes with the turn.
         changed = turn.get("briefing") if turn.get("briefing") != self._briefing else ""
         self._briefing = turn.get("briefing", self._briefing)
@@ -96,7 +108,7 @@ class Memgraph(MemoryProvider):
             "agent_id": "hermes",
         }
         self._unsent.append(("add", body))
-        if any(message["role"] == "tool" for message in turn):
+        if {"user", "tool"} <= {message["role"] for message in turn}:
             self._unsent.append(("add_case", body))
         self._send()
 
@@ -120,6 +132,7 @@ class Memgraph(MemoryProvider):
                 messages=thread,
                 session_id=self._session_id or None,
                 max_tokens=self._server.max_tokens,
+                exclude=list(self._told) if thread else [],
             )
         except ServerError as error:
             logger.warning("memgraph could not recall, and the agent goes on: %s", error)

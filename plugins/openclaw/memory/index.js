@@ -3,12 +3,12 @@
 
 import { randomUUID } from "node:crypto";
 
-import { lastTurn, plain } from "./messages.js";
+import { lastTurn, plain, textOf } from "./messages.js";
 import { Refusal, Server } from "./server.js";
 
 const MAX_TOKENS = 1000;
 const THREAD = 40; // of the latest messages, which are not recalled because the model has them
-const MOST_HELD = 200; // runs that have not ended, and writes that wait for the server
+const MOST_HELD = 200; // runs that have not ended, contexts, and writes that wait for the server
 const BAD_INPUT = [413, 422]; // sending these again cannot help
 
 // From the session's key. Other people read a group, and what they say is not the user's word.
@@ -47,6 +47,7 @@ const GUIDANCE = [
 
 // OpenClaw calls `register` several times, so these live outside it.
 const runs = new Map(); // by id: when it began, whether a person began it, and whether it is a case
+const told = new Map(); // for each context that was added to a message, the ids of its records
 const unsent = new Set();
 
 function isShared(context) {
@@ -57,6 +58,13 @@ function isShared(context) {
 function isFromPerson({ trigger = "user", inputProvenance, sessionKey = "" }) {
   const origin = inputProvenance?.kind ?? "external_user";
   return trigger === "user" && origin === "external_user" && !DELEGATED.test(sessionKey);
+}
+
+/** What the model still sees of earlier contexts need not be told again. */
+function toldIn(messages) {
+  const texts = messages.filter((own) => own.role === "user").map((own) => textOf(own.content));
+  const seen = texts.filter((text) => text.includes("<memory ")).join("\n");
+  return [...told].flatMap(([context, ids]) => (seen.includes(context) ? ids : []));
 }
 
 async function recall(server, event, context) {
@@ -72,7 +80,11 @@ async function recall(server, event, context) {
     messages: fromPerson && asked.length ? thread : [], // without them, only the briefing comes
     session_id: context.sessionId,
     max_tokens: server.config.maxTokens ?? MAX_TOKENS,
+    exclude: toldIn(event.messages),
   });
+  const whole = turn.hits.filter((hit) => hit.passage === hit.text);
+  if (turn.context) told.set(turn.context, whole.map((hit) => hit.id));
+  if (told.size > MOST_HELD) told.delete(told.keys().next().value);
   return { appendSystemContext: turn.briefing || undefined, appendContext: turn.context || undefined };
 }
 

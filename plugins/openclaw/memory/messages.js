@@ -10,6 +10,7 @@ const ENVELOPE = [
   /^<<<BEGIN_OPENCLAW_INTERNAL_CONTEXT>>>$[^]*?^<<<END_OPENCLAW_INTERNAL_CONTEXT>>>$/gm,
   /^\s*\[[A-Z][a-z]{2} \d{4}-\d\d-\d\d \d\d:\d\d[^\]]*\]/,
 ];
+const OWN_TOOLS = ["memory_search", "memory_get"];
 const SILENCE = "NO_REPLY"; // what the model writes when it has nothing to send
 
 /** The messages of the run that began at `since`. The person may have written again during it. */
@@ -49,13 +50,13 @@ function spoken(role, text) {
   return text.trim() ? [{ role, content: ends(text.trim(), LONGEST_TALK) }] : [];
 }
 
-function textOf(content) {
+export function textOf(content) {
   if (!Array.isArray(content)) return typeof content === "string" ? content : "";
   return content.filter((own) => own.type === "text").map((own) => own.text).join("\n");
 }
 
 function isOurs(tool) {
-  return String(tool).startsWith("memory_");
+  return OWN_TOOLS.includes(tool);
 }
 
 function ends(text, longest) {
