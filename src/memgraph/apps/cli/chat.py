@@ -9,7 +9,7 @@ from memgraph.apps.cli.common import Setup, complain
 from memgraph.apps.cli.flags import Scope, User
 from memgraph.core.errors import ModelError, describe
 
-WINDOW = 20  # messages that the model sees directly; older ones reach it through memory
+THREAD_TOKENS = 6000  # with a reply, this fits the window of a small local model
 REPLY_SECONDS = 300
 
 
@@ -17,6 +17,9 @@ def chat(
     setup: Setup,
     user: User,
     max_tokens: Annotated[int, Option(help="The budget for memory in each prompt.")] = 1000,
+    max_thread_tokens: Annotated[
+        int, Option(help="Past this, the oldest turns give way to memory's account of them.")
+    ] = THREAD_TOKENS,
     scope: Scope = None,
 ) -> None:
     """Talk to the chat model, which remembers across runs. Ctrl+D ends it."""
@@ -25,24 +28,35 @@ def chat(
     from langchain.agents import create_agent
     from langchain_core.messages import AnyMessage, HumanMessage
 
+    from memgraph.core import intake
     from memgraph.core.records import new_id
     from memgraph.langchain import MemoryMiddleware
     from memgraph.models.providers import connect
+    from memgraph.recall.turn.state import SHORTEST_THREAD
 
+    # The middleware would only log this, and chat on without memory.
+    intake.count(max_thread_tokens, "max_thread_tokens", least=SHORTEST_THREAD)
     with setup.open(create=True, background=None) as memory:
         try:
             model = connect(setup.model, timeout=REPLY_SECONDS)
         except Exception as error:  # every provider has its own errors
             raise ModelError(f"The chat model failed: {describe(error)}") from error
+        middleware = MemoryMiddleware(
+            memory,
+            user_id=user,
+            max_tokens=max_tokens,
+            max_thread_tokens=max_thread_tokens,
+            scope=scope,
+        )
         agent = create_agent(
             model,
             system_prompt="You are a helpful assistant. Use what you remember of the user.",
-            middleware=[MemoryMiddleware(memory, user_id=user, max_tokens=max_tokens, scope=scope)],
+            middleware=[middleware],
         )
         messages: list[AnyMessage] = []
         thread = new_id()
         while (line := _read()) is not None:
-            asked = [*messages[-WINDOW:], HumanMessage(line)]
+            asked = [*messages, HumanMessage(line)]
             try:
                 messages = agent.invoke(
                     {"messages": [*asked]}, {"configurable": {"thread_id": thread}}
