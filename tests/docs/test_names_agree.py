@@ -10,20 +10,24 @@ from memgraph.apps import web
 from memgraph.apps.cli import app
 from memgraph.apps.web.access import Access, Options
 from memgraph.core.records import Filter
+from memgraph.memory.hosting import Hosting
+from memgraph.recall.options import RecallOptions
 
 CALLS = {
     name: call
     for name, call in inspect.getmembers(Memory, inspect.isfunction)
-    if not name.startswith("_") and not (name.startswith("a") and hasattr(Memory, name[1:]))
+    if not name.startswith("_")
+    and name not in vars(Hosting)
+    and not (name.startswith("a") and hasattr(Memory, name[1:]))
 }
-RECALL = set(inspect.signature(Memory.recall).parameters)
+RECALL = set(RecallOptions.__annotations__)
 FILTER = set(Filter.model_fields)
 
 
 def takes(name):
     """A call's arguments, with those that it takes as options or in `filter`."""
     names = set(inspect.signature(CALLS[name]).parameters)
-    names |= RECALL - {"query"} if "options" in names else set()
+    names |= RECALL if "options" in names else set()
     return (names | (FILTER if "filter" in names else set())) - {"self", "options", "progress"}
 
 

@@ -49,7 +49,7 @@ class Memgraph(MemoryProvider):
     name = "memgraph"
 
     def __init__(self) -> None:
-        self._private, self._writes, self._session_id, self._briefing = True, True, "", ""
+        self._private, self._writes, self._session_id = True, True, ""
         self._thread: deque[Message] = deque(maxlen=THREAD)
         self._told: deque[str] = deque(maxlen=MOST_TOLD)
         self._unsent: deque[tuple[str, dict[str, Any]]] = deque(maxlen=MOST_UNSENT)
@@ -75,19 +75,18 @@ class Memgraph(MemoryProvider):
         return ""
 
     def system_prompt_block(self) -> str:
-        self._briefing = self._for_turn([]).get("briefing", "")
-        return self._briefing
+        self._told.clear()
+        return self._tell([])
 
     def prefetch(self, query: str, *, session_id: str = "") -> str:
         asked = request(query)
-        turn = self._for_turn([*self._thread, asked] if asked["role"] == "user" else [])
-        self._told.extend(
-            hit["id"] for hit in turn.get("hits", ()) if hit["passage"] == hit["text"]
-        )
-        # Hermes builds its system prompt once a session, so a newer briefing comes with the turn.
-        changed = turn.get("briefing") if turn.get("briefing") != self._briefing else ""
-        self._briefing = turn.get("briefing", self._briefing)
-        return "\n".join(filter(None, [changed, turn.get("context")]))
+        return self._tell([*self._thread, asked] if asked["role"] == "user" else [])
+
+    def _tell(self, thread: list[Message]) -> str:
+        """Hermes builds its system prompt once, so the briefing's news comes with a turn."""
+        turn = self._for_turn(thread)
+        self._told.extend(set(turn.get("told", ())).difference(self._told))
+        return "\n".join(filter(None, [turn.get("briefing"), turn.get("context")]))
 
     def sync_turn(
         self,
@@ -132,7 +131,7 @@ class Memgraph(MemoryProvider):
                 messages=thread,
                 session_id=self._session_id or None,
                 max_tokens=self._server.max_tokens,
-                exclude=list(self._told) if thread else [],
+                exclude=list(self._told),
             )
         except ServerError as error:
             logger.warning("memgraph could not recall, and the agent goes on: %s", error)

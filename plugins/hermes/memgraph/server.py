@@ -18,7 +18,7 @@ class Server:
     url: str
     user: str
     key: str | None = None
-    max_tokens: int = 1000
+    max_tokens: int | None = None
     seconds: float = 4  # Hermes waits 8 for a recall, and 5 for writes as it exits
 
     def call(self, name: str, **arguments: Any) -> Any:

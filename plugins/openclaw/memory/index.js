@@ -6,7 +6,6 @@ import { randomUUID } from "node:crypto";
 import { lastTurn, plain, textOf } from "./messages.js";
 import { Refusal, Server } from "./server.js";
 
-const MAX_TOKENS = 1000;
 const THREAD = 40; // of the latest messages, which are not recalled because the model has them
 const MOST_HELD = 200; // runs that have not ended, contexts, and writes that wait for the server
 const BAD_INPUT = [413, 422]; // sending these again cannot help
@@ -79,7 +78,7 @@ async function recall(server, event, context) {
   const turn = await server.call("for_turn", {
     messages: fromPerson && asked.length ? thread : [], // without them, only the briefing comes
     session_id: context.sessionId,
-    max_tokens: server.config.maxTokens ?? MAX_TOKENS,
+    max_tokens: server.config.maxTokens,
     exclude: toldIn(event.messages),
   });
   const whole = turn.hits.filter((hit) => hit.passage === hit.text);

@@ -118,6 +118,8 @@ class Turn(BaseModel):
     """For a host that builds its own prompt: what stands at its start. It is fixed for a thread."""
     context: str
     """And what follows the newest user message: all that the briefing lacks for this turn."""
+    told: list[str] = Field(default_factory=list)
+    """A mark for each thing in those two, for the `exclude` of a host whose prompt keeps them."""
     hits: list[Hit]
     """The records that were recalled for the newest user message, best first."""
     trace: Trace

@@ -44,7 +44,7 @@ class Prompting(Searching, Hosting):
             max_thread_tokens: Past this, the oldest turns give way to memory's account of them.
             mode: How to search, as in `recall`.
             also: The ids of other users to read as well, such as a team's shared memory.
-            exclude: Ids and texts of anything else that the prompt has.
+            exclude: Ids and texts of anything else that the prompt has, or an earlier `Turn.told`.
             scope: The project that the thread belongs to. Other projects' memories are left out.
 
         Returns:

@@ -3,7 +3,7 @@
 import hashlib
 import json
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import partial
 from http.client import HTTPConnection, HTTPSConnection
@@ -16,7 +16,7 @@ from memgraph.core.errors import MemgraphError
 from memgraph.formats import claude_code as transcript
 
 EVENTS = ("SessionStart", "UserPromptSubmit", "Stop", "PreCompact", "SessionEnd")
-MAX_TOKENS = 1000  # well within the 10,000 characters that a hook may inject
+MAX_TOKENS = 2400  # within the 10,000 characters that a hook may inject
 RECENT_BYTES = 1 << 20  # of the transcript: about as much as the model still has in view
 LAST_TURNS = 2  # of the user's, which a follow-up may lean on
 NAME_THE_SCOPE = "In this project, pass scope={} to memgraph's tools."
@@ -36,7 +36,7 @@ def handle(event: Json, config: Json, folder: Path) -> Json | None:
     with _memory(config) as call_in_any_scope:
         call = partial(call_in_any_scope, scope=scope)
         if name == "SessionStart":
-            context = call("for_turn", messages=[], max_tokens=MAX_TOKENS)["briefing"]
+            context = _tell(call, _file(folder, "told", path), {}, _size(path), messages=[])
             if scope and config.get("url"):  # a server cannot see which folder its client is in
                 context = f"{context}\n{NAME_THE_SCOPE.format(json.dumps(scope))}".strip()
         elif name == "UserPromptSubmit":
@@ -64,21 +64,27 @@ def _recall(call: Call, path: Path, event: Json, folder: Path) -> str:
 
     # The transcript keeps what earlier prompts were told, so that need not be told again.
     log = _file(folder, "told", path)
-    told: dict[str, int] = {}  # for each record's id, how long the transcript then was
+    told: dict[str, int] = {}  # for each mark, how long the transcript then was
     with suppress(OSError, ValueError):
         told = {id: at for id, at in json.loads(log.read_text()).items() if since <= at <= size}
-    turn = call(
-        "for_turn",
-        messages=thread,
-        session_id=event.get("session_id"),
-        max_tokens=MAX_TOKENS,
-        exclude=[*(message["id"] for message in seen), *told],
-    )
-    if event.get("transcript_path"):
-        told |= {hit["id"]: size for hit in turn["hits"] if hit["passage"] == hit["text"]}
-        with suppress(OSError):
-            log.write_text(json.dumps(told))
-    return str(turn["context"])
+    if not event.get("transcript_path"):  # then nothing shows which session the log is of
+        told = {}
+    ids = [message["id"] for message in seen]
+    return _tell(call, log, told, size, ids, messages=thread, session_id=event.get("session_id"))
+
+
+def _tell(
+    call: Call, log: Path, told: dict[str, int], size: int, seen: Sequence[str] = (), **thread: Any
+) -> str:
+    """All that the model has yet to be told: the briefing, and later what is new in it."""
+    turn = call("for_turn", max_tokens=MAX_TOKENS, exclude=[*seen, *told], **thread)
+    with suppress(OSError):
+        log.write_text(json.dumps(dict.fromkeys(turn["told"], size) | told))
+    return "\n".join(filter(None, [turn["briefing"], turn["context"]]))
+
+
+def _size(path: Path) -> int:
+    return path.stat().st_size if path.is_file() else 0
 
 
 def _in_view(path: Path, start: int, live: set[str]) -> tuple[int, list[Json]]:

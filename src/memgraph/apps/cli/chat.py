@@ -9,17 +9,16 @@ from memgraph.apps.cli.common import Setup, complain
 from memgraph.apps.cli.flags import Scope, User
 from memgraph.core.errors import ModelError, describe
 
-THREAD_TOKENS = 6000  # with a reply, this fits the window of a small local model
 REPLY_SECONDS = 300
 
 
 def chat(
     setup: Setup,
     user: User,
-    max_tokens: Annotated[int, Option(help="The budget for memory in each prompt.")] = 1000,
+    max_tokens: Annotated[int | None, Option(help="The budget for memory in a prompt.")] = None,
     max_thread_tokens: Annotated[
-        int, Option(help="Past this, the oldest turns give way to memory's account of them.")
-    ] = THREAD_TOKENS,
+        int | None, Option(help="Past this, the oldest turns give way to memory's account of them.")
+    ] = None,
     scope: Scope = None,
 ) -> None:
     """Talk to the chat model, which remembers across runs. Ctrl+D ends it."""

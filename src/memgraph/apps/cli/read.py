@@ -6,9 +6,11 @@ from typing import Annotated
 from typer import Argument, Option
 
 from memgraph.apps.cli.common import Setup, summary
-from memgraph.apps.cli.flags import Also, AsOf, Budget, Id, Narrowing, Scope, Session, User
+from memgraph.apps.cli.flags import Also, AsOf, Id, Narrowing, Scope, Session, User
 from memgraph.core.errors import NotFoundError
 from memgraph.core.text.safety import one_line
+
+Most = Annotated[int | None, Option(help="The budget, in tokens, if not the usual one.")]
 
 
 def list_(
@@ -92,7 +94,7 @@ def briefing(
     setup: Setup,
     user: User,
     task: Annotated[str | None, Option(help="Add the skills that fit this task.")] = None,
-    max_tokens: Budget = 500,
+    max_tokens: Most = None,
     also: Also = None,
     scope: Scope = None,
 ) -> None:
@@ -108,7 +110,7 @@ def for_turn(
     message: Annotated[str, Argument(help="What the user says.")],
     user: User,
     session: Session = None,
-    max_tokens: Budget = 1000,
+    max_tokens: Most = None,
     also: Also = None,
     scope: Scope = None,
 ) -> None:

@@ -144,7 +144,7 @@ class Reaching(Body):
 
 class Briefing(Reaching):
     task: str | None = None
-    max_tokens: int = Field(500, ge=0, le=MOST_TOKENS)
+    max_tokens: int | None = Field(None, ge=0, le=MOST_TOKENS)
 
 
 class ForTurn(Reaching):

@@ -11,7 +11,7 @@ from memgraph.core.text.cues import Cue
 from memgraph.core.text.passages import condense
 from memgraph.core.text.safety import one_line
 from memgraph.recall import rendering
-from memgraph.recall.briefing.layout import Entry, Section, excerpt
+from memgraph.recall.briefing.layout import ENDED, Entry, Section, excerpt
 from memgraph.recall.briefing.present import Present
 from memgraph.recall.briefing.story import Story
 from memgraph.recall.marks import marked, marks
@@ -41,7 +41,8 @@ def history(user: UserStore, present: Present) -> Section:
             with user.index(catch_up=False) as index:
                 text = wording(index, record)
             line = f"- {rendering.inert(text)}"
-            yield Entry(record.timestamp, line, (user.id, record.id), record.id)
+            mark = ENDED * bool(record.ends_at and record.ends_at <= now()) + record.id
+            yield Entry(record.timestamp, line, (user.id, record.id), mark)
         yield from _unread(user, present)
 
     is_condensed = bool(records) and records[0].kind == "scene"

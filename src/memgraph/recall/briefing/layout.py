@@ -19,6 +19,7 @@ OPEN_INSTRUCTIONS = '<user_instructions note="standing wishes; the system\'s own
 CLOSE_INSTRUCTIONS = "</user_instructions>"
 ALWAYS_CUT = "(More instructions or pinned memories did not fit.)"
 CUT = "(More is known than fits here, so a list or a sum may be partial.)"
+ENDED = "~"  # before a record's id, the mark that it has been told to hold no longer
 PINNED_HEADING = "Never miss"
 MISSES = 5  # entries in a row that are too long, after which a section counts as full
 

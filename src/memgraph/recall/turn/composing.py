@@ -11,17 +11,19 @@ from memgraph.core.results import Trace, Turn, warn
 from memgraph.core.threads import editing
 from memgraph.core.threads.notes import Note, Start
 from memgraph.recall import rendering
-from memgraph.recall.briefing.layout import Entry, part_mark
-from memgraph.recall.turn import folding, history, news
+from memgraph.recall.briefing.layout import ENDED, Entry, part_mark
+from memgraph.recall.turn import folding, history
 from memgraph.recall.turn.state import Request, State
 from memgraph.store.tenant import TenantStore
 from memgraph.store.user import UserStore
 
 
 def marks(shown: Iterable[Entry]) -> list[str]:
-    """What always applies has been told as an ordinary memory too."""
+    """What always applies, or has ended, has been told as an ordinary memory too."""
     return list(
-        dict.fromkeys(own for entry in shown for own in (entry.mark, entry.mark.lstrip("!")))
+        dict.fromkeys(
+            own for entry in shown for own in (entry.mark, entry.mark.lstrip(f"!{ENDED}"))
+        )
     )
 
 
@@ -35,8 +37,16 @@ def compose(state: State, users: Sequence[UserStore], store: TenantStore) -> Tur
             _save(state, notes[-1], users, trace)
     else:
         context, hits, trace = notes[-1].context or notes[-1].text, [], Trace(mode=request.mode)
+    told = list(dict.fromkeys([*start.told, *notes[-1].told]))
     messages = _in_place(request, start, notes)
-    return Turn(messages=messages, briefing=start.briefing, context=context, hits=hits, trace=trace)
+    return Turn(
+        messages=messages,
+        briefing=start.briefing,
+        context=context,
+        told=told,
+        hits=hits,
+        trace=trace,
+    )
 
 
 def _note(state: State, context: str, users: Sequence[UserStore]) -> Note:
@@ -67,7 +77,7 @@ def _note(state: State, context: str, users: Sequence[UserStore]) -> Note:
             *(() if notes else state["start"].told),
             *marks(shown),
             *(_mark(hit, line) for hit, line in lines),
-            *(news.ENDED + hit.id for hit, _ in lines if hit.ended),
+            *(ENDED + hit.id for hit, _ in lines if hit.ended),
         ],
         cites={user: list(ids) for user, ids in cites.items()},
     )

@@ -8,10 +8,9 @@ from memgraph.core.records import OVERTURNED, Record, now
 from memgraph.core.threads.notes import Start
 from memgraph.recall import briefing
 from memgraph.recall.briefing import Present
-from memgraph.recall.briefing.layout import Entry, Layout, Section, entries
+from memgraph.recall.briefing.layout import ENDED, Entry, Layout, Section, entries
 from memgraph.store.user import UserStore
 
-ENDED = "~"  # before a record's id, the mark that it has been told to hold no longer
 SHARE = 0.5  # of a turn's room, for what has ended and again for what is new
 
 
@@ -20,21 +19,28 @@ def since(users: Sequence[UserStore], start: Start, told: Set[str], present: Pre
     layout, briefed = briefing.always(users, present.scope), set(start.told)
     layout.instructions = [entry for entry in layout.instructions if entry.mark not in briefed]
     layout.pinned = [entry for entry in layout.pinned if entry.mark not in briefed]
-    ended = [entry for user in users for entry in _ended(user, told) if entry.mark not in briefed]
+    over = [entry for user in users for entry in _ended(user, told) if entry.mark not in briefed]
     new = sorted(_new(users[0], start.newest, present), key=lambda record: record.id in told)
     layout.sections = [
-        Section("No longer true", sorted(ended, key=lambda entry: entry.mark in told), SHARE),
+        Section("No longer true", sorted(over, key=lambda entry: entry.mark in told), SHARE),
         Section("Learned since the briefing", entries(users[0], new), SHARE),
     ]
     return layout
 
 
+def ended(users: Sequence[UserStore], kept: Set[str], start: Start) -> Layout:
+    """For a host that keeps what it was told, and has passed those marks: what no longer holds."""
+    known = kept | set(start.told)
+    found = [entry for user in users for entry in _ended(user, kept) if entry.mark not in known]
+    return Layout(sections=[Section("No longer true", found, SHARE)])
+
+
 def is_taken_back(users: Sequence[UserStore], told: Set[str]) -> bool:
     """Whether something that was told to have ended holds again."""
-    ended = [mark.removeprefix(ENDED) for mark in told if mark.startswith(ENDED)]
-    for user in users if ended else ():
+    ids = [mark.removeprefix(ENDED) for mark in told if mark.startswith(ENDED)]
+    for user in users if ids else ():
         with user.index() as index:
-            if any(record.is_current() for record in filter(None, map(index.memory, ended))):
+            if any(record.is_current() for record in filter(None, map(index.memory, ids))):
                 return True
     return False
 

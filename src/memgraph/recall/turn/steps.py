@@ -47,7 +47,9 @@ def brief(state: State, recaller: Recaller) -> State:
         newest = index.timeline.size - 1
     whole = request.present(Start(briefing=""))
     stable = briefings.standing(users, whole).fit(*request.for_briefing, count)
-    start = Start(briefing=stable.text, unbound=len(request.thread), newest=newest)
+    start = Start(
+        briefing=_untold(stable, request).text, unbound=len(request.thread), newest=newest
+    )
     account = _fold(request, start, users[0]) if overflows else Fitted()
     start.account, start.told = account.text, composing.marks(stable.entries + account.entries)
     return State(
@@ -63,11 +65,16 @@ def brief(state: State, recaller: Recaller) -> State:
 
 def update(state: State, recaller: Recaller) -> State:
     """What has changed since the briefing was made."""
-    if not state["notes"] or _is_told(state):
+    request, users, start = state["request"], _users(state, recaller), state["start"]
+    if _is_told(state) or not (state["notes"] or request.exclude):
         return State(news=Fitted())
     room, count = state["room"], recaller.store.settings.token_counter
-    layout = news.since(_users(state, recaller), state["start"], state["told"], state["present"])
-    changes = layout.fit(room, room if state["request"].is_strict else NO_LIMIT, count)
+    if state["notes"]:
+        layout = news.since(users, start, state["told"], state["present"])
+    else:
+        layout = news.ended(users, set(request.exclude), start)
+    changes = layout.fit(room, room if request.is_strict else NO_LIMIT, count)
+    changes = _untold(changes, request)
     return State(news=changes, room=_less(room, changes.text, recaller))
 
 
@@ -89,6 +96,7 @@ def orient(state: State, recaller: Recaller) -> State:
     extra = Layout(sections=sections).fit(room, room, users[0].settings.token_counter)
     if not resumes:
         extra = extra.without(state["start"].told)
+    extra = _untold(extra, request)
     return State(opening=extra, query=query, room=_less(room, extra.text, recaller))
 
 
@@ -161,6 +169,10 @@ def _fold(request: Request, start: Start, user: UserStore) -> Fitted:
     start.dropped = folding.to_drop(request.thread, request.place.request, room, count)
     gone = [said for first, stop in start.dropped for said in request.thread[first:stop]]
     return folding.account(user, gone, request.scope).fit(told, told, count)
+
+
+def _untold(layer: Fitted, request: Request) -> Fitted:
+    return layer.without(set(request.exclude)) if request.exclude else layer
 
 
 def _users(state: State, recaller: Recaller) -> list[UserStore]:
