@@ -15,7 +15,7 @@ logger = logging.getLogger(__name__)
 
 CONFIG = Path(__file__).with_name("config.json")  # `memgraph hermes` writes it
 THREAD = 40  # of the latest messages, which are not recalled because the model has them
-MOST_TOLD = 200  # records that are not recalled again, because Hermes resends what it was told
+MOST_TOLD = 2000  # things that are not told again, because Hermes resends what it was told
 MOST_UNSENT = 200
 BAD_INPUT = (413, 422)  # sending these again cannot help
 
