@@ -76,8 +76,7 @@ class UndoStep(Closure):
 class Withdrawal(TypedDict):
     """All that it takes to bring a record back, if its thread returns to its branch."""
 
-    branch: NotRequired[str]  # for a message, the id of the first that was withdrawn with it
-    fork: NotRequired[str]  # and of the one before that, which is empty at a thread's start
+    follows: NotRequired[str]  # for a message, the id of the one before it; empty for the first
     unread: NotRequired[bool]
     closure: NotRequired[Closure]  # for a memory, how it stood
     displaced: NotRequired[dict[str, Closure]]  # and how those stood that it had closed
@@ -97,6 +96,8 @@ class Details(Payload):
     outdated_reading: bool = False  # its messages wait to be read again
     unjudged: OnConflict | None = None  # the policy to judge it by, once the model answers again
     withdrawal: Withdrawal | None = None
+    # By an agent's call among its sources, the id of the message that led to it.
+    called_in: Mapping[str, str] = MappingProxyType({})
 
 
 class Message(Details):

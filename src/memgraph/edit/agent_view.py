@@ -28,7 +28,7 @@ class AgentView:
 
     def show(self, records: Iterable[Record]) -> list[Record]:
         with self.user.index() as index:
-            shown = map(index.veil.show, records)
+            shown = (index.veil.show(own) for own in records if own.reason != "withdrawn")
             return [record for record in shown if record and record.applies_in(self.scope)]
 
     def get(self, id: str) -> Record:

@@ -15,7 +15,8 @@ from memgraph.core.intake.talk import is_own_tool
 from memgraph.core.kinds import Mode
 from memgraph.core.results import Turn
 from memgraph.core.threads.editing import without_thinking
-from memgraph.langchain import checkpoints, host, talk
+from memgraph.langchain import host, talk
+from memgraph.langchain.witness import RunWitness
 from memgraph.memory import Memory
 from memgraph.memory.conversation import Conversation
 from memgraph.recall.turn.state import Options
@@ -56,7 +57,7 @@ class Keeper:
                 # An agent that can erase has to find what it is asked to, so that is not hidden.
                 listen=not caller.can_erase,
                 convert=partial(talk.storable, via=caller.via),
-                witness=checkpoints.left_behind,
+                witness=RunWitness(),
                 agent_id=self.agent_id,
             )
 
@@ -85,14 +86,22 @@ class Keeper:
         # The case of an erasure would bring the erased words back.
         if self.learn and used and not talk.erased_something(turn):
             with self._guarded("record the case"):
-                self.memory.add_case(
-                    # With the ids under which they were stored, so that the case cites them.
-                    [own.model_copy(update={"id": talk.stable_id(own)}) for own in turn],
-                    user_id=caller.user,
-                    agent_id=self.agent_id,
-                    session_id=host.session_id(),
-                    scope=caller.scope,
-                )
+                self._record_case(caller, turn, used)
+
+    def _record_case(
+        self, caller: Caller, turn: Sequence[BaseMessage], used: Sequence[BaseMessage]
+    ) -> None:
+        ids = list(filter(None, map(talk.stable_id, [turn[0], *used])))
+        if self._conversation(caller).has_case(ids):  # another node has replied in this turn
+            return
+        self.memory.add_case(
+            # With the ids under which they were stored, so that the case cites them.
+            [own.model_copy(update={"id": talk.stable_id(own)}) for own in turn],
+            user_id=caller.user,
+            agent_id=self.agent_id,
+            session_id=host.session_id(),
+            scope=caller.scope,
+        )
 
     def _conversation(self, caller: Caller) -> Conversation:
         return self.memory.conversation(

@@ -200,11 +200,7 @@ class MemoryMiddleware(AgentMiddleware[State, Any]):
     def _hear(self, caller: Caller, run: _Run, state: Any, awaits_reply: bool) -> None:
         thread = state["messages"]
         if _summarised_away(run.history, state):
-            # As the thread began, and then with what has been added since.
-            began = {message.id for message in run.history}
-            now = {message.id: message for message in thread}
-            added = [message for message in thread if message.id not in began]
-            thread = [now.get(message.id, message) for message in run.history] + added
+            thread = _with_history(run.history, thread)
         run.history = ()
         self._keeper.hear(caller, thread, awaits_reply)
 
@@ -214,6 +210,15 @@ def _summarised_away(history: Sequence[BaseMessage], state: Mapping[str, Any]) -
     if not history or any(key.startswith("pii_") for key in state):  # PIIMiddleware is at work
         return False
     return not {own.id for own in history} <= {own.id for own in state["messages"]}
+
+
+def _with_history(history: Sequence[BaseMessage], thread: list[BaseMessage]) -> list[BaseMessage]:
+    """The thread as its run began, and then what has been added since."""
+    began, now = {own.id for own in history}, {own.id: own for own in thread}
+    # A trimmer may give new ids to the messages that it keeps.
+    lost = {(own.type, own.text) for own in history if own.id not in now}
+    added = [own for own in thread if own.id not in began and (own.type, own.text) not in lost]
+    return [now.get(own.id, own) for own in history] + added
 
 
 def _words(messages: Sequence[BaseMessage]) -> list[str]:

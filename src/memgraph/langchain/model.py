@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import AsyncIterator, Iterator, Sequence
 from contextlib import suppress
+from dataclasses import fields
 from typing import Any, Self
 
 from langchain_core.language_models import BaseChatModel, LanguageModelInput
@@ -14,6 +15,7 @@ from langgraph.runtime import get_runtime
 from pydantic import SkipValidation
 
 from memgraph.core import intake
+from memgraph.core.errors import InputError
 from memgraph.core.records import Record
 from memgraph.langchain import host, origins, talk
 from memgraph.langchain.keeper import Caller, Keeper
@@ -34,10 +36,16 @@ def with_memory(model: Runnable[Any, Any], memory: Memory, **options: Any) -> Ba
     Returns:
         The model with memory. Call it with the whole thread, as far as the model should see it.
 
+    Raises:
+        InputError: An option is unknown.
+
     Example:
         >>> model = with_memory(init_chat_model("openai:gpt-4.1-mini"), memory).bind_tools(tools)
         >>> builder.add_node("reply", lambda state: {"messages": model.invoke(state["messages"])})
     """
+    known = [own.name for own in fields(Keeper) if own.name != "memory"]
+    if unknown := options.keys() - set(known):
+        raise InputError(f"Unknown option {min(unknown)!r:.60}. Use: {', '.join(known)}.")
     profile = getattr(model, "profile", None)
     return ModelWithMemory(inner=model, keeper=Keeper(memory, **options), profile=profile)
 

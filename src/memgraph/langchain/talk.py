@@ -10,7 +10,7 @@ from memgraph.core import intake
 from memgraph.core.settings import MAX_NAME
 from memgraph.langchain import host, origins
 
-FORGET = "memory_forget"
+FORGET, REMEMBER = "memory_forget", "memory_remember"
 RELAYED = "relayed"  # the `via` of what an agent has said in the user's turn
 ROOM_FOR_SUFFIXES = 32  # characters of an id
 
@@ -30,12 +30,12 @@ def storable(messages: Sequence[BaseMessage], via: str) -> list[dict[str, Any]]:
 def _credited(
     message: BaseMessage, part: dict[str, Any], run: origins.Run | None
 ) -> Iterator[dict[str, Any]]:
-    if run.is_from_outside(message) if run else len(host.nodes()) == 1:
-        if run:
+    if run.may_be_a_persons(message) if run else len(host.nodes()) == 1:
+        if run and run.has_brought(message.text, message.id):
             run.heard = True
         yield part
         return
-    if run and (words := run.quoted_in(message)) and not (run.heard and part["id"]):
+    if run and (words := run.brought.quoted_in(message.text)) and not (run.heard and part["id"]):
         yield {**part, "content": words, "id": part["id"] and f"{part['id']}:asked"}
         if not part["id"]:  # a prompt that a node made for one call is no part of the thread
             return

@@ -6,7 +6,8 @@ from langchain.tools import BaseTool, ToolRuntime
 from langchain_core.tools import StructuredTool, ToolException
 
 from memgraph.core.errors import MemgraphError
-from memgraph.langchain import host
+from memgraph.core.records import Record
+from memgraph.langchain import host, talk
 from memgraph.memory import Memory, tools
 
 
@@ -54,9 +55,11 @@ def memory_tools(
         def run(runtime: ToolRuntime[Any, Any], **given: Any) -> str:
             agent = agent_of(runtime, tool.read_only)  # its errors are not for the model
             try:
-                text, _ = tool.call(agent, given)
+                text, data = tool.call(agent, given)
             except MemgraphError as error:
                 raise ToolException(str(error)) from error
+            if tool.name == talk.REMEMBER and isinstance(data, Record):
+                _tie_to_its_turn(agent, data, runtime.state)
             return text
 
         return StructuredTool(
@@ -68,3 +71,10 @@ def memory_tools(
         )
 
     return [bound(tool) for tool in tools.BESIDE_A_HOST]
+
+
+def _tie_to_its_turn(agent: tools.Agent, saved: Record, state: Any) -> None:
+    thread = state.get("messages", []) if isinstance(state, dict) else []
+    place = talk.newest_request(thread)
+    if place is not None and (request := talk.stable_id(thread[place])):
+        agent.memory.conversation(user_id=agent.user).tie(saved.id, request)

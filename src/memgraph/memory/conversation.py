@@ -9,11 +9,13 @@ from cachetools import LRUCache
 
 from memgraph.core import forks, intake
 from memgraph.core.errors import InputError
+from memgraph.core.payloads import Details
 from memgraph.core.results import Turn
 from memgraph.core.threads import reading
 from memgraph.recall.recaller import Recaller
 from memgraph.recall.turn import steps
 from memgraph.recall.turn.state import Input, Options
+from memgraph.store.protocol import Changes
 from memgraph.store.user import UserStore
 from memgraph.write import adding, hiding
 from memgraph.write.threads.following import Followed, Witness, follow
@@ -84,18 +86,41 @@ class Conversation:
             awaits_reply: A model is about to get it.
             listen: Hide at once what a plain request to forget names.
             convert: Gives some of its messages as they are to be stored.
-            witness: Asked what a thread has left behind, where its messages do not show that.
+            witness: Asked what the messages do not show.
             **shared: More fields for every message.
         """
 
         def store(followed: Followed) -> None:
-            adding.store(self._user, [own for own in followed.new if own.role != "system"], listen)
+            new = witness.credited(followed) if witness else followed.new
+            adding.store(self._user, [own for own in new if own.role != "system"], listen)
 
         self._compare(messages, store, "hear", awaits_reply, convert, witness, **shared)
 
     def listen(self, ids: Collection[str]) -> None:
         """Hide what those stored messages plainly ask to be forgotten."""
         hiding.hear(self._user, self._user.get(ids), listen=True)
+
+    def has_case(self, ids: Collection[str]) -> bool:
+        """Whether a case has been recorded of a task with all those messages."""
+        cases = (own for own in self._user.memories() if own.kind == "case")
+        return any(
+            own.session_id == self.session_id and set(ids) <= set(own.sources) for own in cases
+        )
+
+    def tie(self, memory_id: str, message_id: str) -> None:
+        """Let what an agent has just saved be withdrawn with the message that led to it."""
+
+        def plan() -> Changes:
+            saved = [own.model_copy(deep=True) for own in self._user.get([memory_id])]
+            for own in saved:
+                calls = [id for id in own.sources if id.startswith("call:")][-1:]
+                Details(own).called_in = {
+                    **dict.fromkeys(calls, message_id),
+                    **Details(own).called_in,
+                }
+            return Changes(updated=saved)
+
+        self._user.change(plan)
 
     def _compare(
         self,

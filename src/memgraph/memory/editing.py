@@ -13,6 +13,7 @@ from memgraph.memory.base import Base, in_thread
 from memgraph.store.protocol import Changes
 from memgraph.store.user import UserStore
 from memgraph.write import hiding
+from memgraph.write.threads import withdrawing
 
 
 class Editing(Base):
@@ -126,6 +127,8 @@ class Editing(Base):
         user = self._store.user(user_id)
 
         def plan(memories: closings.Memories, record: Record) -> Changes:
+            if record.reason == "withdrawn":
+                return withdrawing.undo(user, record)
             changes = undoing.undo(memories, record)
             changes.read_again = hiding.passed_over(user, record)
             return changes

@@ -1,24 +1,39 @@
 """Compares what a host has sent with what is stored, and follows the thread to its branch."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from dataclasses import dataclass, field
-from itertools import pairwise
+from typing import Protocol
 
-from memgraph.core.payloads import Details, Message
-from memgraph.core.records import Record
-from memgraph.store.protocol import Changes
+from memgraph.core.payloads import Message
+from memgraph.core.records import Record, given_id
 from memgraph.store.user import UserStore
-from memgraph.write import reextraction
-from memgraph.write.threads import matching
+from memgraph.write.threads import matching, withdrawing
+from memgraph.write.threads.branches import Branches, is_withdrawn
 from memgraph.write.threads.forking import Forking
-from memgraph.write.threads.withdrawing import Switch
+from memgraph.write.threads.matching import Twins
 
 SLACK = 200  # messages of other conversations that may lie between two turns of one session
 SLACK_OF_AN_END = 30
 DEEPEST = 20_000  # messages, through which a thread's place is looked for
 
-# Given a session's live messages, of which the thread has none: those that it has left behind.
-Witness = Callable[[list[Record]], list[Record]]
+
+@dataclass
+class Followed:
+    new: list[Record]
+    earlier: list[Record] = field(default_factory=list)  # the stored copies of the others
+
+
+class Witness(Protocol):
+    """A host that knows more of its thread than the messages show."""
+
+    def left_behind(self, stored: list[Record]) -> list[Record]:
+        """Of a session's live messages, of which it has sent none: those on another branch."""
+
+    def still_has(self, stored: Record) -> bool:
+        """Whether it was only left out of what was sent."""
+
+    def credited(self, followed: Followed) -> list[Record]:
+        """The new messages, each as whoever really said it."""
 
 
 @dataclass(frozen=True)
@@ -33,12 +48,6 @@ class Sent:
     witness: Witness | None = None
 
 
-@dataclass
-class Followed:
-    new: list[Record]
-    earlier: list[Record] = field(default_factory=list)  # the stored copies of the others
-
-
 def follow(user: UserStore, sent: Sent) -> Followed | None:
     """`None` if the end of a thread does not tell enough, so that the whole is needed."""
     messages = sent.messages
@@ -46,21 +55,16 @@ def follow(user: UserStore, sent: Sent) -> Followed | None:
         return Followed(messages)
     if len(messages) == len(sent.nameless) == 1 and not Message(messages[0]).replaces:
         return None if sent.is_an_end else Followed(messages)
-    slack = SLACK_OF_AN_END if sent.is_an_end else SLACK
-    held = _held(user, messages[0], depth := 2 * len(messages) + slack)
-    forking, erased = _compared(user, sent, held)
-    if sent.is_an_end and (not forking.twins or forking.returning()):
+    depth = 2 * len(messages) + (SLACK_OF_AN_END if sent.is_an_end else SLACK)
+    forking, erased = _compared(user, sent, depth)
+    if sent.is_an_end and (not forking.twins or forking.returning):
         return None
-    if len(held) == depth and _may_lie_deeper(user, sent, forking):
-        forking, erased = _compared(user, sent, held := _held(user, messages[0], DEEPEST))
+    if len(forking.held.all) == depth and _may_lie_deeper(user, sent, forking):
+        forking, erased = _compared(user, sent, DEEPEST)
 
-    # An erased message has no twin, and is no sign of another branch.
-    next_is_erased = max(forking.twins, default=-1) + 1 in erased
-    abandoned = [] if next_is_erased else forking.abandoned(sent.awaits_reply)
-    if sent.witness and not (forking.twins or forking.rivals or abandoned):
-        abandoned = sent.witness([own for own in held if not own.valid_until])
-    if (returning := forking.returning()) or abandoned:
-        _switch(user, held, abandoned, returning)
+    abandoned = _abandoned(sent, forking, erased)
+    if abandoned or forking.returning:
+        withdrawing.switch(user, abandoned, forking.returning, forking.held.parents())
     known = forking.twins.keys() | erased
     return Followed(
         [message for place, message in enumerate(forking.sent) if place not in known],
@@ -68,103 +72,98 @@ def follow(user: UserStore, sent: Sent) -> Followed | None:
     )
 
 
-def _held(user: UserStore, first: Record, count: int) -> list[Record]:
-    held = user.storage.records.latest_messages(user.owner, first.session_id, count)
-    if first.session_id is None:  # then only the scope tells one conversation from another
-        held = [message for message in held if message.scope == first.scope]
-    # One that has lost words was stored anew, and keeps only its time of arrival.
-    return sorted(held, key=lambda message: message.recorded_at)
+def _abandoned(sent: Sent, forking: Forking, erased: Collection[int]) -> list[Record]:
+    # An erased message has no twin, and is no sign of another branch.
+    next_is_erased = max(forking.twins, default=-1) + 1 in erased
+    found = [] if next_is_erased else forking.abandoned(sent.awaits_reply)
+    if not sent.witness:
+        return found
+    if not (found or forking.twins or forking.rivals):
+        return sent.witness.left_behind(forking.held.live)
+    # It has a reworded message's id still, but not those words.
+    ids = set(map(given_id, [*forking.rivals.values(), *forking.returning]))
+    reworded = [own for own in found if given_id(own) in ids]
+    only_trimmed = any(sent.witness.still_has(own) for own in found if own not in reworded)
+    return reworded if only_trimmed else found
 
 
 def _may_lie_deeper(user: UserStore, sent: Sent, forking: Forking) -> bool:
     """The thread may have gone back past the latest messages."""
-    first = sent.messages[0]
-    if not first.session_id or (0 in forking.twins and not forking.returning()):
+    messages = sent.messages
+    if not messages[0].session_id:
         return False
-    named = [own.id for own in sent.messages[:2]] + [Message(own).replaces for own in sent.messages]
-    is_a_history = (
-        len(sent.messages) > 2 and (sent.nameless or sent.ids_may_change) and not forking.twins
-    )
-    return bool(is_a_history or forking.returning() or (not forking.twins and user.get(named)))
+    if forking.twins:
+        return bool(forking.returning)
+    if len(messages) > 2 and (sent.nameless or sent.ids_may_change):  # a history, by its words
+        return True
+    named = [own.id for own in messages[:2]] + [Message(own).replaces for own in messages]
+    return bool(user.get(named))
 
 
-def _compared(user: UserStore, sent: Sent, held: list[Record]) -> tuple[Forking, set[int]]:
-    """With the places of the messages whose words were erased."""
-    messages = list(sent.messages)
+def _compared(user: UserStore, sent: Sent, depth: int) -> tuple[Forking, set[int]]:
+    """With the latest so many stored. It also gives the places of those that were erased."""
+    held = _held(user, sent.messages[0], depth)
+    messages = _without_stored_parts(sent.messages, held)
     twins, rivals = matching.by_id(messages, held)
-    while grown := {
-        place: old for place, old in rivals.items() if _has_grown(messages[place], old)
-    }:
-        for place, old in grown.items():  # only what it has gained is new
-            whole = messages[place]
-            rest = {
-                "id": f"{whole.id}+{len(old.text)}",
-                "text": whole.text[len(old.text) :].strip(),
-            }
-            messages[place] = whole.model_copy(update=rest)
-        twins, rivals = matching.by_id(messages, held)
     erased: set[int] = set()
-    # Once a user's message has come back under its id, ids are known to last from there on.
-    lasting = min(
-        (n for n in (*twins, *rivals) if messages[n].role == "user"), default=len(messages)
-    )
-    doubtful = [*sent.nameless, *(range(lasting) if sent.ids_may_change else ())]
-    unsure = set(doubtful) - twins.keys() - rivals.keys()
-    if unsure and len(messages) > 1:
+    if len(messages) > 1 and (unsure := _unsure(sent, twins.keys() | rivals.keys())):
         erased = set(user.storage.records.erased_words(user.owner, messages))
-        found = matching.by_words(messages, held, unsure, twins, erased)
-        erased -= found.keys()
-        last = len(messages) - 1
-        if messages[last].role == "user" and last not in twins:
-            # Saying it once more is a new message. In a retry, it follows what it followed before.
-            erased.discard(last)
-            if last in found and not _follows(held, found.get(last - 1), found[last]):
-                del found[last]
-        has_the_latest = bool(held) and held[-1] in found.values()
-        if twins or matching.is_sent_again(
-            messages, found.keys() | erased, has_the_latest, bool(erased)
-        ):
-            twins = found
-        else:
-            erased = set()
+        twins, erased = _by_words(messages, held, unsure, twins, erased)
     return Forking(messages, held, twins, rivals), erased
 
 
+def _held(user: UserStore, first: Record, count: int) -> Branches:
+    held = user.storage.records.latest_messages(user.owner, first.session_id, count)
+    if first.session_id is None:  # then only the scope tells one conversation from another
+        held = [message for message in held if message.scope == first.scope]
+    # One that has lost words was stored anew, and keeps only its time of arrival.
+    return Branches(sorted(held, key=lambda message: message.recorded_at))
+
+
+def _without_stored_parts(sent: list[Record], held: Branches) -> list[Record]:
+    """Some clients add parts to a reply, under its one id. Only what it has gained is new."""
+    messages = list(sent)
+    _, rivals = matching.by_id(messages, held)
+    grown = {place: old for place, old in rivals.items() if _has_grown(messages[place], old)}
+    for place, old in grown.items():
+        whole, stored = messages[place], len(old.text)
+        rest = {"id": f"{whole.id}+{stored}", "text": whole.text[stored:].strip()}
+        messages[place] = whole.model_copy(update=rest)
+    return _without_stored_parts(messages, held) if grown else messages
+
+
 def _has_grown(new: Record, old: Record) -> bool:
-    """Some clients add parts to a reply, under its one id."""
     return new.role == old.role == "assistant" and new.text.startswith(f"{old.text}\n")
 
 
-def _follows(held: list[Record], before: Record | None, message: Record) -> bool:
-    if before is None or message.reason == "withdrawn":
-        return before is not None
-    live = [own for own in held if not own.valid_until or own is before]
-    return (before, message) in pairwise(live)
+def _unsure(sent: Sent, known_by_id: Collection[int]) -> set[int]:
+    """The places of the messages that may be stored under another id."""
+    places = set(sent.nameless)
+    if sent.ids_may_change:
+        # Once a user's message has come back under its id, ids are known to last from there on.
+        requests = (place for place in known_by_id if sent.messages[place].role == "user")
+        places.update(range(min(requests, default=len(sent.messages))))
+    return places.difference(known_by_id)
 
 
-def _switch(
-    user: UserStore, held: list[Record], abandoned: list[Record], returning: list[Record]
-) -> None:
-    store = user.storage.records
-    before = held[: held.index(abandoned[0])] if abandoned else []
-    fork = next((own.id for own in reversed(before) if not own.valid_until), "")
-    unread = {own.id for own in abandoned if not store.readings(user.owner, own.id)}
-    passed_over = [own for own in returning if (Details(own).withdrawal or {}).get("unread")]
+def _by_words(
+    messages: list[Record], held: Branches, unsure: set[int], by_id: Twins, erased: set[int]
+) -> tuple[Twins, set[int]]:
+    """All the twins and the erased, if the messages are a history. Otherwise, none of either."""
+    twins = matching.ByWords(messages, held).twins(unsure, by_id, erased)
+    erased = erased - twins.keys()
+    last = len(messages) - 1
+    if messages[last].role == "user" and last not in by_id:
+        # Saying it once more is a new message. In a retry, it follows what it followed before.
+        erased.discard(last)
+        if last in twins and not _follows(held, twins.get(last - 1), twins[last]):
+            del twins[last]
+    has_the_latest = bool(held.live) and held.live[-1] in twins.values()
+    known = twins.keys() | erased
+    if by_id or matching.is_sent_again(messages, known, has_the_latest, bool(erased)):
+        return twins, erased
+    return {}, set()
 
-    def plan() -> Changes:
-        # As they stand now: another process may have followed the same thread.
-        now = {own.id: own for own in user.get([own.id for own in abandoned + returning])}
-        switch = Switch(user.memories(), user.get)
-        switch.leave(
-            [now[o.id] for o in abandoned if o.id in now and not now[o.id].valid_until],
-            fork,
-            unread,
-        )
-        switch.return_to([now[own.id] for own in returning if own.id in now])
-        return Changes(
-            updated=list(switch.changed.values()),
-            interrupt=[held[0].session_id or ""],
-            read_again=reextraction.from_the_first_of(user, passed_over),
-        )
 
-    user.change(plan)
+def _follows(held: Branches, before: Record | None, message: Record) -> bool:
+    return before is not None and (is_withdrawn(message) or held.next_live(before) is message)

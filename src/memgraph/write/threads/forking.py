@@ -4,101 +4,118 @@ Trimming, summarising and sending only the newest message all leave messages out
 came *after* a message that both have can be abandoned, and only if its like now stands there.
 """
 
+import re
+from collections import Counter
 from dataclasses import dataclass
-from itertools import takewhile
+from functools import cached_property
 
-from rapidfuzz import fuzz
+from rapidfuzz import fuzz, utils
 
-from memgraph.core.payloads import Details, Message
+from memgraph.core.payloads import Message
 from memgraph.core.records import Record, given_id
+from memgraph.write.threads.branches import Branches, is_withdrawn, parent_of
 from memgraph.write.threads.matching import Twins
 
 REWORDED = 70  # of 100: how alike two texts are, at the least, if one is an edit of the other
+
+_COUNTED = re.compile(r"(\D*)(\d+)")
 
 
 @dataclass(frozen=True)
 class Forking:
     sent: list[Record]
-    held: list[Record]  # the session's latest messages, on every branch, in order
+    held: Branches
     twins: Twins
     rivals: Twins  # stored under the same id, in other words
 
+    @cached_property
     def returning(self) -> list[Record]:
         """The withdrawn messages that the thread has again, and those before them on a branch."""
-        places = {own.id: place for place, own in enumerate(self.held)}
-        ends = {_branch(twin): places[twin.id] for twin in self.twins.values() if _branch(twin)}
-        return [own for own in self.held if places[own.id] <= ends.get(_branch(own), -1)]
+        twins = [twin for _, twin in sorted(self.twins.items()) if is_withdrawn(twin)]
+        if not self._is_one_thread:
+            return twins
+        # One that the thread has in other words stays where it is.
+        reworded = {given_id(own) for own in self.sent} - {given_id(own) for own in twins}
+        way = self.held.leading_to(twins)
+        return [own for own in way if own in twins or given_id(own) not in reworded]
 
     def abandoned(self, awaits_reply: bool) -> list[Record]:
         """`awaits_reply`: a model is about to be asked, so the thread ends where it is sent to."""
-        left = [*self._for_another_branch(), *self._replaced(), *self._edited()]
-        if self.held and self.held[0].session_id:  # with none, the talk may be several threads'
-            left += self._diverged(awaits_reply)
+        left = [*self._for_another_branch(), *self._replaced()]
+        if not self._is_numbered_afresh():
+            left += self._edited()
+            left += self._diverged(awaits_reply) if self._is_one_thread else []
         gone = {own.id for own in left} - {twin.id for twin in self.twins.values()}
-        return [own for own in self.held if own.id in gone and not own.valid_until]
+        return [own for own in self.held.live if own.id in gone]
 
-    def _after(self, id: str) -> list[Record]:
-        """The live messages after that one, or with no id all of them."""
-        start = next((place + 1 for place, own in enumerate(self.held) if own.id == id), None)
-        later = self.held[start:] if start or not id else []
-        return [own for own in later if not own.valid_until and own.role != "system"]
+    @property
+    def _is_one_thread(self) -> bool:
+        """With no session, the stored talk may be several threads'."""
+        return bool(self.sent[0].session_id)
 
     def _for_another_branch(self) -> list[Record]:
-        if not (back := self.returning()):
-            return []
-        if not back[0].session_id:  # then only its other wording is known to be the rival
-            ids = set(map(given_id, back))
-            return [own for own in self.held if given_id(own) in ids]
-        return self._after((Details(back[0]).withdrawal or {}).get("fork", ""))
+        ids = set(map(given_id, self.returning))
+        other_wordings = [own for own in self.held.live if given_id(own) in ids]
+        if not (self.returning and self._is_one_thread):
+            return other_wordings
+        return other_wordings + self.held.after(parent_of(self.returning[0]))
 
     def _replaced(self) -> list[Record]:
         """The host has said so."""
-        named = {
-            Message(own).replaces for place, own in enumerate(self.sent) if place not in self.twins
+        new = (own for place, own in enumerate(self.sent) if place not in self.twins)
+        named = {Message(own).replaces for own in new}
+        first = next((own for own in self.held.live if given_id(own) in named), None)
+        return [first, *self.held.after(first.id)] if first else []
+
+    def _is_numbered_afresh(self) -> bool:
+        """Some clients count the messages of each request from 1, so that an id means nothing."""
+        counted = [_COUNTED.fullmatch(own.id) for own in self.sent]
+        numbers = [int(own[2]) if own else None for own in counted]
+        if numbers not in ([*range(len(counted))], [*range(1, len(counted) + 1)]):
+            return False
+        first = next((n for n, own in enumerate(self.sent) if own.role == "user"), 0)
+        request = self.sent[first]
+        if Counter(map(given_id, self.held.live))[request.id] > 1:  # it has done so before
+            return True
+        if old := self.rivals.get(first):
+            alike = fuzz.token_set_ratio(request.text, old.text, processor=utils.default_process)
+            return alike < REWORDED and (request.id.isdigit() or len(self.sent) > 1)
+        # The same request once more, with another reply.
+        is_one_turn = all(own.role != "user" for own in self.sent[first + 1 :])
+        return is_one_turn and request.id.isdigit() and bool(self.rivals)
+
+    @cached_property
+    def _edits(self) -> Twins:
+        """The old wordings. A tool's is none: hosts shorten those, to save room."""
+        return {
+            place: old
+            for place, old in self.rivals.items()
+            if self.sent[place].role == old.role and old.role in ("user", "assistant")
         }
-        first = next((own for own in self.held if given_id(own) in named), None)
-        return [first, *self._after(first.id)] if first and not first.valid_until else []
 
     def _edited(self) -> list[Record]:
         """Each old wording, with the replies to it."""
         found = []
-        for place, old in self.rivals.items():
-            if self._is_an_edit(place, old):
-                replies = takewhile(lambda own: own.role != "user", self._after(old.id))
-                answered_anew = old.session_id and not any(later > place for later in self.twins)
-                found += [old, *(replies if answered_anew else ())]
+        for place, old in self._edits.items():
+            answered_anew = self._is_one_thread and not any(later > place for later in self.twins)
+            found += [old, *(self.held.rest_of_turn(old) if answered_anew else ())]
         return found
 
-    def _is_an_edit(self, place: int, old: Record) -> bool:
-        new = self.sent[place]
-        if new.role != old.role or new.role not in ("user", "assistant"):
-            return False  # hosts shorten tools' results, to save room
-        if place == 0 and self.twins and new.text.strip() in old.text:
-            return False  # a trimmer has cut the oldest message that it kept
-        # Some clients number the messages of each request from 1.
-        is_a_counter = new.id.isdigit() and place - 1 not in self.twins
-        return not is_a_counter or fuzz.partial_ratio(new.text, old.text) >= REWORDED
-
     def _diverged(self, awaits_reply: bool) -> list[Record]:
-        edited = {place: old for place, old in self.rivals.items() if self._is_an_edit(place, old)}
         last = max(self.twins, default=-1)
-        if last + 1 in edited:
+        if edited := self._edits.get(last + 1):
             # Alone, it may be a chat's old message that was put right, while the talk goes on.
-            return self._after(edited[last + 1].id) if self.twins or awaits_reply else []
+            return self.held.after(edited.id) if self.twins or awaits_reply else []
         if not self.twins:
             return []
         kept = {twin.id for twin in self.twins.values()}
-        if not (later := [own for own in self._after(self.twins[last].id) if own.id not in kept]):
+        later = [own for own in self.held.after(self.twins[last].id) if own.id not in kept]
+        if not later:
             return []
-        first, following = later[0], self.sent[last + 1 : last + 2]
-        if following and following[0].role == "user":
-            return later if first.role == "user" else []
+        in_its_place = self.sent[last + 1].role if self.sent[last + 1 :] else None
+        if in_its_place == "user":
+            return later if later[0].role == "user" else []
+        replies_again = in_its_place == "assistant" if in_its_place else awaits_reply
         # Another agent's reply, or another node's, is none that this one is making again.
-        by_the_same = Message(first).via == Message(self.sent[-1]).via
-        again = following[0].role == "assistant" if following else awaits_reply
-        return later if again and by_the_same and first.role == "assistant" else []
-
-
-def _branch(message: Record) -> str:
-    withdrawal = Details(message).withdrawal if message.reason == "withdrawn" else None
-    return withdrawal.get("branch", "") if withdrawal else ""
+        by_the_same = Message(later[0]).via == Message(self.sent[-1]).via
+        return later if replies_again and by_the_same and later[0].role == "assistant" else []

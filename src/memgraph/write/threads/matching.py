@@ -1,80 +1,105 @@
 """Finds the stored copy, or *twin*, of each message that a host sends again."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from itertools import pairwise
 
 from rapidfuzz.distance import LCSseq
 
 from memgraph.core.intake import states_its_time
-from memgraph.core.payloads import Details
 from memgraph.core.records import ERASED, Record, given_id
 from memgraph.core.text.similarity import substantial
+from memgraph.write.threads.branches import START, Branches, is_withdrawn
 
 Twins = dict[int, Record]  # by the place of the message that was sent
-Wording = Callable[[Record], object]
 
 
-def by_id(sent: list[Record], held: list[Record]) -> tuple[Twins, Twins]:
+def by_id(sent: list[Record], held: Branches) -> tuple[Twins, Twins]:
     """Those that are stored as they are; and those whose id has other words, with these."""
     versions = defaultdict(list)
-    for message in held:
+    for message in held.all:
         versions[given_id(message)].append(message)
     twins, rivals = {}, {}
     for place, message in enumerate(sent):
         known = versions.get(given_id(message), [])
         same = [own for own in known if own.text == message.text or ERASED in own.text]
+        live = [own for own in known if not own.valid_until]
         if same:
             twins[place] = same[-1]
-        elif live := [own for own in known if not own.valid_until]:
+        elif live and _was_cut_short(sent, place, live[-1]):
+            twins[place] = live[-1]
+        elif live:
             rivals[place] = live[-1]
     return twins, rivals
 
 
-def by_words(
-    sent: list[Record],
-    held: list[Record],
-    open_places: Collection[int],
-    known: Twins,
-    erased: Collection[int],
-) -> Twins:
-    """Twins for those places, whose ids tell nothing. `known` has the twins of the others."""
-    # The same words at another stated time are another message.
-    dated = len({message.timestamp for message in sent if states_its_time(message)}) > 1
+def _was_cut_short(sent: list[Record], place: int, old: Record) -> bool:
+    """A trimmer cuts the end off an earlier turn's message, or the start off the oldest."""
+    kept = sent[place].text.strip(" .…")
+    fits = kept in old.text if place == 0 else old.text.startswith(kept)
+    return fits and any(later.role == "user" for later in sent[place + 1 :])
 
-    def wording(message: Record) -> object:
-        words = " ".join(message.text.split())
-        return message.role, message.name, words, message.timestamp if dated else None
 
-    live = [message for message in held if message.reason != "withdrawn"]
-    numbers: dict[object, int] = {}  # equal messages get the same number
-    ours, theirs = (
-        [numbers.setdefault(wording(m), len(numbers)) for m in own] for own in (sent, live)
-    )
-    # From the end, so that of several equal exchanges the latest is taken.
-    found = (
-        {
-            len(sent) - 1 - block.src_start - offset: live[-1 - block.dest_start - offset]
-            for block in LCSseq.opcodes(ours[::-1], theirs[::-1])
-            if block.tag == "equal"
-            for offset in range(block.src_end - block.src_start)
+class ByWords:
+    """For messages whose ids tell nothing."""
+
+    def __init__(self, sent: list[Record], held: Branches) -> None:
+        self._sent, self._held = sent, held
+        # The same words at another stated time are another message.
+        self._dated = len({own.timestamp for own in sent if states_its_time(own)}) > 1
+        self._aligned = self._align()
+
+    def twins(self, places: Collection[int], known: Twins, erased: Collection[int]) -> Twins:
+        """For those places, beside the `known` twins of the others."""
+        twins, taken = dict(known), {twin.id for twin in known.values()}
+        before: Record | None = None  # the twin of the message before, if that has one
+        asked_anew = False  # the same reply to another request is another reply
+        for place, message in enumerate(self._sent):
+            if place in places and (message.role == "user" or not asked_anew):
+                twin = self._twin(place, before)
+                if twin and twin.id not in taken:
+                    twins[place] = twin
+                    taken.add(twin.id)
+            if message.role != "system":
+                before = twins.get(place)
+            if message.role == "user":
+                asked_anew = place not in twins and place not in erased
+        return twins
+
+    def _twin(self, place: int, before: Record | None) -> Record | None:
+        """Many replies have the same words, so what follows the twin before it comes first."""
+        message, aligned, held = self._sent[place], self._aligned.get(place), self._held
+        candidates: list[Record | None]
+        if not before or message.role == "system":
+            candidates = [aligned, *held.left_after(START)]
+        elif is_withdrawn(before):
+            candidates = [*held.left_after(before.id)]
+        elif message.role == "user":
+            candidates = [held.next_live(before), *held.left_after(before.id), aligned]
+        else:
+            candidates = [*held.rest_of_turn(before), *held.left_after(before.id)]
+        wording = self._wording(message)
+        return next((own for own in candidates if own and self._wording(own) == wording), None)
+
+    def _align(self) -> Twins:
+        """As many as can be paired with the live messages, in order."""
+        live = self._held.live
+        numbers: dict[object, int] = {}  # equal messages get the same number
+        ours = [numbers.setdefault(self._wording(own), len(numbers)) for own in self._sent]
+        theirs = [numbers.setdefault(self._wording(own), len(numbers)) for own in live]
+        if ours[: len(theirs)] == theirs[: len(ours)]:
+            return dict(enumerate(live[: len(ours)]))
+        # From the end, so that of several equal exchanges the latest is taken.
+        blocks = LCSseq.opcodes(ours[::-1], theirs[::-1]).as_matching_blocks()
+        return {
+            len(ours) - 1 - block.a - offset: live[-1 - block.b - offset]
+            for block in blocks
+            for offset in range(block.size)
         }
-        if ours[: len(theirs)] != theirs[: len(ours)]
-        else dict(enumerate(live[: len(sent)]))
-    )
 
-    twins = dict(known)
-    taken, asked_anew = {twin.id for twin in known.values()}, False
-    for place, message in enumerate(sent):
-        if place in open_places:
-            twin = found.get(place) if message.role == "user" or not asked_anew else None
-            twin = twin or _on_a_withdrawn_branch(message, twins.get(place - 1), held, wording)
-            if twin and twin.id not in taken:
-                twins[place] = twin
-                taken.add(twin.id)
-        if message.role == "user":  # the same reply to another request is another reply
-            asked_anew = place not in twins and place not in erased
-    return twins
+    def _wording(self, message: Record) -> object:
+        words = " ".join(message.text.split())
+        return message.role, message.name, words, message.timestamp if self._dated else None
 
 
 def is_sent_again(
@@ -93,21 +118,3 @@ def is_sent_again(
         for first, second in pairwise(talk)
         if first in known and second in known
     )
-
-
-def _on_a_withdrawn_branch(
-    message: Record, before: Record | None, held: list[Record], wording: Wording
-) -> Record | None:
-    """The withdrawn message that came next after `before`, if this one has its words."""
-    following = bool(before and before.reason == "withdrawn")
-    branch = (Details(before).withdrawal or {}).get("branch") if before else None
-    past = False
-    for own in held:
-        if (withdrawal := Details(own).withdrawal) and wording(own) == wording(message):
-            opens = withdrawal.get("branch") == own.id
-            if opens and withdrawal.get("fork") == (before.id if before else ""):
-                return own
-            if following and past and withdrawal.get("branch") == branch:
-                return own
-        past = past or own is before
-    return None
