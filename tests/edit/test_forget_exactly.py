@@ -6,7 +6,7 @@ import psycopg
 import pytest
 
 from memgraph import InputError
-from memgraph.formats import import_
+from memgraph.formats import export, import_
 from memgraph.langchain import MemoryStore
 from tests.agents import through_langchain, through_mcp
 from tests.helpers import everything, held, said, texts
@@ -142,7 +142,9 @@ def test_a_long_retelling_is_made_of_whole_sentences(talk):
 
 
 @pytest.mark.parametrize("output", ["search", "context", "mcp", "record"])
-async def test_a_stored_copy_of_memorys_own_output_loses_it_too(memory, traces, output):
+async def test_a_stored_copy_of_memorys_own_output_loses_it_too(
+    memory, traces, output, tmp_path_factory
+):
     fact = memory.remember("The user hides the key under the plover statue.", user_id="ana")
     memory.remember("The user has a key to the shed.", user_id="ana")
     copy = {
@@ -151,7 +153,13 @@ async def test_a_stored_copy_of_memorys_own_output_loses_it_too(memory, traces, 
         "mcp": await through_mcp(memory, "memory_search", query="key"),
         "record": fact.model_dump_json(indent=1),
     }[output]
-    memory.add(said(copy, role="tool"), user_id="ana", session_id="later", scope="other")
+    # Earlier releases stored such copies, and an export brings them along.
+    memory.add(said("COPY", role="tool"), user_id="bram", session_id="later", scope="other")
+    export(memory, path := tmp_path_factory.mktemp("exports") / "old.jsonl", user_id="bram")
+    old = path.read_text("utf-8").replace('"COPY"', json.dumps(copy)).replace('"bram"', '"ana"')
+    path.write_text(old, "utf-8")
+    import_(memory, path)
+    assert find(memory, "plover", "message")
     memory.add("I saw a statue, and found a key.", user_id="ana")
     memory.forget(user_id="ana", ids=[fact.id])
     assert traces("plover") == [] and find(memory, "I saw a statue", "message")

@@ -36,7 +36,8 @@ def left_behind(stored: list[Record]) -> list[Record]:
 
 def writes() -> tuple[list[Any], list[Any]]:
     """What has come into the thread from outside, and what its nodes have written."""
-    outside, by_nodes = [], []
+    outside: list[Any] = []
+    by_nodes: list[Any] = []
     for step in _latest(ANCESTORS):
         values = step.checkpoint["channel_values"]
         outside.append(values if step.metadata.get("source") == "update" else values.get(START))
