@@ -107,7 +107,8 @@ class Editing(Base):
         A closed memory comes back. One that was replaced is then current beside what replaced it.
         One that was corrected takes the place of its latest wording, and keeps that one's pin and
         expiry. A disputed one is cleared. A request to forget is withdrawn, so that what it hid is
-        shown again, or if it was withdrawn, it is made again.
+        shown again, or if it was withdrawn, it is made again. A message or a memory of an
+        abandoned branch returns, with what rests on it.
 
         For any other memory, the latest decision is taken back: a correction, a replacement or a
         dispute that it made, or an `undo` that reopened it. So the same call again steps further
