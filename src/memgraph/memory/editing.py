@@ -13,6 +13,7 @@ from memgraph.memory.base import Base, in_thread
 from memgraph.store.protocol import Changes
 from memgraph.store.user import UserStore
 from memgraph.write import hiding
+from memgraph.write.threads import withdrawing
 
 
 class Editing(Base):
@@ -106,7 +107,8 @@ class Editing(Base):
         A closed memory comes back. One that was replaced is then current beside what replaced it.
         One that was corrected takes the place of its latest wording, and keeps that one's pin and
         expiry. A disputed one is cleared. A request to forget is withdrawn, so that what it hid is
-        shown again, or if it was withdrawn, it is made again.
+        shown again, or if it was withdrawn, it is made again. A message or a memory of an
+        abandoned branch returns, with what rests on it.
 
         For any other memory, the latest decision is taken back: a correction, a replacement or a
         dispute that it made, or an `undo` that reopened it. So the same call again steps further
@@ -126,6 +128,8 @@ class Editing(Base):
         user = self._store.user(user_id)
 
         def plan(memories: closings.Memories, record: Record) -> Changes:
+            if record.reason == "withdrawn":
+                return withdrawing.undo(user, record)
             changes = undoing.undo(memories, record)
             changes.read_again = hiding.passed_over(user, record)
             return changes
