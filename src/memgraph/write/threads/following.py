@@ -1,7 +1,7 @@
 """Compares what a host has sent with what is stored, and follows the thread to its branch."""
 
 from collections.abc import Collection
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Protocol
 
 from memgraph.core.payloads import Message
@@ -103,7 +103,8 @@ def _may_lie_deeper(user: UserStore, sent: Sent, forking: Forking) -> bool:
 def _compared(user: UserStore, sent: Sent, depth: int) -> tuple[Forking, set[int]]:
     """With the latest so many stored. It also gives the places of those that were erased."""
     held = _held(user, sent.messages[0], depth)
-    messages = _without_stored_parts(sent.messages, held)
+    sent = _in_parts(sent, held)
+    messages = sent.messages
     twins, rivals = matching.by_id(messages, held)
     erased: set[int] = set()
     if len(messages) > 1 and (unsure := _unsure(sent, twins.keys() | rivals.keys())):
@@ -120,16 +121,18 @@ def _held(user: UserStore, first: Record, count: int) -> Branches:
     return Branches(sorted(held, key=lambda message: message.recorded_at))
 
 
-def _without_stored_parts(sent: list[Record], held: Branches) -> list[Record]:
-    """Some clients add parts to a reply, under its one id. Only what it has gained is new."""
-    messages = list(sent)
-    _, rivals = matching.by_id(messages, held)
-    grown = {place: old for place, old in rivals.items() if _has_grown(messages[place], old)}
-    for place, old in grown.items():
-        whole, stored = messages[place], len(old.text)
-        rest = {"id": f"{whole.id}+{stored}", "text": whole.text[stored:].strip()}
-        messages[place] = whole.model_copy(update=rest)
-    return _without_stored_parts(messages, held) if grown else messages
+def _in_parts(sent: Sent, held: Branches) -> Sent:
+    """Some clients add parts to a reply, under its one id. It is cut where it was stored before."""
+    _, rivals = matching.by_id(sent.messages, held)
+    for place, old in rivals.items():
+        if _has_grown(whole := sent.messages[place], old):
+            stored = len(old.text)
+            rest = {"id": f"{whole.id}+{stored}", "text": whole.text[stored:].strip()}
+            parts = [whole.model_copy(update={"text": old.text}), whole.model_copy(update=rest)]
+            messages = [*sent.messages[:place], *parts, *sent.messages[place + 1 :]]
+            nameless = [own + (own > place) for own in sent.nameless]
+            return _in_parts(replace(sent, messages=messages, nameless=nameless), held)
+    return sent
 
 
 def _has_grown(new: Record, old: Record) -> bool:
