@@ -203,8 +203,8 @@ def test_on_any_walk_what_is_live_is_the_current_branch(open_memory, seed, with_
 
 def test_a_reply_that_grows_under_its_id_is_stored_once(memory):
     parts = ["Let me look.", "It will rain.", "Take a coat."]
-    for count in (1, 2, 2, 3, 3):
-        reply = {"id": "r", "role": "assistant", "content": "\n".join(parts[:count])}
+    for length in (1, 2, 2, 3, 3):
+        reply = {"id": "r", "role": "assistant", "content": "\n".join(parts[:length])}
         asked = {"id": "q", "role": "user", "content": "Weather?"}
         memory.add([asked, reply], user_id="ana", session_id="s")
     stored = memory.list(user_id="ana", include_ended=True)
