@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
-from langchain_core.messages import BaseMessage, SystemMessage, ToolMessage
+from langchain_core.messages import AIMessage, BaseMessage, SystemMessage, ToolMessage
 from langchain_core.runnables import RunnableLambda
 
 from memgraph.core.errors import describe
@@ -21,8 +21,24 @@ from memgraph.memory.conversation import Conversation
 from memgraph.recall.turn.state import Options
 
 logger = logging.getLogger("memgraph")
+T = TypeVar("T")
 
 WINDOW_SHARE = 0.75  # of a model's window, for the thread; the rest is for tools and for miscounts
+UNAIDED = "memgraph_unaided"  # in a reply's metadata: memory was missing from its prompt
+
+
+class Prompt(NamedTuple):
+    messages: list[BaseMessage]
+    has_memory: bool
+
+    def answered_by(self, reply: T) -> T:
+        """Mark a reply whose thinking is bound to a prompt that will not be sent again.
+
+        The mark goes with the reply, since the store that could have noted it has just failed.
+        """
+        if not self.has_memory and isinstance(reply, AIMessage):
+            reply.response_metadata[UNAIDED] = True
+        return reply
 
 
 class Caller(NamedTuple):
@@ -62,9 +78,9 @@ class Keeper:
 
     def prompt(
         self, caller: Caller, seen: Sequence[BaseMessage], also: Sequence[str], model: object
-    ) -> list[BaseMessage]:
+    ) -> Prompt:
         """The messages that the model would see, with memory in place."""
-        given = list(seen)
+        given = [without_thinking(own) if UNAIDED in own.response_metadata else own for own in seen]
         if not (given and isinstance(given[0], SystemMessage)):
             given.insert(0, SystemMessage(""))
         limit = self.max_thread_tokens or _window_of(model)
@@ -73,8 +89,9 @@ class Keeper:
         )
         with self._guarded("recall"):
             system, *thread = _traced(self._conversation(caller), given, options).messages
-            return [system, *thread] if system.content else thread
-        return list(map(without_thinking, seen))  # which was bound to what memory had put in
+            return Prompt([system, *thread] if system.content else thread, has_memory=True)
+        # Earlier thinking was bound to what memory had put in.
+        return Prompt(list(map(without_thinking, seen)), has_memory=False)
 
     def finish(self, caller: Caller, turn: Sequence[BaseMessage]) -> None:
         """After the last reply. `turn` has the messages from the user's request on."""

@@ -17,12 +17,12 @@ from memgraph.core.kinds import Mode
 from memgraph.core.records import new_id
 from memgraph.core.threads.editing import extended
 from memgraph.langchain import host, talk
-from memgraph.langchain.keeper import Caller, Keeper
+from memgraph.langchain.keeper import Caller, Keeper, Prompt
 from memgraph.memory import Memory
 
 TURNS_UNDER_WAY = 1024
 
-Fill = Callable[[ModelRequest[Any]], list[BaseMessage]]
+Fill = Callable[[ModelRequest[Any]], Prompt]
 
 
 class State(AgentState[Any]):
@@ -48,27 +48,34 @@ class _Request(ModelRequest[Any]):
 
     _fill: Fill
     _briefing: str
+    _prompts: list[Prompt]  # that it and its copies have had; the model gets the last
 
     @classmethod
-    def filled(cls, request: ModelRequest[Any], fill: Fill) -> Self:
-        messages = fill(request)
+    def filled(cls, request: ModelRequest[Any], fill: Fill, prompts: list[Prompt]) -> Self:
+        prompts.append(fill(request))
+        messages = list(prompts[-1].messages)
         system = messages.pop(0) if messages and isinstance(messages[0], SystemMessage) else None
         given: dict[str, Any] = {own.name: getattr(request, own.name) for own in fields(request)}
         given |= {"messages": messages, "system_message": system}
         made = cls(**given)
         briefing = (made.system_prompt or "").removeprefix(without_memory(made.system_prompt or ""))
-        vars(made).update(_fill=fill, _briefing=briefing.strip())
+        vars(made).update(_fill=fill, _briefing=briefing.strip(), _prompts=prompts)
         return made
 
     def override(self, **overrides: Any) -> ModelRequest[Any]:
         other = super().override(**overrides)
         if other.messages is not self.messages and _words(other.messages) != _words(self.messages):
-            return self.filled(other, self._fill)
+            return self.filled(other, self._fill, self._prompts)
         if self._briefing not in (other.system_prompt or ""):
             system = extended(other.system_message or SystemMessage(""), self._briefing)
             vars(other).update(system_message=system)
-        vars(other).update(_fill=self._fill, _briefing=self._briefing)
+        vars(other).update(_fill=self._fill, _briefing=self._briefing, _prompts=self._prompts)
         return other
+
+    def answered_by(self, response: ModelResponse[Any]) -> ModelResponse[Any]:
+        for message in response.result:
+            self._prompts[-1].answered_by(message)
+        return response
 
 
 class MemoryMiddleware(AgentMiddleware[State, Any]):
@@ -151,7 +158,8 @@ class MemoryMiddleware(AgentMiddleware[State, Any]):
     def wrap_model_call(
         self, request: ModelRequest[Any], handler: Callable[[ModelRequest[Any]], ModelResponse[Any]]
     ) -> ModelResponse[Any]:
-        return handler(self._prepare(request))
+        prepared = self._prepare(request)
+        return prepared.answered_by(handler(prepared))
 
     def after_agent(self, state: State, runtime: Runtime[Any]) -> None:
         caller, run = self._locate(state, runtime)
@@ -168,23 +176,24 @@ class MemoryMiddleware(AgentMiddleware[State, Any]):
         request: ModelRequest[Any],
         handler: Callable[[ModelRequest[Any]], Awaitable[ModelResponse[Any]]],
     ) -> ModelResponse[Any]:
-        return await handler(await asyncio.to_thread(self._prepare, request))
+        prepared = await asyncio.to_thread(self._prepare, request)
+        return prepared.answered_by(await handler(prepared))
 
     async def aafter_agent(self, state: State, runtime: Runtime[Any]) -> None:
         await asyncio.to_thread(self.after_agent, state, runtime)
 
-    def _prepare(self, request: ModelRequest[Any]) -> ModelRequest[Any]:
+    def _prepare(self, request: ModelRequest[Any]) -> _Request:
         caller, run = self._locate(request.state, request.runtime)
         run.can_erase = any(getattr(tool, "name", None) == talk.FORGET for tool in request.tools)
         caller = caller._replace(can_erase=run.can_erase)
         self._hear(caller, run, request.state, awaits_reply=True)
         also = cast(State, request.state).get("memory_also", [])
 
-        def fill(own: ModelRequest[Any]) -> list[BaseMessage]:
+        def fill(own: ModelRequest[Any]) -> Prompt:
             seen = [own.system_message or SystemMessage(""), *own.messages]
             return self._keeper.prompt(caller, seen, also, own.model)
 
-        return _Request.filled(request, fill)
+        return _Request.filled(request, fill, [])
 
     def _locate(self, state: Any, runtime: Any) -> tuple[Caller, _Run]:
         """The caller and this turn's notes, brought up to date. A resumed run starts new ones."""

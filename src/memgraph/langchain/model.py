@@ -16,7 +16,7 @@ from pydantic import SkipValidation
 from memgraph.core import intake
 from memgraph.core.records import Record
 from memgraph.langchain import host, origins, talk
-from memgraph.langchain.keeper import Caller, Keeper
+from memgraph.langchain.keeper import Caller, Keeper, Prompt
 from memgraph.memory import Memory
 
 
@@ -56,10 +56,11 @@ class _Call:
     def end(self, reply: object) -> None:
         """A structured reply is data for the graph, and no part of the talk."""
         if isinstance(reply, AIMessage):
+            self.prompt.answered_by(reply)
             with set_config_context(self._config) as context:
                 context.run(self._end, message_chunk_to_message(reply))
 
-    def _begin(self, model: "ModelWithMemory") -> list[BaseMessage]:
+    def _begin(self, model: "ModelWithMemory") -> Prompt:
         keeper, runtime, run = self._keeper, None, origins.current()
         with suppress(RuntimeError, KeyError):  # outside any graph
             runtime = get_runtime()
@@ -108,14 +109,14 @@ class ModelWithMemory(BaseChatModel):
         self, input: LanguageModelInput, config: RunnableConfig | None = None, **options: Any
     ) -> Any:
         call = self._call(input, config)
-        call.end(reply := self.inner.invoke(call.prompt, config, **options))
+        call.end(reply := self.inner.invoke(call.prompt.messages, config, **options))
         return reply
 
     async def ainvoke(
         self, input: LanguageModelInput, config: RunnableConfig | None = None, **options: Any
     ) -> Any:
         call = await asyncio.to_thread(self._call, input, config)
-        reply = await self.inner.ainvoke(call.prompt, config, **options)
+        reply = await self.inner.ainvoke(call.prompt.messages, config, **options)
         await asyncio.to_thread(call.end, reply)
         return reply
 
@@ -123,8 +124,8 @@ class ModelWithMemory(BaseChatModel):
         self, input: LanguageModelInput, config: RunnableConfig | None = None, **options: Any
     ) -> Iterator[Any]:
         call, chunks = self._call(input, config), []
-        for chunk in self.inner.stream(call.prompt, config, **options):
-            chunks.append(chunk)
+        for chunk in self.inner.stream(call.prompt.messages, config, **options):
+            chunks.append(call.prompt.answered_by(chunk))
             yield chunk
         call.end(_whole(chunks))
 
@@ -132,8 +133,8 @@ class ModelWithMemory(BaseChatModel):
         self, input: LanguageModelInput, config: RunnableConfig | None = None, **options: Any
     ) -> AsyncIterator[Any]:
         call, chunks = await asyncio.to_thread(self._call, input, config), []
-        async for chunk in self.inner.astream(call.prompt, config, **options):
-            chunks.append(chunk)
+        async for chunk in self.inner.astream(call.prompt.messages, config, **options):
+            chunks.append(call.prompt.answered_by(chunk))
             yield chunk
         await asyncio.to_thread(call.end, _whole(chunks))
 
