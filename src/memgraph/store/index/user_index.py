@@ -11,7 +11,7 @@ from memgraph.core.forgetting import requests, veil
 from memgraph.core.forgetting.links import Links
 from memgraph.core.forgetting.selection import Selection
 from memgraph.core.kinds import HALF_LIVES, KINDS
-from memgraph.core.payloads import StoreItem
+from memgraph.core.payloads import Case, StoreItem
 from memgraph.core.records import ENDINGS, OVERTURNED, Filter, Record, labels, now
 from memgraph.core.text.hashes import digest
 from memgraph.core.text.passages import passages
@@ -39,6 +39,13 @@ def _stated_in(record: Record) -> Collection[str]:
     return fields.overturned_in(record) if updated else record.quotes
 
 
+def _only_retells(record: Record) -> bool:
+    """A verdict on a case is more than its messages show."""
+    return record.kind != "case" or (
+        Case(record).outcome == "unknown" and not Case(record).feedback
+    )
+
+
 class UserIndex:
     def __init__(self, storage: Storage, owner: Owner) -> None:
         self.owner = owner
@@ -56,6 +63,7 @@ class UserIndex:
         self.memories: dict[int, Record] = {}  # all but messages, by first passage
         self.keyed: dict[str, Record] = {}  # the latest note under each key
         self.cited_by: dict[int, set[int]] = {}  # the memories that quote each message
+        self._retold_from: dict[int, set[int]] = {}  # the episodes and cases that begin with each
         # When each memory that cites a passage was overturned, by passage and memory.
         self.overturned: dict[int, dict[str, float]] = {}
         self._claims: dict[int, dict[int, str]] = {}  # by message: each that quotes it, and its id
@@ -83,6 +91,12 @@ class UserIndex:
         for id in record.quotes:
             if id in self.timeline.spans:
                 self._note_quote(record, id)
+        if record.kind in ("episode", "case") and (told := self._firsts(record.sources)):
+            self._retold_from.setdefault(told[0], set()).add(span.start)
+
+    def _firsts(self, ids: Collection[str]) -> list[int]:
+        """The first passage of each that is stored."""
+        return [span.start for span in filter(None, map(self.timeline.spans.get, ids))]
 
     def _note_key(self, key: str, note: Record) -> None:
         if not note.valid_until and (note.is_current() or key not in self.keyed):
@@ -233,12 +247,14 @@ class UserIndex:
         mask = np.isin(self.timeline["digest"], [own for text in texts for own in digests(text)])
         for span in filter(None, map(spans.get, known)):
             mask[span.start : span.stop] = True
-        citing = {
-            n for first in np.flatnonzero(mask).tolist() for n in self.cited_by.get(first, ())
-        }
-        for number in citing:
+        firsts = set(np.flatnonzero(mask).tolist())
+        for number in {n for first in firsts & self.cited_by.keys() for n in self.cited_by[first]}:
             sources = self.memories[number].sources
             mask[number] |= all(id in spans and mask[spans[id].start] for id in sources)
+        for first in firsts & self._retold_from.keys():
+            for record in map(self.memories.__getitem__, self._retold_from[first]):
+                if _only_retells(record) and firsts.issuperset(self._firsts(record.sources)):
+                    mask[spans[record.id]] = True
         return mask
 
     def catch_up(self) -> None:
