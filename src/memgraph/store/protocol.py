@@ -329,13 +329,15 @@ class Jobs(Protocol):
 
 
 class Notes(Protocol):
-    def of(self, owner: Owner, thread: str, keys: Collection[str]) -> list[Note]:
-        """The thread's notes that put anything into its prompt, and those with these keys."""
+    def of_turn(self, owner: Owner, thread: str, key: str) -> list[Note]: ...
+
+    def since(self, owner: Owner, thread: str, moment: float) -> list[Note]:
+        """The thread's notes from then on that put anything into its prompt."""
 
     def save(
         self, owner: Owner, thread: str, note: Note, epochs: Mapping[Owner, int], instead: bool
     ) -> None:
-        """Refused if an epoch has moved on. With `instead`, the turn's other notes go."""
+        """Refused if an epoch has moved on. With `instead`, that request's other notes go."""
 
     def prune(self, owner: Owner, before: float) -> None:
         """Remove the notes of the threads that have had none since then."""

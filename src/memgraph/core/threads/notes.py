@@ -4,6 +4,8 @@ from collections.abc import Collection
 
 from pydantic import BaseModel
 
+from memgraph.core.records import new_id
+
 
 class Start(BaseModel):
     """The start of a prompt. Whenever that has to change, a thread gets a new one."""
@@ -25,6 +27,7 @@ class Note(BaseModel):
     place: int  # of that message
     parent: str | None = None  # the last note before it that put anything in
     at: float
+    since: float = 0  # no note that is sent with it is older
     start: Start | None = None
     text: str = ""  # what follows the request
     context: str | None = None  # `Turn.context`, where that says more
@@ -35,6 +38,12 @@ class Note(BaseModel):
     @property
     def is_blank(self) -> bool:
         return not (self.start or self.text)
+
+    def emptied(self) -> "Note":
+        """It leads back to no start, so its thread gets a new one."""
+        return Note(
+            id=new_id(), key=self.key, request_id=self.request_id, place=self.place, at=self.at
+        )
 
     def has_any(self, user_id: str, ids: Collection[str]) -> bool:
         return any(id in ids for id in self.cites.get(user_id, ()))

@@ -60,6 +60,7 @@ def _note(state: State, context: str, users: Sequence[UserStore]) -> Note:
         place=place.request if place else -1,
         parent=next((note.id for note in reversed(notes) if not note.is_blank), None),
         at=time.time(),
+        since=min((note.at for note in notes), default=0),
         start=None if notes else state["start"],
         text=text,
         context=None if context == text else context,

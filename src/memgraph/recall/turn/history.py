@@ -57,15 +57,20 @@ def load(users: Sequence[UserStore], place: Place) -> list[Note]:
     if not wanted:
         return []
     ((key, request_id),), user = wanted, users[0]
-    notes = user.storage.notes.of(user.owner, place.thread, [key])
-    found = [note for note in notes if note.key == key]
+    found = user.storage.notes.of_turn(user.owner, place.thread, key)
     found = [note for note in found if note.request_id == request_id] or found
     # If that turn was asked twice and told otherwise, there is no knowing which the reply saw.
     if len({note.id for note in found}) != 1:
         return []
     if not place.under_way and found[0].at < time.time() - PAUSE_SECONDS:
         return []
-    by_id, chain = {note.id: note for note in notes}, found[:1]
+    chain = found[:1]
+    before = (
+        user.storage.notes.since(user.owner, place.thread, chain[0].since)
+        if chain[0].parent
+        else []
+    )
+    by_id = {note.id: note for note in before}
     while not chain[-1].start:
         if not (parent := by_id.get(chain[-1].parent or "")):  # it told what has since been erased
             return []

@@ -36,6 +36,8 @@ def erase(sql: Sql, owner: Owner, prepared: Prepared) -> None:
         tombstones += encoding.tombstones(owner.user_id, record)
     rows.add_tombstones(sql, owner.tenant, tombstones)
     lost = {record.id for record in erasure.removed}
+    if erasure.everything:
+        notes.remove(sql, owner)
     notes.drop(
         sql,
         owner,

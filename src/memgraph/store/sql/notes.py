@@ -1,6 +1,7 @@
 """The notes on what threads' prompts have been given. Losing one only makes a thread start anew."""
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Mapping
+from typing import Any
 
 from memgraph.core.errors import StaleWriteError
 from memgraph.core.text.hashes import fingerprint
@@ -16,28 +17,31 @@ class SqlNotes:
     def __init__(self, db: Database) -> None:
         self._db = db
 
-    def of(self, owner: Owner, thread: str, keys: Collection[str]) -> list[Note]:
+    def of_turn(self, owner: Owner, thread: str, key: str) -> list[Note]:
+        return self._where(owner, thread, "turn = :turn", turn=key)
+
+    def since(self, owner: Owner, thread: str, moment: float) -> list[Note]:
+        return self._where(owner, thread, "blank = 0 AND at >= :moment", moment=moment)
+
+    def _where(self, owner: Owner, thread: str, condition: str, **values: Any) -> list[Note]:
+        query = f"SELECT body FROM notes WHERE {_OWN} AND thread = :thread AND {condition}"
         with self._db.connection() as sql:
-            found = sql.all(
-                f"SELECT body FROM notes WHERE {_OWN} AND thread = :thread "
-                "AND (blank = 0 OR turn = ANY(:keys))",
-                thread=thread,
-                keys=list(keys),
-                **_whose(owner),
-            )
+            found = sql.all(query, thread=thread, **values, **_whose(owner))
         return [Note.model_validate_json(body) for (body,) in found]
 
     def save(
         self, owner: Owner, thread: str, note: Note, epochs: Mapping[Owner, int], instead: bool
     ) -> None:
-        place = {"thread": thread, "turn": note.key, **_whose(owner)}
+        place = {"thread": thread, "turn": note.key, "request_id": note.request_id, **_whose(owner)}
         with self._db.write() as sql:
             for read in sorted(epochs):  # in one order, so that two cannot deadlock
                 if owners.find(sql, read, lock=True)[1].epoch != epochs[read]:
                     raise StaleWriteError("Memory was erased from during this turn.")
             if instead:
                 sql.run(
-                    f"DELETE FROM notes WHERE {_OWN} AND thread = :thread AND turn = :turn", **place
+                    f"DELETE FROM notes WHERE {_OWN} AND thread = :thread AND turn = :turn "
+                    "AND request_id = :request_id",
+                    **place,
                 )
             sql.run(
                 "INSERT INTO notes VALUES "
@@ -45,7 +49,6 @@ class SqlNotes:
                 "ON CONFLICT (tenant, user_hash, thread, id, request_id) "
                 "DO UPDATE SET at = excluded.at, body = excluded.body",
                 id=note.id,
-                request_id=note.request_id,
                 at=note.at,
                 blank=int(note.is_blank),
                 shared=int(bool(note.cites.keys() - {owner.user_id})),
@@ -64,18 +67,33 @@ class SqlNotes:
 
 
 def drop(sql: Sql, owner: Owner, tells: Callable[[Note], bool]) -> None:
-    """Remove those that tell something of the owner's memory, whoever's thread they are in."""
+    """Empty those that tell something of the owner's memory, whoever's thread they are in.
+
+    Were they removed, their turns could be taken for those of another thread that began alike.
+    """
     found = sql.all(
-        "SELECT user_hash, thread, id, body FROM notes "
+        "SELECT user_hash, thread, body FROM notes "
         f"WHERE ({_OWN}) OR (tenant = :tenant AND shared = 1)",
         **_whose(owner),
     )
-    doomed = []
-    for user, thread, id, body in found:
+    emptied = []
+    for user, thread, body in found:
         note = Note.model_validate_json(body)
         if (user == fingerprint(owner.user_id) or owner.user_id in note.cites) and tells(note):
-            doomed.append({"tenant": owner.tenant, "user": user, "thread": thread, "id": id})
-    sql.many(f"DELETE FROM notes WHERE {_OWN} AND thread = :thread AND id = :id", doomed)
+            stub = note.emptied()
+            place = {"thread": thread, "id": note.id, "request_id": note.request_id}
+            left = {"stub": stub.id, "body": stub.model_dump_json(exclude_defaults=True)}
+            emptied.append({"tenant": owner.tenant, "user": user, **place, **left})
+    sql.many(
+        "UPDATE notes SET id = :stub, body = :body, blank = 1, shared = 0 "
+        f"WHERE {_OWN} AND thread = :thread AND id = :id AND request_id = :request_id",
+        emptied,
+    )
+
+
+def remove(sql: Sql, owner: Owner) -> None:
+    """Leave no sign of the owner's threads."""
+    sql.run(f"DELETE FROM notes WHERE {_OWN}", **_whose(owner))
 
 
 def _whose(owner: Owner) -> dict[str, str]:
