@@ -108,7 +108,7 @@ class Conversation:
         **shared: Any,
     ) -> None:
         """Only the thread's end if that tells enough, so that a turn's cost does not grow."""
-        texts = tuple(said.text for said in reading.read(messages))
+        texts = reading.outline(messages)
         thread = purpose, self._user.owner, self.session_id, self.scope, hash(texts[:2])
         shared |= {"session_id": self.session_id, "scope": self.scope}
         for start in dict.fromkeys([max(0, self._progress.of(thread, texts) - OVERLAP), 0]):

@@ -40,4 +40,7 @@ Options: type[BaseModel] = create_model(
 
 def excluded(given: Iterable[str]) -> list[str]:
     """The option `exclude`, cleaned as stored text was, so that the two can be compared."""
-    return [intake.storable(str(text)) for text in intake.several(given)]
+    texts = list(map(str, intake.several(given)))
+    whole = "".join(texts)  # of a long thread, which nearly never needs it
+    is_clean = "\0" not in whole and whole.encode(errors="ignore").decode() == whole
+    return texts if is_clean else list(map(intake.storable, texts))

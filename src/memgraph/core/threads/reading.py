@@ -26,14 +26,19 @@ class Said(NamedTuple):
 
 
 def read(messages: Sequence[Any]) -> list[Said]:
-    thread = []
+    return [_read(message, position) for position, message in enumerate(messages, 1)]
+
+
+def outline(messages: Sequence[Any]) -> tuple[str, ...]:
+    """A text for each that changes when its words do. Most need not be read for that."""
+    texts = []
     for position, message in enumerate(messages, 1):
-        try:
-            thread.append(_simple(message) or _unpacked(message))
-        except InputError as error:
-            cause = str(error).removeprefix("Message 1: ")
-            raise InputError(f"Message {position}: {cause}", f"messages.{position - 1}") from None
-    return thread
+        fields = message if isinstance(message, dict) else getattr(message, "__dict__", {})
+        content = fields.get("content")
+        if not isinstance(content, str):
+            content = _read(message, position).text
+        texts.append(content)
+    return tuple(texts)
 
 
 def requests(thread: Sequence[Said]) -> list[int]:
@@ -45,17 +50,39 @@ def in_prompt(thread: Sequence[Said]) -> list[str]:
     return [part for said in thread if said.role != "system" for part in said.parts]
 
 
+def _read(message: Any, position: int) -> Said:
+    try:
+        return _simple(message) or _unpacked(message)
+    except InputError as error:
+        cause = str(error).removeprefix("Message 1: ")
+        raise InputError(f"Message {position}: {cause}", f"messages.{position - 1}") from None
+
+
 def _simple(message: Any) -> Said | None:
     """Plain text with a role, read with no ado, since a long thread comes whole on every turn."""
     fields = message if isinstance(message, dict) else getattr(message, "__dict__", {})
     text, name = fields.get("content"), fields.get("role") or fields.get("type")
     role = intake.ROLES.get(name) if isinstance(name, str) else None
+    thought = None
+    if role == "assistant" and isinstance(text, list):
+        thought, text = _thought_and_text(text)
     if not (role and isinstance(text, str)) or fields.get("tool_calls") or "<" in text:
         return None
     if role == "user" and (fields.get("additional_kwargs") or talk.is_summary(text)):
         return None
-    id = fields.get("id")
-    return Said(role, text, str(id), (str(id), text)) if id else Said(role, text, "", (text,))
+    id = str(fields.get("id") or "")
+    parts = (id, text) if id else (text,)
+    if thought is None:
+        return Said(role, text, id, parts)
+    return Said(role, text, id, parts, unpacked=True, unread=len(thought) // BYTES_PER_TOKEN)
+
+
+def _thought_and_text(blocks: list[Any]) -> tuple[str | None, Any]:
+    """Of a reply in the shape that a model which thinks gives to nearly all of them."""
+    match blocks:
+        case [{"type": "thinking", "thinking": str(thought)}, {"type": "text", "text": text}]:
+            return thought, text
+    return None, blocks
 
 
 def _unpacked(message: Any) -> Said:

@@ -109,7 +109,7 @@ def _in_place(request: Request, start: Start, notes: Sequence[Note]) -> list[Any
         said = request.thread[place]
         if place in added or (said.role == "user" and said.unpacked):
             messages[place] = editing.extended(messages[place], added.get(place, ""))
-        elif said.role == "assistant" and place < start.unbound:
+        elif said.role == "assistant" and said.unpacked and place < start.unbound:
             messages[place] = editing.without_thinking(messages[place])
     return head + folding.kept(messages, start.dropped)
 

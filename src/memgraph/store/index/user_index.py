@@ -1,8 +1,10 @@
 """One user's indexes in memory. They are only caches, and catch up from the change sequence."""
 
+import re
 import threading
 from collections.abc import Collection
 from functools import lru_cache
+from itertools import filterfalse
 
 import numpy as np
 
@@ -26,6 +28,8 @@ from memgraph.store.protocol import Owner, Storage, Version
 # Estimates in bytes, with Python's overhead.
 INDEX_BYTES, PASSAGE_BYTES, MEMORY_BYTES = 20_000, 400, 3000
 SENTENCES_EACH = 4  # to ask of the vectors for each memory that is wanted
+# LangGraph gives one anew, on every turn, to each message that comes with no id. It is no text.
+_UUID = re.compile(r"[0-9a-f]{8}-[0-9a-f-]{27}")
 
 
 @lru_cache(maxsize=16384)  # a thread comes again on every turn
@@ -243,10 +247,9 @@ class UserIndex:
     def already_in(self, present: Collection[str]) -> Mask:
         """What a prompt has by id or word for word, and the memories made from that alone."""
         spans, known = self.timeline.spans, set(present)
-        texts = (text for text in known if text not in spans)
+        texts = filterfalse(_UUID.fullmatch, known.difference(spans))
         mask = np.isin(self.timeline["digest"], [own for text in texts for own in digests(text)])
-        for span in filter(None, map(spans.get, known)):
-            mask[span.start : span.stop] = True
+        mask[[number for span in filter(None, map(spans.get, known)) for number in span]] = True
         firsts = set(np.flatnonzero(mask).tolist())
         for number in {n for first in firsts & self.cited_by.keys() for n in self.cited_by[first]}:
             sources = self.memories[number].sources
