@@ -70,6 +70,7 @@ def _note(state: State, context: str, users: Sequence[UserStore]) -> Note:
         place=place.request if place else -1,
         parent=next((note.id for note in reversed(notes) if not note.is_blank), None),
         at=time.time(),
+        since=min((note.at for note in notes), default=0),
         start=None if notes else state["start"],
         text=text,
         context=None if context == text else context,
@@ -118,7 +119,7 @@ def _in_place(request: Request, start: Start, notes: Sequence[Note]) -> list[Any
         said = request.thread[place]
         if place in added or (said.role == "user" and said.unpacked):
             messages[place] = editing.extended(messages[place], added.get(place, ""))
-        elif said.role == "assistant" and place < start.unbound:
+        elif said.role == "assistant" and said.unpacked and place < start.unbound:
             messages[place] = editing.without_thinking(messages[place])
     return head + folding.kept(messages, start.dropped)
 

@@ -1,8 +1,10 @@
 """One user's indexes in memory. They are only caches, and catch up from the change sequence."""
 
+import re
 import threading
 from collections.abc import Callable, Collection
 from functools import lru_cache
+from itertools import filterfalse
 
 import numpy as np
 
@@ -11,7 +13,7 @@ from memgraph.core.forgetting import requests, veil
 from memgraph.core.forgetting.links import Links
 from memgraph.core.forgetting.selection import Selection
 from memgraph.core.kinds import HALF_LIVES, KINDS
-from memgraph.core.payloads import StoreItem
+from memgraph.core.payloads import Case, StoreItem
 from memgraph.core.records import ENDINGS, OVERTURNED, Filter, Record, labels, now
 from memgraph.core.text.hashes import digest
 from memgraph.core.text.passages import passages
@@ -26,6 +28,8 @@ from memgraph.store.protocol import Owner, Storage, Version
 # Estimates in bytes, with Python's overhead.
 INDEX_BYTES, PASSAGE_BYTES, MEMORY_BYTES = 20_000, 400, 3000
 SENTENCES_EACH = 4  # to ask of the vectors for each memory that is wanted
+# LangGraph gives one anew, on every turn, to each message that comes with no id. It is no text.
+_UUID = re.compile(r"[0-9a-f]{8}-[0-9a-f-]{27}")
 
 
 @lru_cache(maxsize=16384)  # a thread comes again on every turn
@@ -37,6 +41,13 @@ def _stated_in(record: Record) -> Collection[str]:
     """The messages that stand or fall with it. A record's update may leave some of them true."""
     updated = fields.has_fields(record) and record.valid_until and record.reason not in ENDINGS
     return fields.overturned_in(record) if updated else record.quotes
+
+
+def _only_retells(record: Record) -> bool:
+    """A verdict on a case is more than its messages show."""
+    return record.kind != "case" or (
+        Case(record).outcome == "unknown" and not Case(record).feedback
+    )
 
 
 class UserIndex:
@@ -56,6 +67,7 @@ class UserIndex:
         self.memories: dict[int, Record] = {}  # all but messages, by first passage
         self.keyed: dict[str, Record] = {}  # the latest note under each key
         self.cited_by: dict[int, set[int]] = {}  # the memories that quote each message
+        self._retold_from: dict[int, set[int]] = {}  # the episodes and cases that begin with each
         # When each memory that cites a passage was overturned, by passage and memory.
         self.overturned: dict[int, dict[str, float]] = {}
         self._claims: dict[int, dict[int, str]] = {}  # by message: each that quotes it, and its id
@@ -83,6 +95,12 @@ class UserIndex:
         for id in record.quotes:
             if id in self.timeline.spans:
                 self._note_quote(record, id)
+        if record.kind in ("episode", "case") and (told := self._firsts(record.sources)):
+            self._retold_from.setdefault(told[0], set()).add(span.start)
+
+    def _firsts(self, ids: Collection[str]) -> list[int]:
+        """The first passage of each that is stored."""
+        return [span.start for span in filter(None, map(self.timeline.spans.get, ids))]
 
     def _note_key(self, key: str, note: Record) -> None:
         if not note.valid_until and (note.is_current() or key not in self.keyed):
@@ -224,15 +242,17 @@ class UserIndex:
     def already_in(self, present: Collection[str]) -> Mask:
         """What a prompt has by id or word for word, and the memories made from that alone."""
         spans, known = self.timeline.spans, set(present)
-        texts = (text for text in known if text not in spans)
+        texts = filterfalse(_UUID.fullmatch, known.difference(spans))
         mask = np.isin(self.timeline["digest"], [own for text in texts for own in digests(text)])
-        mask |= self.timeline.of_records(known)
-        citing = {
-            n for first in np.flatnonzero(mask).tolist() for n in self.cited_by.get(first, ())
-        }
-        for number in citing:
+        mask[[number for span in filter(None, map(spans.get, known)) for number in span]] = True
+        firsts = set(np.flatnonzero(mask).tolist())
+        for number in {n for first in firsts & self.cited_by.keys() for n in self.cited_by[first]}:
             sources = self.memories[number].sources
             mask[number] |= all(id in spans and mask[spans[id].start] for id in sources)
+        for first in firsts & self._retold_from.keys():
+            for record in map(self.memories.__getitem__, self._retold_from[first]):
+                if _only_retells(record) and firsts.issuperset(self._firsts(record.sources)):
+                    mask[spans[record.id]] = True
         return mask
 
     def catch_up(self) -> None:
