@@ -33,6 +33,15 @@ def always(verdict):
     }
 
 
+def conflict_between(earlier, later):
+    """A judge that finds every other pair compatible."""
+
+    def verdict(pair):
+        return "conflict" if (pair["earlier"], pair["later"]) == (earlier, later) else "compatible"
+
+    return lambda data: {"verdicts": [{"n": p["n"], "verdict": verdict(p)} for p in data["pairs"]]}
+
+
 def passes(data):
     return {
         "answers": [{"n": q["n"], "answer": QUESTIONS[q["question"]]} for q in data["questions"]]

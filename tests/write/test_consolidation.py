@@ -7,19 +7,19 @@ from hypothesis import strategies as st
 
 from memgraph import InputError
 from tests.helpers import held, said, texts
-from tests.scripted import always, capable, change, either_model, item, knows, weak
+from tests.scripted import (
+    always,
+    capable,
+    change,
+    conflict_between,
+    either_model,
+    item,
+    knows,
+    weak,
+)
 from tests.write.statements import in_turn
 
 USERS = count()
-
-
-def conflict_between(earlier, later):
-    """A judge that finds every other pair compatible."""
-
-    def verdict(pair):
-        return "conflict" if (pair["earlier"], pair["later"]) == (earlier, later) else "compatible"
-
-    return lambda data: {"verdicts": [{"n": p["n"], "verdict": verdict(p)} for p in data["pairs"]]}
 
 
 def triple(memory, subject, predicate, value, when="2026-01-01", user_id="ana", **options):

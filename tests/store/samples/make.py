@@ -15,7 +15,7 @@ from memgraph.formats import export, sync
 from memgraph.langchain import MemoryStore
 from memgraph.store.sql.tables import FORMAT
 from tests.helpers import everything, said
-from tests.scripted import Scripted, item, knows
+from tests.scripted import Scripted, conflict_between, item, knows
 from tests.shop import Order, entry
 
 NOTES = "# Garden\n\nThe quince is pruned in February.\n"
@@ -47,6 +47,7 @@ def extract(data):
 
 MODEL = Scripted(
     extract=extract,
+    judge=conflict_between("The user lives in Olinda.", "The user lives in Porto."),
     summarise={"summary": "The user repotted the fern."},
     skill={"title": "Booking a kiln", "use_when": "A kiln is needed", "steps": ["Call book_kiln."]},
 )
