@@ -8,7 +8,7 @@ from tests.scripted import always, item, weak
 
 def never_missed(memory):
     section = memory.briefing(user_id="ana").partition("# Never miss\n")[2].partition("\n#")[0]
-    return [line[2:] for line in section.splitlines() if line.startswith("- ")]
+    return [line[2:].partition(" [")[0] for line in section.splitlines() if line.startswith("- ")]
 
 
 def instructions(memory):
