@@ -60,6 +60,23 @@ def change(how, of, **fields):
     return [{"how": how, "of": of, **fields}]
 
 
+def condenses(data):
+    """A line for each few items, with as many words from the end of each as there is room for."""
+    items, each = data["items"], max(1, data["words"] // len(data["items"]))
+
+    def clipped(own):
+        words = re.sub(r"\[.*?\]|≈", "", own["text"]).split()
+        return " ".join(words[-each:])
+
+    step = max(2, min(8, 60 // each))
+    groups = (items[start : start + step] for start in range(0, len(items), step))
+    return {
+        "lines": [
+            {"text": " ".join(map(clipped, own)), "of": [one["n"] for one in own]} for own in groups
+        ]
+    }
+
+
 def capable(*items, **script):
     """A model that passes the probe, and gives those items in the full reply."""
     return Scripted(**{"extract": sees(*items)} | script)
@@ -87,6 +104,7 @@ class Scripted(BaseChatModel):
             "extract": knows(),
             "judge": always("compatible"),
             "probe": passes,
+            "digest": condenses,
         }
         super().__init__(script=usual | script)
 

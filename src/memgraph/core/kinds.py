@@ -125,7 +125,7 @@ KINDS = _Kinds(
         not_correctable=_FROM_OUTCOMES,
         heading="Skills",
     ),
-    scene=Kind(payloads.Scene, retells="talk", half_life=180, heading="Themes"),
+    scene=Kind(payloads.Scene, retells="talk", half_life=180, heading="Digest"),
     summary=Kind(
         payloads.Summary,
         retells="talk",

@@ -6,7 +6,9 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import reduce
 from typing import NamedTuple
 
+from memgraph.core.kinds import KINDS
 from memgraph.core.records import Hit
+from memgraph.core.text.dates import find_dates
 from memgraph.recall import rendering
 from memgraph.recall.search.ranking import Depth
 
@@ -68,14 +70,27 @@ def pack(
 
 def _distinct(hits: list[Hit]) -> Iterator[tuple[Hit, str]]:
     """Rendered lines, without repeats. Two people who say the same thing are not repeating."""
-    speakers: dict[tuple[str | None, str], set[str | None]] = {}
+    speakers: dict[tuple[str | None, str], list[tuple[Hit, str | None]]] = {}
     for hit in hits:
         text, words = rendering.line(hit)
-        said_by = speakers.setdefault((hit.scope, words), set())
+        alike = speakers.setdefault((hit.scope, words), [])
+        said_by = {who for other, who in alike if not _is_another_occasion(hit, other)}
         speaker = hit.speaker if hit.kind == "message" else None
         if not said_by or (speaker and said_by.isdisjoint((speaker, None))):
-            said_by.add(speaker)
+            alike.append((hit, speaker))
             yield hit, text
+
+
+def _is_another_occasion(hit: Hit, other: Hit) -> bool:
+    """The words "I had a migraine today" say something new each day."""
+    day = hit.timestamp.date()
+    if day == other.timestamp.date():
+        return False
+    if not KINDS[hit.kind].verbatim:
+        return KINDS[hit.kind].happens_once or KINDS[hit.kind].profile == "states"
+    days = (find_dates(own.passage, own.timestamp.date()) for own in (hit, other))
+    ours, theirs = ([mention.period for mention in found] for found in days)
+    return ours != theirs
 
 
 def _by_worth(lines: Lines, reserved: Collection[Key]) -> Lines:

@@ -61,9 +61,14 @@ def always(user: UserStore, scope: str | None) -> list[Record]:
 
 def upcoming(user: UserStore, scope: str | None) -> list[Record]:
     """Live plans, and facts that are dated ahead, soonest first."""
+    with user.index() as index:
+        line, moment = index.timeline, now().timestamp()
+        plans = line.of_kinds([name for name, kind in KINDS.items() if kind.plan])
+        ahead = (plans | (line["at"] > moment)) & (line["ends"] > moment)
+        candidates = index.shown_among(ahead & line.applying_in(scope))
     live = [
         record
-        for record in user.shown(scope)
+        for record in candidates
         if (KINDS[record.kind].plan and record.is_current())
         or (record.is_upcoming() and record.is_current(record.timestamp))
     ]

@@ -11,7 +11,6 @@ from memgraph.core.kinds import OnConflict
 from memgraph.core.payloads import Details
 from memgraph.core.records import Record, close
 from memgraph.models.chat import apart
-from memgraph.recall.briefing.story import Story
 from memgraph.store.protocol import Changes, Job, Progress
 from memgraph.store.user import UserStore
 from memgraph.write import hiding
@@ -111,5 +110,5 @@ class Ingester:
 
 def _retired_lines(user: UserStore) -> list[Record]:
     with user.index() as index:
-        unsound = Story(index).unsound()
+        unsound = index.story.unsound()
     return [close(line.model_copy(), line.timestamp, None, "revised") for line in unsound]

@@ -3,7 +3,7 @@
 Nothing is changed in the store, so undoing a request brings everything back.
 """
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 
 from memgraph.core.forgetting import requests, stating
 from memgraph.core.forgetting.following import follow
@@ -19,6 +19,14 @@ class Veil:
         self.hidden = outcome.removed | outcome.stale
         self.cuts = outcome.cuts
         self.unarchived = outcome.unarchived
+        self._reach = selection.ids | self.hidden | outcome.trimmed.keys()
+
+    def is_changed_by(self, record: Record) -> bool:
+        """Whether it has to be drawn again, now that the record is new or has changed."""
+        return requests.is_request(record) or self.reaches([record.id, *record.sources])
+
+    def reaches(self, ids: Iterable[str]) -> bool:
+        return not self._reach.isdisjoint(ids)
 
     def hides(self, record: Record) -> bool:
         """Whether all of it is hidden. A request is, since it tells what was to be forgotten."""

@@ -1,14 +1,16 @@
 """What an agent is told without asking: standing memory, and what a conversation opens with."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from datetime import date, timedelta
+from itertools import takewhile
 
 from memgraph.core.kinds import KINDS
-from memgraph.core.records import now
+from memgraph.core.records import Record, now
 from memgraph.recall import review
-from memgraph.recall.briefing import continuity, digest, skills, story
+from memgraph.recall.briefing import continuity, digest, skills
 from memgraph.recall.briefing.layout import Entry, Layout, Section, entries, in_turn
 from memgraph.recall.briefing.present import Present as Present
+from memgraph.store.index.importance import IDENTITY, importance, is_defining
 from memgraph.store.user import UserStore
 
 DUE_WITHIN = timedelta(days=7)
@@ -31,14 +33,13 @@ def standing(users: Sequence[UserStore], present: Present) -> Layout:
     The first owner is the user. Of the others, only instructions and pins are shown.
     """
     user, layout = users[0], always(users, present.scope)
-    traits, states = review.traits_and_states(user, present.scope)
     horizon = str(_today(user) + DUE_WITHIN)
     due = [
         plan for plan in review.upcoming(user, present.scope) if "" < review.begins(plan) <= horizon
     ]
     layout.sections = [
-        Section("Profile", entries(user, filter(story.is_defining, traits)), PROFILE_SHARE),
-        Section("For now", entries(user, states), STATES_SHARE),
+        Section("Profile", entries(user, _defining(user, present.scope)), PROFILE_SHARE),
+        Section("For now", entries(user, _states(user, present.scope)), STATES_SHARE),
         Section("Coming up", entries(user, due), DUE_SHARE),
         digest.history(user, present),
     ]
@@ -82,6 +83,23 @@ def briefing(
     layout.sections.append(opening(users[0], present, LAST_CONVERSATION_SHARE, in_full=False))
     layout.sections.append(skills_for(users, task, present.scope))
     return layout.fit(budget, limit, users[0].settings.token_counter).text
+
+
+def _defining(user: UserStore, scope: str | None) -> Iterator[Record]:
+    """Who the user is. It reads no further than the section has room for."""
+    with user.index() as index:
+        ranked = index.by_importance()
+    first = takewhile(lambda own: importance(own)[:2] >= (False, IDENTITY), ranked)
+    return (own for own in first if is_defining(own) and own.is_current() and own.applies_in(scope))
+
+
+def _states(user: UserStore, scope: str | None) -> list[Record]:
+    kinds = [name for name, kind in KINDS.items() if kind.profile == "states"]
+    with user.index() as index:
+        line = index.timeline
+        live = line.of_kinds(kinds) & line.applying_in(scope) & (line["ends"] > now().timestamp())
+        states = [own for own in index.shown_among(live) if own.is_current() and not own.claimed_by]
+    return sorted(states, key=importance, reverse=True)
 
 
 def _today(user: UserStore) -> date:

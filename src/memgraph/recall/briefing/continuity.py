@@ -76,11 +76,13 @@ def _sitting_of(index: UserIndex, message_id: str) -> int | None:
 
 
 def _episodes_of(index: UserIndex, sitting: int | None) -> list[Record]:
+    line = index.timeline
+    # An episode arrives after the talk that it tells of.
+    later = line.of_kinds(["episode"]) & (np.arange(line.size) > (sitting or 0))
     return [
         record
-        for record in index.shown().values()
-        if record.kind == "episode"
-        and not Episode(record).advice
+        for record in index.shown_among(later)
+        if not Episode(record).advice
         and record.is_current()
         and record.sources
         and _sitting_of(index, record.sources[0]) == sitting

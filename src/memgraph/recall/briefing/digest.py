@@ -1,6 +1,7 @@
 """The history in a briefing: the story's records by date, and the user's unread words."""
 
 from collections.abc import Iterator
+from itertools import takewhile
 
 import numpy as np
 
@@ -13,8 +14,7 @@ from memgraph.core.text.safety import one_line
 from memgraph.recall import rendering
 from memgraph.recall.briefing.layout import Entry, Section, excerpt
 from memgraph.recall.briefing.present import Present
-from memgraph.recall.briefing.story import Story
-from memgraph.recall.marks import marked, marks
+from memgraph.recall.marks import echoes, marked, marks
 from memgraph.store.index.timeline import MESSAGE, Mask
 from memgraph.store.index.user_index import UserIndex
 from memgraph.store.user import UserStore
@@ -25,6 +25,7 @@ HEADING_IF_CONDENSED = (
     f"History. A line with {CONDENSED} is condensed, so a list or a sum may be partial"
 )
 LONGEST_MESSAGE = 320  # characters
+LONGEST_NOTE = 640
 PAGE = 50  # messages read at once
 UNDER_WAY_SECONDS = 12 * 3600
 
@@ -34,24 +35,43 @@ _WEIGHTS = {Cue.LASTING: 4, Cue.PERSONAL: 3, Cue.DATED: 1, Cue.NAMED: 1, Cue.QUE
 
 def history(user: UserStore, present: Present) -> Section:
     with user.index() as index:
-        records = Story(index).told(present.scope)
+        records = index.story.told()
 
     def lines() -> Iterator[Entry]:
         for record in records:
-            with user.index(catch_up=False) as index:
-                text = wording(index, record)
-            line = f"- {rendering.inert(text)}"
-            yield Entry(record.timestamp, line, (user.id, record.id), record.id)
+            if record.applies_in(present.scope):
+                with user.index(catch_up=False) as index:
+                    entry = _entry(index, record)
+                yield from filter(None, [entry])
         yield from _unread(user, present)
 
-    is_condensed = bool(records) and records[0].kind == "scene"
+    condensed = takewhile(lambda record: record.kind == "scene", records)
+    is_condensed = any(line.applies_in(present.scope) for line in condensed)
     return Section(HEADING_IF_CONDENSED if is_condensed else HEADING, lines(), None, by_day=True)
+
+
+def _entry(index: UserIndex, record: Record) -> Entry | None:
+    if index.is_hidden(record):  # since the story was read
+        return None
+    if record.kind == "scene":  # it may tell, in advice, of something that has changed since
+        text = marked(record.text, echoes(index, record, now()))
+        record = record.model_copy(update={"text": text})
+    line = f"- {rendering.inert(wording(index, record))}"
+    entry = excerpt(record.timestamp, line, record)
+    return entry if _is_long(record) else entry._replace(mark=record.id)
+
+
+def _is_long(record: Record) -> bool:
+    """One document must not take the place of a whole history. A recall finds the rest of it."""
+    return record.kind == "note" and len(record.text) > LONGEST_NOTE
 
 
 def wording(index: UserIndex, record: Record) -> str:
     """Its line, under the heading of its day."""
     shown = index.veil.show(record) or record
     text = shown.text if record.kind == "scene" else marked(shown.text, marks(index, shown, now()))
+    if _is_long(record):
+        text = condense(text, LONGEST_NOTE)
     notes = "; ".join(_notes(record))
     parts = [_label(record), text, rendering.scope_label(record), f"[{notes}]" if notes else ""]
     return one_line(" ".join(parts))
@@ -103,7 +123,10 @@ def _unread(user: UserStore, present: Present) -> Iterator[Entry]:
         worth = sum(
             weight * (line["cues"][numbers] & cue.value > 0) for cue, weight in _WEIGHTS.items()
         )
-        ranked = numbers[np.argsort(-worth, kind="stable")].tolist()
+        # The same words count once, unless they tell of their day.
+        day = line["day"][numbers] * (line["cues"][numbers] & Cue.DATED.value > 0)
+        _, latest = np.unique(line["digest"][numbers] ^ day, return_index=True)
+        ranked = numbers[latest[np.lexsort((latest, -np.asarray(worth)[latest]))]].tolist()
     for start in range(0, len(ranked), PAGE):
         with user.index(catch_up=False) as index:
             found = index.recent.passages(page := ranked[start : start + PAGE])

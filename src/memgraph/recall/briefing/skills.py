@@ -27,8 +27,10 @@ def fitting(
 
 
 def _of(user: UserStore, task: str, scope: str | None) -> list[Record]:
-    shown = user.shown(scope)
-    skills = [record for record in shown if record.kind == "skill" and record.is_current()]
+    with user.index() as index:
+        line = index.timeline
+        shown = index.shown_among(line.of_kinds(["skill"]) & line.applying_in(scope))
+    skills = [record for record in shown if record.is_current()]
     if not skills:
         return []
     embedder = user.vectorizer.embedder

@@ -44,10 +44,11 @@ def _ended(user: UserStore, told: Set[str]) -> Iterator[Entry]:
     with user.index() as index:
         records = [
             record
-            for record in index.memories.values()
-            if record.id in told and record.ends_at and record.ends_at <= moment
+            for record in filter(None, map(index.memory, told))
+            if record.ends_at and record.ends_at <= moment
             if KINDS[record.kind].is_statement and record.reason in (None, "retired", *OVERTURNED)
         ]
+        records.sort(key=lambda record: index.timeline.spans[record.id].start)
     for entry in entries(user, reversed(records)):
         yield entry._replace(mark=ENDED + entry.mark)
 

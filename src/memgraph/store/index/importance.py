@@ -20,3 +20,8 @@ def importance(record: Record) -> tuple[bool, int, bool, datetime]:
     grade = Statement(record).importance or (IDENTITY if says_who_they_are else USUAL)
     always = record.pinned or KINDS[record.kind].order
     return always, grade, about_the_user, last_affirmed(record)
+
+
+def is_defining(record: Record) -> bool:
+    """It says who the user is."""
+    return record.kind == "fact" and not record.claimed_by and importance(record)[1] >= IDENTITY

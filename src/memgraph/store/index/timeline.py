@@ -42,6 +42,7 @@ _COLUMNS = {
     "prompt": np.int32,  # what another speaker said last
     "after": np.int32,
     "unarchived": np.bool_,  # what stood for it in the archive is hidden
+    "once_true": np.bool_,  # a memory that holds, or held for a time
     "assisted": np.bool_,  # for a sitting's first passage: an assistant takes part
 }
 

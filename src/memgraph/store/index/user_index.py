@@ -17,8 +17,11 @@ from memgraph.core.text.hashes import digest
 from memgraph.core.text.passages import passages
 from memgraph.models.closeness import Vectors
 from memgraph.store.index.entities import EntityGraph
+from memgraph.store.index.former import Former
 from memgraph.store.index.importance import importance
+from memgraph.store.index.ranking import Ranking
 from memgraph.store.index.recent import Posting, Recent
+from memgraph.store.index.story import Story
 from memgraph.store.index.timeline import Mask, Timeline
 from memgraph.store.index.vectors import VectorIndex
 from memgraph.store.protocol import Owner, Storage, Version
@@ -64,7 +67,11 @@ class UserIndex:
         self._requests: dict[str, Record] = {}  # to forget
         self.veil = veil.Veil(self._links, Selection())
         self._hidden: Mask | None = None
-        self._ranked: list[Record] | None = None
+        self.story = Story(self)
+        self.former = Former()
+        self._ranking = Ranking()
+        self._unranked: set[str] = set()  # the ids of those whose place in it may have changed
+        self._doubted: dict[str, set[str]] = {}  # all that each memory has ever disputed
 
     def _note(self, record: Record) -> None:
         """Take in a new or changed memory."""
@@ -72,10 +79,15 @@ class UserIndex:
         self.memories[span.start] = record
         self.entities.add(record)
         self._links.add(record)
+        self.former.add(record)
+        self._touch([record.id])
         if requests.is_request(record):
             self._requests[record.id] = record
         for id in record.conflicts_with:
             self._doubters.setdefault(id, set()).add(span.start)
+            self._doubted.setdefault(record.id, set()).add(id)
+        held = record.reason in (None, *OVERTURNED) and record.kind != "note"
+        self.timeline["once_true"][span] = held
         if record.category:
             self.timeline["half_life"][span] = HALF_LIVES[record.category]
         if key := StoreItem(record).key:
@@ -83,6 +95,10 @@ class UserIndex:
         for id in record.quotes:
             if id in self.timeline.spans:
                 self._note_quote(record, id)
+
+    def _touch(self, ids: Collection[str]) -> None:
+        self._unranked.update(ids)
+        self.story.touch(ids)
 
     def _note_key(self, key: str, note: Record) -> None:
         if not note.valid_until and (note.is_current() or key not in self.keyed):
@@ -125,11 +141,15 @@ class UserIndex:
             claim for claim, id in found if id in _stated_in(claim) and claim.reason != "duplicate"
         ]
 
-    def rivals(self, record: Record) -> list[Record]:
-        """The memories that it disputes, and those that dispute it."""
+    def citing(self, id: str) -> list[Record]:
+        return self._links.citing(id)
+
+    def rivals(self, record: Record, former: bool = False) -> list[Record]:
+        """The memories that it disputes, or with `former` ever did, and those that dispute it."""
+        doubted = self._doubted.get(record.id, ()) if former else record.conflicts_with
         doubters = (self.memories[number] for number in self._doubters.get(record.id, ()))
         return [
-            *filter(None, map(self.memory, record.conflicts_with)),
+            *filter(None, map(self.memory, doubted)),
             *(other for other in doubters if record.id in other.conflicts_with),
         ]
 
@@ -139,7 +159,9 @@ class UserIndex:
             self.owner, selection.ids - self._links.records.keys()
         ):
             self._links.add(message)
-        self.veil = veil.Veil(self._links, selection)
+        before, self.veil = self.veil, veil.Veil(self._links, selection)
+        self._touch(before.hidden ^ self.veil.hidden)
+        self._hidden = None
         self.timeline["unarchived"][:] = self.timeline.of_records(self.veil.unarchived)
 
     def _open_requests(self) -> list[Record]:
@@ -158,6 +180,8 @@ class UserIndex:
         """The passages of the records that are hidden whole."""
         if self._hidden is None:
             self._hidden = self.timeline.of_records([*self.veil.hidden, *self._requests])
+        elif (new := self.timeline.size - len(self._hidden)) > 0:
+            self._hidden = np.pad(self._hidden, (0, new))
         return self._hidden
 
     def is_hidden(self, record: Record) -> bool:
@@ -169,13 +193,21 @@ class UserIndex:
             return dict(self.memories)
         return {number: own for number, own in self.memories.items() if not self.is_hidden(own)}
 
+    def shown_among(self, mask: Mask) -> list[Record]:
+        """The memories with those passages, in order of arrival, less the hidden ones."""
+        numbers = np.flatnonzero(mask & ~self.hidden).tolist()
+        return [self.memories[number] for number in numbers if number in self.memories]
+
     def by_importance(self) -> list[Record]:
-        """What is shown and not closed, what matters most first. Callers must not change it."""
-        if self._ranked is None:
-            moment = now()
-            live = (r for r in self.shown().values() if not r.valid_until or r.valid_until > moment)
-            self._ranked = sorted(live, key=importance, reverse=True)
-        return self._ranked
+        """What is shown and not closed, what matters most first."""
+        moment = now()
+        for record in filter(None, map(self.memory, self._unranked)):
+            if self.is_hidden(record) or (record.valid_until and record.valid_until <= moment):
+                self._ranking.drop(record.id)
+            else:
+                self._ranking.put(record, importance(record), self.timeline.spans[record.id].start)
+        self._unranked.clear()
+        return self._ranking.best_first()
 
     def repeated_under(self, where: Filter) -> Mask:
         """The memories that were said again under metadata that the filter asks for."""
@@ -218,8 +250,7 @@ class UserIndex:
 
     def once_true(self) -> Mask:
         """What ended by being overturned or by expiring, and was no mere draft or mistake."""
-        held = (None, *OVERTURNED)
-        return self._memories_that(lambda record: record.reason in held and record.kind != "note")
+        return self.timeline["once_true"]
 
     def already_in(self, present: Collection[str]) -> Mask:
         """What a prompt has by id or word for word, and the memories made from that alone."""
@@ -244,9 +275,6 @@ class UserIndex:
         delta = self._storage.index.changes(self.owner, self.version, model)
         if delta.version.epoch != self.version.epoch:
             self._reset(model)
-        self._hidden = None
-        if delta.memories:
-            self._ranked = None
         try:
             if delta.entries:
                 self.timeline.extend(delta.entries)
@@ -256,7 +284,9 @@ class UserIndex:
             for record in delta.memories:
                 self._note(record)
             self.entities.settle()
-            if delta.memories and self._requests:
+            # An import may bring a request before a message that it hides.
+            arrived = self.veil.reaches(entry.record_id for entry in delta.entries)
+            if arrived or any(map(self.veil.is_changed_by, delta.memories)):
                 self._draw_veil()
         except BaseException:  # an interrupt must not leave half a change behind
             self._reset(model)

@@ -6,6 +6,7 @@ from functools import partial
 
 from memgraph.core.errors import StaleWriteError
 from memgraph.core.kinds import KINDS
+from memgraph.core.payloads import StoreItem
 from memgraph.core.records import Record
 from memgraph.core.text.hashes import fingerprint
 from memgraph.store import encoding
@@ -43,10 +44,7 @@ class SqlRecords:
                 jobs.restart(sql, key, stretch)
             if changes.updated or any(record.kind != "message" for record in stored):
                 sql.run("UPDATE owners SET memories = memories + 1 WHERE id = :key", key=key)
-            if any(
-                KINDS[own.kind].is_statement or own.kind == "episode"
-                for own in (*stored, *changes.updated)
-            ):
+            if any(map(_bears_on_the_digest, (*stored, *changes.updated))):
                 jobs.enqueue(sql, key, "digest", None, range(1, 2))
             sql.many(
                 "INSERT INTO totals VALUES (:key, :name, :count) "
@@ -189,6 +187,14 @@ def _job_for(changes: Changes, record: Record) -> str | None:
     if changes.queued is not None:
         return changes.queued.get(record.id)
     return "extract" if record.is_source else changes.follow_up
+
+
+def _bears_on_the_digest(record: Record) -> bool:
+    """A line does not, since the job that wrote it goes on by itself."""
+    if record.kind == "note":
+        return not (record.from_file or StoreItem(record).key)
+    retells_or_hides = record.kind in ("episode", "summary", "forget_request")
+    return retells_or_hides or KINDS[record.kind].is_statement
 
 
 def _never_erased(sql: Sql, owner: Owner, new: list[rows.Indexed]) -> list[rows.Indexed]:

@@ -1,7 +1,7 @@
 """Which part of the story is to be condensed next, and how far. It calls no model."""
 
 from collections import defaultdict
-from itertools import accumulate
+from itertools import accumulate, takewhile
 from typing import NamedTuple
 
 from pydantic import BaseModel
@@ -11,7 +11,7 @@ from memgraph.core.payloads import Scene
 from memgraph.core.records import Record
 from memgraph.recall import briefing
 from memgraph.recall.briefing import digest
-from memgraph.recall.briefing.story import Story, is_defining
+from memgraph.store.index.importance import is_defining
 from memgraph.store.user import UserStore
 
 FRAME_TOKENS = 120  # for the briefing's fences and headings
@@ -68,12 +68,13 @@ def _measured(user: UserStore) -> tuple[list[Item], int, int]:
     """What may be condensed, oldest first; the tokens of the whole story; and the room for that."""
     count = user.settings.token_counter
     with user.index() as index:
-        story = Story(index)
-        told = story.told()
-        rough = sum(len(record.text) for record in index.by_importance() + told)
+        story, told = index.story, index.story.told()
+        first = takewhile(lambda own: own.pinned or KINDS[own.kind].order, index.by_importance())
+        orders = [record for record in first if KINDS[record.kind].order]
+        rough = sum(len(record.text) for record in orders + told)
         if rough < LEAST_ROOM:  # most users, for most of the time
             return [], 0, LEAST_ROOM
-        always = sum(count(own.text) + 1 for own in index.by_importance() if KINDS[own.kind].order)
+        always = sum(count(own.text) + 1 for own in orders)
         items, total, profile = [], 0, briefing.PROFILE_SHARE * briefing.BRIEFING_TOKENS
         for record in told:
             text = digest.wording(index, record)
@@ -81,7 +82,7 @@ def _measured(user: UserStore) -> tuple[list[Item], int, int]:
             if is_defining(record) and not story.is_closed(record) and profile > 0:
                 profile -= tokens + DAY_TOKENS
                 total += DAY_TOKENS
-            elif story.may_be_condensed(record):
+            elif story.standing(record) != "apart":
                 weight, closed = Scene(record).weight or tokens, story.is_closed(record)
                 items.append(
                     Item(record=record, text=text, tokens=tokens, weight=weight, closed=closed)

@@ -16,8 +16,10 @@ from memgraph.core.results import Usage
 from memgraph.core.settings import BYTES_PER_TOKEN
 from memgraph.core.text.passages import PASSAGE
 from memgraph.core.text.safety import one_line
+from memgraph.core.text.similarity import support
 from memgraph.models.graph import Context, Graph, add_nodes
 from memgraph.models.numbering import by_number
+from memgraph.recall.briefing import digest
 from memgraph.write.digest import choosing
 from memgraph.write.digest.choosing import Item
 from memgraph.write.proposals.turns import shared_metadata
@@ -27,6 +29,9 @@ WORDS_A_TOKEN = 0.55  # of clipped phrases, with the dates that code puts around
 LONGEST = 2 * PASSAGE  # characters of a line
 LEAST_SAVING = 0.2  # of a part's size; a reply that saves less has failed
 LEAST_CITED = 0.8  # of a part's items, for the rest to count as left out for want of room
+LEAST_OWN = 0.25  # of a line's words, that its items must have
+# A reply is lazy if it uses less than this of its room, and keeps less than that of the words.
+LEAST_USED, LEAST_KEPT = 0.25, 0.5
 
 _NUMBER = re.compile(r"\d+")
 
@@ -91,13 +96,21 @@ def verify(state: State, writer: Writer) -> State:
             if item.record.id not in cited:
                 min(lines, key=lambda line: _distance(item, line[1]))[1].append(item)
 
-    count = writer.store.settings.token_counter
-    replaced = {item.record.id: item.tokens for _, own in lines for item in own}
-    saved = sum(replaced.values()) - sum(count(text) for text, _ in lines)
-    if saved < LEAST_SAVING * sum(item.tokens for item in items):
-        raise ModelError("The model's lines did not keep to the memories, or were no shorter.")
     made_by = reader.chat.signature("digest")
-    return {"added": [_scene(text, own, made_by) for text, own in lines]}
+    added = [_scene(text, own, made_by) for text, own in lines]
+    # Measured as the digest will have them, or copying the items would pass for a saving.
+    count, total = writer.store.settings.token_counter, sum(item.tokens for item in items)
+    with writer.store.user(state["user_id"]).index() as index:
+        size = sum(count(f"- {digest.wording(index, line)}\n") for line in added)
+    replaced = list({item.record.id: item for _, own in lines for item in own}.values())
+    before = sum(item.tokens for item in replaced)
+    if before - size < LEAST_SAVING * total:
+        raise ModelError("The model's lines did not keep to the memories, or were no shorter.")
+    is_short = size < LEAST_USED * state["tokens"] * before / total
+    said = " ".join(item.text for item in replaced)
+    if is_short and support(said, " ".join(line.text for line in added)) < LEAST_KEPT:
+        raise ModelError("The model's lines left out most of the memories, with room to spare.")
+    return {"added": added}
 
 
 def _cited(items: list[Item], line: Line) -> list[Item]:
@@ -109,7 +122,9 @@ def _wording(items: list[Item]) -> str:
 
 
 def _keeps_to(text: str, items: list[Item]) -> bool:
-    """It has no number that they lack. One digit may have been a word."""
+    """It tells of them, and has no number that they lack. One digit may have been a word."""
+    if support(text, _wording(items)) < LEAST_OWN:
+        return False
     given = {number.lstrip("0") for number in _NUMBER.findall(_wording(items))}
     given |= set(_NUMBER.findall(re.sub(r"(?<=\d)[.,](?=\d)", "", _wording(items))))
     numbers = (number.lstrip("0") for number in _NUMBER.findall(text))
