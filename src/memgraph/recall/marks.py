@@ -22,8 +22,8 @@ RETELLINGS = [name for name, kind in KINDS.items() if kind.retells == "talk"]
 RETOLD = 0.5  # the share of a memory's own words that a sentence must have to be telling it
 ECHOED = 0.7  # the same for an assistant's reply
 _FULL_STOP = re.compile(r"[.!?。！？।]*")
-_NUMBER = re.compile(r"\d+(?:[.,:/-]\d+)+")  # in several parts, as is 4.500 or 2026-03-10
-_REST_OF_A_WORD = re.compile(r"\w*(?:[.,:/@'’-]\w+)*%?")
+_NUMBER = re.compile(r"\d+(?:[.,:/]\d+|-\w+)+")  # in several parts, as is 4.500 or 2026-03-10
+_REST_OF_A_WORD = re.compile(r"\w*(?:[.,:/@'’-]\w+)*[%$€£¥]?")
 
 
 def marks(index: UserIndex, record: Record, moment: datetime) -> Marks:
@@ -195,12 +195,14 @@ def _less(words: Words, terms: frozenset[str]) -> Words:
 
 
 def _ends_of(terms: Set[str], text: str, start: int, stop: int, stale: Record) -> Iterator[int]:
-    """Where each of those terms ends, unless it is a part of some number that the memory lacks."""
+    """Where each of those terms first ends, unless it is part of a number that the memory lacks."""
+    seen = set()  # a word that comes again is about something else: the other invoice's "R$"
     own = set(_NUMBER.findall(" ".join([stale.text, *stale.quotes.values()])))
     others = [found.span() for found in _NUMBER.finditer(text, start, stop) if found[0] not in own]
     for word in WORD.finditer(text, start, stop):
-        if any(first <= word.start() < last for first, last in others):
+        if word[0] in seen or any(first <= word.start() < last for first, last in others):
             continue
+        seen.add(word[0])
         if is_unspaced(word[0]):
             pairs = range(word.start() + 2, word.end() + 1)
             yield from (end for end in pairs if text[end - 2 : end] in terms)

@@ -168,7 +168,8 @@ ENGLISH = Language(
     ),
     asks_to_gather=re.compile(
         r"\b(?:how (?:many|much|often)|summar|recap|overview|in (?:all|total|what order|order)|"
-        r"total|altogether|list\b|all (?:the|my|of)|every|timeline|sequence|chronolog|so far)"
+        r"total|altogether|list\b|all (?:the|my|of)|every|timeline|sequence|chronolog|so far|"
+        r"add (?:\w+ )?up\b|sum\b|count\b)"
     ),
     asks_to_resume=re.compile(
         r"\b(?:le(?:ft|ave) off|where were we|"

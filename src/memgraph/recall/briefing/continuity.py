@@ -57,6 +57,7 @@ def last_conversation(
         episodes = _episodes_of(index, sitting)
         turns = [_turn(index, message, place) for place, message in enumerate(messages)]
         told = [_retold(index, episode, messages[0]) for episode in reversed(episodes)]
+        noted = {own.id for own in messages if index.made_from(timeline.spans[own.id].start)}
 
     # Its end matters most, then what it was about, and then what else the user said. An earlier
     # reply is left out: it is long, and says little without the question that it answered.
@@ -66,7 +67,10 @@ def last_conversation(
     rest = [*told[1:], *reversed(asked)]
     where = rendering.inert(rendering.scope_label(messages[-1]))
     heading = f"Last conversation, {messages[-1].timestamp.date()}{where}"
-    gist = [*subject[:1], *_left_open(episodes, messages[-1])]
+    unnoted = [
+        turn for turn in asked[:1] if turn.record[1] not in noted
+    ]  # the history has the rest
+    gist = [*(told[:1] or unnoted), *_left_open(episodes, messages[-1])]
     return Conversation(heading, list(dict.fromkeys(ending + subject + rest)), gist)
 
 

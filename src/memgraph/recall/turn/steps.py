@@ -1,7 +1,7 @@
 """A prompt, put together layer by layer. The turn graph's nodes are these very functions."""
 
 from memgraph.core.errors import StaleWriteError
-from memgraph.core.language import ANY, fold
+from memgraph.core.language import ANY, KNOWN, fold, language_of, words
 from memgraph.core.results import Turn, warn
 from memgraph.core.text.similarity import substantial
 from memgraph.core.threads.notes import Start
@@ -15,6 +15,7 @@ from memgraph.recall.turn.state import NO_LIMIT, Input, Request, State
 from memgraph.store.user import UserStore
 
 OPENING_SHARE = 0.4  # of what the briefing leaves, for the last conversation
+SHORT_OPENER = 6  # words
 
 
 def read(state: Input, recaller: Recaller) -> State:
@@ -85,7 +86,10 @@ def orient(state: State, recaller: Recaller) -> State:
     sections = [briefings.skills_for(users, query, request.scope)]
     if request.thread and (resumes or is_opening(request.thread)):
         share = 1 if only_resumes else OPENING_SHARE
-        sections.append(briefings.opening(users[0], state["present"], share, bool(resumes)))
+        # A few words in a language that code cannot read may be asking for it too.
+        may_resume = language_of(query) not in KNOWN and len(words(query)) <= SHORT_OPENER
+        in_full = bool(resumes) or (may_resume and substantial(query))
+        sections.append(briefings.opening(users[0], state["present"], share, in_full))
     extra = Layout(sections=sections).fit(room, room, users[0].settings.token_counter)
     if not resumes:
         extra = extra.without(state["start"].told)
