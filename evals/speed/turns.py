@@ -120,6 +120,7 @@ class Talker:
         self.memory._store.user(USER).commit(Changes(added=records, queued={}))
         self.memory.add(f"Forget what I said about {SECRET}", user_id=USER)
         assert not self.memory.flush().failed
+        assert SECRET not in self.memory.recall(SECRET, user_id=USER, mode="keyword").context
 
     def write(self, what: str) -> None:
         if what == "a fact":

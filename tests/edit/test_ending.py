@@ -56,13 +56,16 @@ def test_reading_the_talk_again_does_not_bring_it_back(shed):
 
 
 @pytest.mark.parametrize("how", [{"kind": "instruction"}, {"pinned": True}, {"kind": "foresight"}])
-def test_it_leaves_the_briefing_until_it_is_reopened(memory, how):
+def test_the_briefing_has_it_only_as_history_until_it_is_reopened(memory, how):
     record = memory.remember("Lessons in French.", user_id="ana", **how)
     assert "French" in memory.briefing(user_id="ana")
     asyncio.run(memory.aend(record.id, user_id="ana"))
-    assert "French" not in memory.briefing(user_id="ana") and not memory.upcoming(user_id="ana")
+    applies, _, history = memory.briefing(user_id="ana").partition("# History")
+    assert "French" not in applies and not memory.upcoming(user_id="ana")
+    assert ("French. [ended]" in history) == ("French" in history) == (record.kind != "instruction")
     memory.undo(record.id, user_id="ana")
-    assert "French" in memory.briefing(user_id="ana")
+    briefing = memory.briefing(user_id="ana")
+    assert "French" in briefing and "[ended]" not in briefing
 
 
 def test_it_can_be_said_again(memory):

@@ -60,7 +60,6 @@ def test_a_forgotten_fact_leaves_no_summary_edge_or_echo(talk, traces):
         "message",
         "fact",
         "episode",
-        "scene",
     }
     assert list(map(str, memory.related("Noor", user_id="ana"))) == ["Noor → teaches → chess"]
 

@@ -88,12 +88,11 @@ def test_an_old_wording_goes_without_what_put_it_right(memory):
     assert texts(everything(memory)) == ["Ana lives in Olinda."]
 
 
-@pytest.mark.parametrize("kind", ["episode", "scene"])
-def test_a_retelling_goes_without_its_sources(talk, kind):
+def test_a_retelling_goes_without_its_sources(talk):
     memory = talk([said(DEBT)], told("The user spoke of a debt.", OWES, COUSIN))
-    retelling = find(memory, "debt", kind)
+    retelling = find(memory, "debt", "episode")
     more = memory.forget(user_id="ana", ids=[retelling.id], with_sources=True, dry_run=True)
-    assert more.erased == {"message": 1, "fact": 2, "episode": 1, "scene": 1}
+    assert more.erased == {"message": 1, "fact": 2, "episode": 1}
     memory.forget(user_id="ana", ids=[retelling.id])
     assert len(held(memory)) == 2 and find(memory, DEBT, "message")
     assert not memory.get(retelling.id, user_id="ana")
@@ -122,8 +121,8 @@ def test_derived_texts_are_clean_and_other_talk_is_listed(talk):
     )
     receipt = memory.forget(user_id="ana", ids=[find(memory, "is on").id])
 
-    retellings = texts(memory.list(user_id="ana", kinds=["episode", "scene"]))
-    assert retellings == ["The user sings in a choir. […]"] * 2
+    retellings = texts(memory.list(user_id="ana", kinds=["episode"]))
+    assert retellings == ["The user sings in a choir. […]"]
     listed = {memory.get(id, user_id="ana").text for id in receipt.may_still_tell}
     assert listed >= {find(memory, "thinner", "message").text, find(memory, "asked", "event").text}
     assert not any("glaze" in text or text.endswith("choir. […]") for text in listed)

@@ -153,7 +153,7 @@ def test_a_plain_turn_loads_neither_langgraph_nor_the_chat_stack(store):
         with Memory(sys.argv[1], model="openai:never-called", background=False) as memory:
             memory.add("I keep bees", user_id="ana")
             assert memory.recall("bees", user_id="ana").hits
-            assert memory.for_turn("How are my bees?", user_id="ana").context
+            assert "I keep bees" in memory.for_turn("How are my bees?", user_id="ana").briefing
         print([name for name in sys.modules if name.startswith(("langgraph", "langchain"))])
     """
     done = subprocess.run([sys.executable, "-c", program, store], capture_output=True, text=True)

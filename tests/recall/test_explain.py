@@ -80,7 +80,7 @@ def test_a_new_reading_takes_the_place_of_the_old(talk, open_memory):
         said("I live in Faro", session_id="a"),
         said("Porto now", "2026-06-01", session_id="b"),
     ]
-    talk(lines, Scripted(extract=poor, scene="?"))
+    talk(lines, Scripted(extract=poor))
     better = capable(
         item("Faro", "The user lives in Faro."),
         item("Porto", "The user lives in Porto.", changes=change("replaces", "Faro")),
@@ -141,7 +141,7 @@ def test_a_reading_that_fails_loses_nothing_and_goes_on_later(talk):
 
 def test_a_dry_run_counts_the_calls_and_makes_none(open_memory):
     memory = open_memory(model=(model := capable()))
-    talk = [said(f"Hive {n} gave good honey") for n in range(30)] + [said("Thanks!", "2026-05-01")]
+    talk = [said(f"Hive {n} gave good honey") for n in range(99)] + [said("Thanks!", "2026-05-01")]
     memory.add(talk, user_id="ana")
     estimate = memory.flush(dry_run=True).estimate
     assert model.calls == model.probes == [] and estimate.input_tokens > estimate.output_tokens > 0

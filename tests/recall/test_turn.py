@@ -18,6 +18,7 @@ from tests.scripted import AgentModel, calls, capable, change, item, sees
 
 BULLETS = item("Always answer in bullet points", "Always answer in bullet points.", "instruction")
 PEANUTS = item("I have a peanut allergy", "The user has a peanut allergy.", pinned=True)
+CUT = "(More is known than fits here, so a list or a sum may be partial.)"
 
 
 def agent_on(memory, model, tools=(), **options):
@@ -46,8 +47,8 @@ def test_what_must_always_apply_is_there_for_any_request(talk, tmp_path, later):
         say(agent, request, f"t{n}")
         own, wishes, data = (model.system.index(part) for part in ("Be kind.", "bullet", "<memory"))
         assert own < wishes < data < model.system.index("peanut") < model.system.index("stamp")
-        assert len(model.injected.encode()) <= 4 * 1000
-    assert ("(More is known.)" in model.system) == (later == 1000)
+        assert len(model.injected.encode()) <= 4 * 6000
+    assert (CUT in model.system) == (later == 1000)
 
 
 def test_people_set_them_too_and_shared_ones_say_whose_they_are(memory):
@@ -170,7 +171,7 @@ def test_the_profile_ranks_by_importance_and_takes_what_is_left(talk):
     profile = memory.profile(user_id="ana")
     assert (profile.traits[0].text, profile.omitted) == (home["text"], 31)
     briefing = memory.for_turn("hi", user_id="ana", max_tokens=400).briefing
-    assert "Faro" in briefing and "(More is known.)" in briefing and len(briefing) > 0.85 * 4 * 200
+    assert "Faro" in briefing and CUT in briefing and len(briefing) > 0.85 * 4 * 200
 
 
 def test_the_system_message_is_fixed_and_a_change_arrives_with_the_next_turn(memory):
@@ -196,12 +197,7 @@ def test_the_system_message_is_fixed_and_a_change_arrives_with_the_next_turn(mem
     "opener", ["Continue where we left off", "What did we discuss last time?", "Weiter, bitte"]
 )
 def test_a_new_conversation_knows_where_the_last_one_stopped(open_memory, opener, with_model):
-    episode = {
-        "title": "",
-        "plot": "They planned it.",
-        "open": "Choosing a hotel.",
-        "continues": None,
-    }
+    episode = {"title": "", "plot": "They planned it.", "open": "Choosing a hotel."}
     memory = open_memory(model=capable(extract=sees(episode=episode)) if with_model else None)
     for n in range(6):
         older = said(f"We discussed the last tax return, part {n}", f"2025-01-0{n + 1}")
@@ -217,7 +213,8 @@ def test_a_new_conversation_knows_where_the_last_one_stopped(open_memory, opener
     memory.add([said(t, "2025-03-01", r) for t, r in zip(last, roles, strict=False)], user_id="ana")
     memory.flush()
     say(agent_on(memory, model := AgentModel()), opener)
-    assert "# Last conversation, 2025-03-01" in model.injected and "tax" not in model.injected
+    context = model.prompts[-1][-1].text
+    assert "# Last conversation, 2025-03-01" in context and "tax" not in context
     assert "user: Plan my trip to Kyoto" in model.injected and "Nara" in model.injected
     assert ("Left open: Choosing a hotel." in model.injected) == with_model
 
@@ -270,7 +267,7 @@ def test_a_recall_is_a_run_in_the_trace(memory):
     config = {"callbacks": [Tracer()], "configurable": {"thread_id": "t", "user_id": "ana"}}
     agent_on(memory, AgentModel()).invoke({"messages": ["What is my cat called?"]}, config)
     (injected,) = runs.values()
-    assert "Miso" in injected["context"]
+    assert "Miso" in injected["briefing"]
 
 
 def test_a_recall_of_nothing_shows_its_nearest_misses(chat):

@@ -65,7 +65,7 @@ def test_it_opens_with_every_record_and_its_indexes(old, samples, open_memory):
     memory = open_memory(embeddings=QueriesOnly())
     assert_whole(memory, old["records"])
     later_kinds = {"instruction", "forget_request", "order"} if samples.name == "1" else set()
-    assert {record.kind for record in old["records"]} == {*KINDS, "order"} - later_kinds
+    assert {record.kind for record in old["records"]} == {*KINDS, "order"} - later_kinds - {"task"}
 
     def best(query, **options):
         found = memory.recall(query, user_id="ana", k=1, **options)
@@ -99,6 +99,17 @@ def test_its_scope_pin_instruction_and_schema_still_apply(old, memory):
     (order,) = memory.list(user_id="ana", kinds="order", scope="kitchen")
     assert order.details["fields"]["item"] == "samovar"
     assert not list(memory.list(user_id="ana", kinds="order", scope="garden"))
+
+
+@pytest.mark.parametrize("samples", [2], indirect=True)
+def test_its_scenes_and_summaries_are_kept_and_each_thing_is_told_once(old, open_memory):
+    memory = open_memory(model=Scripted())
+    scenes = list(memory.list(user_id="ana", kinds="scene"))
+    assert scenes and memory.flush(user_id="ana").reasons == []
+    assert list(memory.list(user_id="ana", kinds="scene")) == scenes
+    briefing = memory.for_turn("Hello", user_id="ana").briefing
+    assert briefing.count("oboe") == briefing.count("fern") == briefing.count("Olinda") == 1
+    assert "Olinda. [until 2026-09-01; since changed]" in briefing and "≈" not in briefing
 
 
 def test_work_on_it_goes_on_where_it_stopped(old, open_memory, tmp_path):

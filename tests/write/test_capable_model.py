@@ -210,7 +210,7 @@ def test_a_date_is_the_models_range_or_else_none(open_memory, message, when, giv
 )
 def test_a_malformed_range_is_no_date(talk, given):
     memory = talk(said("I saw Rome"), capable(item("Rome", "Saw Rome.", "event", days=given)))
-    assert "(event): Saw Rome. [date unknown]" in memory.recall("Rome", user_id="ana").context
+    assert "(event): Saw Rome. [told on this day]" in memory.recall("Rome", user_id="ana").context
 
 
 def test_what_is_said_last_wins_even_when_it_is_dated_earlier(talk):
@@ -290,7 +290,7 @@ def test_only_what_changed_is_marked_wherever_it_is_told(
         ).context
 
     assert f"user: {marked}\n" in shown("message")
-    assert marked_plot in shown("episode") and marked_plot in shown("scene")
+    assert marked_plot in shown("episode")
     assert "changed" not in shown("episode", as_of="2026-02-01")
     retriever = MemoryRetriever(memory=memory, user_id="ana", options={"kinds": ["message"]})
     assert marked in [document.page_content for document in retriever.invoke(message)]
@@ -357,17 +357,13 @@ def test_a_large_memory_costs_no_more_and_still_shows_the_neighbour(open_memory)
     assert "Call me Ana." in str(model.calls[-1]) and "The user drives a Clio." not in held(memory)
 
 
-def test_an_episode_joins_its_theme_in_the_same_call(talk):
-    def extract(data):
-        theme = {"continues": 1, "theme_summary": "Bees: they swarmed, and were housed."}
-        plot = {"title": "", "plot": data["messages"][0]["text"], "continues": None}
-        return {"memories": [], "episode": plot | (theme if "themes" in data else {})}
-
-    model = capable(extract=extract)
-    memory = talk(months("The bees swarmed", "They have a hive"), model)
-    (scene,) = memory.list(user_id="ana", kinds=["scene"])
-    assert (scene.text, len(scene.sources)) == ("Bees: they swarmed, and were housed.", 2)
-    assert len(model.calls) == 2
+def test_the_substance_of_advice_is_kept_from_the_same_call(talk):
+    advice = [{"n": 2, "text": "For a swarm: a bait hive of 40 litres."}, {"n": 1, "text": "Wait."}]
+    model = capable(extract=sees(advice=advice))
+    reply = said("Try setting out a bait hive, of about 40 litres.", role="assistant")
+    briefing = talk([said("The bees swarmed"), reply], model).briefing(user_id="ana")
+    assert "- (assistant) For a swarm: a bait hive of 40 litres." in briefing
+    assert "Wait." not in briefing and len(model.calls) == 1
 
 
 @pytest.mark.slow

@@ -267,27 +267,6 @@ def test_a_correction_replaces_the_wording_and_its_edge(memory):
 
 
 @pytest.mark.conformance
-@either_model
-def test_episodes_gather_into_scenes(talk, scripted):
-    def extract(data):
-        return {"memories": [], "episode": {"title": "", "plot": data["messages"][0]["text"]}}
-
-    model = scripted(
-        extract=extract,
-        scene={"title": "Bees", "summary": "The bees swarmed, and were moved to a new hive."},
-    )
-    lines = [
-        "The bees swarmed out of the hive",
-        "My tax return is overdue",
-        "The bees moved to a new hive",
-    ]
-    memory = talk([said(line, f"2026-03-0{n}") for n, line in enumerate(lines, 1)], model)
-    taxes, bees = memory.list(user_id="ana", kinds=["scene"])
-    assert (len(taxes.sources), len(bees.sources)) == (1, 2) and bees.text.startswith("Bees: ")
-    assert len(memory.history(bees.id, user_id="ana")) == 2
-
-
-@pytest.mark.conformance
 def test_the_profile_is_current_and_bounded(memory):
     triple(memory, "Ana", "lives_in", "Leeds")
     for _ in range(2):

@@ -81,8 +81,9 @@ def test_only_the_users_own_words_close_a_memory(open_memory, talk, message):
     memory = talk([said("Look at the hives"), message], capable(gone))
     fact, claim = memory.list(user_id="ana", kinds=["fact"])
     assert fact.is_current() and claim.claimed_by and not claim.pinned
-    profile, _, _ = memory.briefing(user_id="ana").partition("# Last conversation")
-    assert "bees\n" in profile and "gone" not in profile
+    history, _, _ = memory.briefing(user_id="ana").partition("# Last conversation")
+    assert "- Ana keeps bees\n" in history and history.count("gone") == 1
+    assert f"- ({claim.claimed_by}'s claim) The bees are gone. [disputed]" in history
 
 
 def test_a_model_closes_only_what_it_was_shown(open_memory, talk):

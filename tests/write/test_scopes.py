@@ -113,7 +113,7 @@ def test_a_pasted_text_cannot_leave_its_scope(open_memory):
     assert placed(memory) == {("api", claim["text"])}
 
 
-def test_segments_scenes_and_summaries_never_mix_scopes(open_memory):
+def test_segments_episodes_and_summaries_never_mix_scopes(open_memory):
     def extract(data):
         plot = data["messages"][0]["text"]
         return {"memories": [], "episode": {"title": "Deploys", "plot": plot}}
@@ -124,8 +124,8 @@ def test_segments_scenes_and_summaries_never_mix_scopes(open_memory):
     memory.flush()
     assert [len(str(data).split("Fennel")) - 1 for data in model.asked("extract")] == [1, 1, 1]
     memory.maintain(summarise_after_days=0, archive_after_days=0)
-    made = [r for r in everything(memory) if r.kind in ("episode", "scene", "summary")]
-    assert {r.kind for r in made} == {"episode", "scene", "summary"}
+    made = [r for r in everything(memory) if r.kind in ("episode", "summary")]
+    assert {r.kind for r in made} == {"episode", "summary"}
     assert all(r.text.count("Fennel") == 1 and str(r.scope) in r.text for r in made)
 
 

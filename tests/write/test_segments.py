@@ -3,7 +3,7 @@ import threading
 import pytest
 
 from tests.helpers import eventually, held, said
-from tests.scripted import Scripted, always, item, knows
+from tests.scripted import Scripted, item, knows, weak
 
 
 def sizes(model):
@@ -31,10 +31,18 @@ def test_a_long_pause_ends_a_segment(talk):
 
 
 @pytest.mark.conformance
-def test_size_ends_a_segment_and_the_next_sees_what_came_before(talk):
-    talk([said(f"Hive {n} gave good honey") for n in range(30)], model := Scripted())
+@pytest.mark.parametrize(("window", "size"), [(None, 96), (12_000, 48), (4000, 24)])
+def test_size_ends_a_segment_and_the_next_sees_what_came_before(talk, window, size):
+    model = Scripted()
+    model.profile = {"max_input_tokens": window}
+    talk([said(f"Hive {n} gave good honey") for n in range(size + 6)], model)
+    assert sizes(model) == [size, 6]
+    assert model.asked("extract")[1]["earlier"][-1]["text"] == f"Hive {size - 1} gave good honey"
+
+
+def test_a_weak_model_is_given_no_larger_segments_of_a_backlog(talk):
+    talk([said(f"Hive {n} gave good honey") for n in range(30)], model := weak())
     assert sizes(model) == [24, 6]
-    assert model.asked("extract")[1]["earlier"][-1]["text"] == "Hive 23 gave good honey"
 
 
 def test_a_change_of_topic_ends_a_segment(talk):
@@ -146,22 +154,16 @@ def test_a_job_outlasts_its_lease_and_runs_once(open_memory):
 
 
 @pytest.mark.slow
-def test_a_segment_costs_three_calls_of_bounded_size_however_much_is_remembered(open_memory):
+def test_a_segment_costs_two_calls_of_bounded_size_however_much_is_remembered(open_memory):
     def extract(data):
         text = data["messages"][0]["text"]
         return {"memories": [item(text, text)], "episode": {"title": "Stamps", "plot": text}}
 
-    def summarise(data):
-        return {"title": "Stamps", "summary": data["episode"]["text"]}
-
-    memory = open_memory(
-        model=(model := Scripted(extract=extract, judge=always("compatible"), scene=summarise))
-    )
+    memory = open_memory(model=(model := Scripted(extract=extract)))
     memory.add(
         [said(f"Ana collected stamp number {n}", session_id=f"s{n}") for n in range(60)],
         user_id="ana",
     )
-    assert memory.flush().totals["calls"] == len(model.calls) <= 3 * 60
+    assert memory.flush().totals["calls"] == len(model.calls) <= 2 * 60
     assert len(held(memory)) == 60
     assert 0 < max(len(data["pairs"]) for data in model.asked("judge")) <= 16
-    assert max(len(str(data)) for data in model.asked("scene")) < 1000

@@ -8,7 +8,8 @@ from tests.scripted import always, item, weak
 
 def never_missed(memory):
     section = memory.briefing(user_id="ana").partition("# Never miss\n")[2].partition("\n#")[0]
-    return [line[2:] for line in section.splitlines() if line.startswith("- ")]
+    lines = (line[2:] for line in section.splitlines() if line.startswith("- "))
+    return [line.partition(" [said ")[0] for line in lines]
 
 
 def instructions(memory):
