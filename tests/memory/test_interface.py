@@ -115,6 +115,6 @@ async def test_an_agent_with_only_mcp_gets_what_must_always_apply(memory, scope)
     async with Client(mcp.build(Caller(memory, "ana", scope))) as client:
         result = await client.call_tool("memory_for_turn", {"message": "How hot is my kiln?"})
     turn = result.structured_content
-    assert "peanuts" in turn["briefing"] and "1200" in turn["context"]
+    assert "peanuts" in turn["briefing"] and "1200" in turn["briefing"]
     assert ("British" in turn["briefing"]) == (scope == "blog")
     assert "kiwis" not in str(turn)

@@ -226,7 +226,8 @@ def test_recall_beside_the_users_message_keeps_a_tool_loop_valid(
     open_memory, provider, server, in_blocks
 ):
     memory = open_memory()
-    memory.add(said("My cat Miso only eats wet food."), user_id="ana")
+    # An assistant's words are in no briefing, so they have to be recalled.
+    memory.add(said("Your cat Miso only eats wet food.", role="assistant"), user_id="ana")
     memory.remember("Answer briefly.", user_id="ana", kind="instruction")
     replies = [provider.tool_call("order_food", {"pet": "cat"}), provider.reply("Done.")]
     server.fault = lambda request: replies.pop(0)

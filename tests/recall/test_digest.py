@@ -106,8 +106,8 @@ def oboe(talk):
 def test_each_thing_is_told_once_and_the_last_conversation_in_a_line(oboe):
     assert sent(oboe, "Where did I buy my oboe?").count("Tartu") == 1
     told = sent(oboe, "What is the boiling point of ethanol?")
-    last = told.partition("# Last conversation, 2026-03-10\n")[2].partition("</memory>")[0]
-    assert len(last.splitlines()) == 1 and "Sleep well" not in told
+    assert told.count("talked of buying an oboe") == 1
+    assert "off to bed" not in told and "Sleep well" not in told
 
 
 def test_the_last_conversation_is_told_in_full_when_asked_for(oboe):

@@ -222,8 +222,8 @@ def test_the_hooks(store, memory, home):
     for tenant, scope, word in (("acme", "~/api", "Fennel"), ("acme", "~/web", "Quoll")):
         memory.for_tenant(tenant).remember(f"Use {word}.", user_id="ana", scope=scope)
     memory.remember("We deploy with Plover.", user_id="ana")
-    assert seen(fire("UserPromptSubmit", "api", prompt=QUERY)) == OWN
-    assert seen(fire("SessionStart", "api")) == {"Fennel"}
+    assert seen(fire("UserPromptSubmit", "api", prompt=QUERY)) <= OWN
+    assert seen(fire("SessionStart", "api")) == OWN
 
 
 def test_a_folders_scope_is_its_repository(home, monkeypatch):

@@ -45,8 +45,16 @@ def extract(data):
     return reply
 
 
+def judge(data):
+    def verdict(pair):
+        return "conflict" if "Olinda" in str(pair) and "Porto" in str(pair) else "compatible"
+
+    return {"verdicts": [{"n": pair["n"], "verdict": verdict(pair)} for pair in data["pairs"]]}
+
+
 MODEL = Scripted(
     extract=extract,
+    judge=judge,
     summarise={"summary": "The user repotted the fern."},
     skill={"title": "Booking a kiln", "use_when": "A kiln is needed", "steps": ["Call book_kiln."]},
 )
