@@ -29,7 +29,7 @@ SESSION = 60  # messages
 MESSAGES_A_FACT = 6
 CLOSED, HIDDEN = 10, 100  # one fact in so many
 SECRET = "plover"  # a word of the hidden ones
-ROUNDS = 15
+ROUNDS = 25
 SYLLABLES = [first + second for first in "bdfgklmnprstvz" for second in "aeiou"]
 VERBS = ["keeps", "likes", "repairs", "collects", "studies", "paints", "sells", "grows"]
 

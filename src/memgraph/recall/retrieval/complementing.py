@@ -64,7 +64,7 @@ def _words_first(hits: list[Hit]) -> list[Hit]:
     quoted: dict[str, str] = {}
     for hit in hits:
         if hit.kind == "message":
-            if support(hit.passage, quoted.get(hit.id, "")) >= SAID_AGAIN:
+            if hit.id in quoted and support(hit.passage, quoted[hit.id]) >= SAID_AGAIN:
                 continue
             messages.add(hit.id)
         elif hit.sources and messages.issuperset(hit.sources) and not Episode(hit).advice:
