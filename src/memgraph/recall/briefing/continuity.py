@@ -57,6 +57,7 @@ def last_conversation(
         episodes = _episodes_of(index, sitting)
         turns = [_turn(index, message, place) for place, message in enumerate(messages)]
         told = [_retold(index, episode, messages[0]) for episode in reversed(episodes)]
+        noted = {own.id for own in messages if index.made_from(timeline.spans[own.id].start)}
 
     # Its end matters most, then what it was about, and then what else the user said. An earlier
     # reply is left out: it is long, and says little without the question that it answered.
@@ -66,7 +67,10 @@ def last_conversation(
     rest = [*told[1:], *reversed(asked)]
     where = rendering.inert(rendering.scope_label(messages[-1]))
     heading = f"Last conversation, {messages[-1].timestamp.date()}{where}"
-    gist = [*subject[:1], *_left_open(episodes, messages[-1])]
+    unnoted = [
+        turn for turn in asked[:1] if turn.record[1] not in noted
+    ]  # the history has the rest
+    gist = [*(told[:1] or unnoted), *_left_open(episodes, messages[-1])]
     return Conversation(heading, list(dict.fromkeys(ending + subject + rest)), gist)
 
 
@@ -76,11 +80,13 @@ def _sitting_of(index: UserIndex, message_id: str) -> int | None:
 
 
 def _episodes_of(index: UserIndex, sitting: int | None) -> list[Record]:
+    line = index.timeline
+    # An episode arrives after the talk that it tells of.
+    later = line.of_kinds(["episode"]) & (np.arange(line.size) > (sitting or 0))
     return [
         record
-        for record in index.shown().values()
-        if record.kind == "episode"
-        and not Episode(record).advice
+        for record in index.shown_among(later)
+        if not Episode(record).advice
         and record.is_current()
         and record.sources
         and _sitting_of(index, record.sources[0]) == sitting
