@@ -1,11 +1,13 @@
 import json
 import os
+from datetime import UTC, datetime
 from pathlib import Path
 from types import SimpleNamespace
 from uuid import uuid4
 
 import psycopg
 import pytest
+import time_machine
 from hypothesis import HealthCheck, settings
 
 from evals.support.postgres import Pooler, Server, find_pooler, find_programs
@@ -21,6 +23,9 @@ from tests.protocols import OpenAI, Responses
 ROOT = Path(__file__).parent.parent
 CHAT = ROOT / "examples" / "chat.jsonl"
 
+os.environ["TZ"] = (
+    "UTC"  # the default zone is the machine's, here and in any process that is started
+)
 os.environ["OPENAI_AGENTS_DISABLE_TRACING"] = "1"  # or that SDK sends each run to its makers
 
 settings.register_profile(
@@ -120,6 +125,18 @@ def open_memory(store):
 @pytest.fixture
 def memory(open_memory):
     return open_memory()
+
+
+@pytest.fixture
+def on():
+    """Sets the clock, to a time in UTC. A bare day stands for its noon."""
+    with time_machine.travel(datetime(2026, 6, 1, 12, tzinfo=UTC).timestamp()) as clock:
+
+        def move(time):
+            moment = datetime.fromisoformat(time if "T" in time else f"{time}T12:00")
+            clock.move_to(moment.replace(tzinfo=UTC).timestamp())
+
+        yield move
 
 
 @pytest.fixture

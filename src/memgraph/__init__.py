@@ -53,6 +53,7 @@ __all__ = [
     "Synced",
     "Trace",
     "Turn",
+    "Upcoming",
     "Upkeep",
     "Usage",
 ]

@@ -63,7 +63,7 @@ def test_each_route_takes_the_arguments_of_its_call(memory):
 
 def test_each_flag_is_named_after_an_argument_of_its_call():
     """Less its `_id`, and in the singular where it is repeated."""
-    own = {"explain", "yes", "never", "role", "replaces"}
+    own = {"explain", "yes", "never", "role", "replaces", "ics"}
     commands = typer.main.get_command(app).commands
     shared = {p.name for p in commands["users"].params}
     same = commands.keys() & CALLS.keys()

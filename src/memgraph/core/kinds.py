@@ -44,6 +44,7 @@ class Kind:
     half_life: float = math.inf  # days until the `recent` signal halves
     lasts: timedelta | None = None  # it passes: after this long, if extraction finds no end date
     plan: bool = False  # it tells of what is still to come
+    owed: bool = False  # it stays open past its day, until somebody ends it
 
     # The rendering.
     heading: str | None = None  # in the Markdown export, which leaves out a kind that has none
@@ -134,7 +135,14 @@ KINDS = _Kinds(
         heading="Summaries",
         daily=True,
     ),
-    task=Kind(payloads.Statement, explicit=True, merge="claim", plan=True, heading="Tasks to do"),
+    task=Kind(
+        payloads.Statement,
+        explicit=True,
+        merge="claim",
+        plan=True,
+        owed=True,
+        heading="Tasks to do",
+    ),
     foresight=Kind(
         payloads.Statement,
         explicit=True,

@@ -12,8 +12,10 @@ from typing_extensions import TypedDict
 
 OnConflict = Literal["supersede", "keep_both", "reject"]
 Ending = Literal["ended", "done", "cancelled"]  # the reasons that `end` gives
+EndingOrDelay = Literal[Ending, "postponed"]  # and with a new day, one more
 Reason = Literal[
     "replaced",
+    "postponed",
     "contradicted",
     "corrected",
     "duplicate",
@@ -110,6 +112,7 @@ class Dates(Payload):
     from_: str = _under("from")  # the two ends of a plan's or a state's range
     until: str = ""
     since: str = ""  # the days within which a fact became true
+    agreed: str = ""  # when it was said, for a fact that holds only from a later day
     undated: bool = False  # an event whose day nobody gave
 
 
@@ -122,7 +125,11 @@ class NamedEntity(TypedDict):
 class Statement(Details, Dates):
     entities: Sequence[NamedEntity] = ()
     importance: int = 0  # from 1 to 3, if the model graded it
-    fulfilled: bool = False  # a plan that was carried out
+    fulfilled: bool = False  # format 2's sign of a plan that was carried out; now `reason` says it
+    owed_by: str = ""  # who owes a task, unless the user does: "assistant", or a name
+    repeats: str = ""  # an iCalendar rule, which counts from the day in `from`
+    # The days of that rule which are done or called off, each with when memory learned so.
+    settled: Mapping[str, str] = MappingProxyType({})
 
 
 class StoreItem(Details, Dates):

@@ -14,7 +14,8 @@ from memgraph.core.payloads import Ending as Ending
 from memgraph.core.payloads import Reason as Reason
 
 ENDINGS: tuple[Ending, ...] = get_args(Ending)
-OVERTURNED = ("replaced", "contradicted", "corrected", *ENDINGS)  # its words no longer hold
+BY_NAME = (*ENDINGS, "postponed")  # the reasons that a model is told as they are
+OVERTURNED = ("replaced", "contradicted", "corrected", *BY_NAME)  # its words no longer hold
 _NEVER_HELD = ("corrected", "duplicate", "rejected", "revised", "withdrawn")
 ERASED = "[…]"  # stands where a text has lost words
 Role = Literal["user", "assistant", "system", "tool"]

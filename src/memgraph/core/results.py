@@ -6,7 +6,7 @@ explained below itself, where an editor shows it.
 
 import logging
 from collections.abc import Callable
-from datetime import datetime
+from datetime import date, datetime
 from typing import Any
 
 from pydantic import BaseModel, Field, PrivateAttr, computed_field
@@ -242,6 +242,17 @@ class Explanation(BaseModel):
     """The records that a memory was made from."""
     refused: list[Refusal] = Field(default_factory=list)
     """What the model proposed when it read a message, and the guards refused."""
+
+
+class Upcoming(Record):
+    """An open task, a plan, a date that recurs or a change to come, as it stands today."""
+
+    due: date | None = None
+    """A task's last day, a plan's or a change's first, or the next time of what recurs."""
+    overdue: bool = False
+    """It is a task, and its day has passed."""
+    neglected: bool = False
+    """It is a task of which nothing has been heard for so long that it is worth asking about."""
 
 
 class Profile(BaseModel):

@@ -6,6 +6,7 @@ from typing import Literal
 from zoneinfo import ZoneInfo
 
 from pydantic import BaseModel, ConfigDict, DirectoryPath, Field, FiniteFloat
+from tzlocal import get_localzone_name
 
 from memgraph.core.kinds import Guards, OnConflict
 from memgraph.core.schemas import Schemas
@@ -24,13 +25,21 @@ def estimate_tokens(text: str) -> int:
     return math.ceil(len(text.encode()) / BYTES_PER_TOKEN)
 
 
+def machine_zone() -> ZoneInfo:
+    """UTC, on a machine whose zone has no name."""
+    try:
+        return ZoneInfo(get_localzone_name() or "UTC")
+    except (LookupError, ValueError, OSError):
+        return ZoneInfo("UTC")
+
+
 class Settings(BaseModel):
     """Each is also a key of the configuration file, and a `MEMGRAPH_` variable."""
 
     model_config = ConfigDict(extra="forbid", frozen=True)
 
-    timezone: ZoneInfo = ZoneInfo("UTC")
-    """For times that name no zone, and for "today"."""
+    timezone: ZoneInfo = Field(default_factory=machine_zone)
+    """For "today" and for times that name no zone, unless the user has a zone of their own."""
     token_counter: Callable[[str], int] = estimate_tokens
     """Measures a text against `max_tokens`."""
     weights: dict[str, FiniteFloat] = Field(default_factory=dict)

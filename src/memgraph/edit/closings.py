@@ -5,29 +5,39 @@ These functions change the record that they are given, and return copies of any 
 """
 
 from collections.abc import Mapping
-from datetime import datetime
+from datetime import date, datetime
 from typing import cast
 
+from memgraph.core import commitments
 from memgraph.core.errors import InputError
 from memgraph.core.kinds import KINDS
 from memgraph.core.payloads import Closure, Details, FilePassage, Statement, StoreItem, UndoStep
-from memgraph.core.records import ENDINGS, Ending, Reason, Record, close, closing_time, now
+from memgraph.core.records import BY_NAME, ENDINGS, Ending, Reason, Record, close, closing_time, now
 from memgraph.store.protocol import Changes
 
 Memories = Mapping[str, Record]  # all of one user's, by id
 
 CLOSURE = tuple(Closure.__annotations__)
-DISPLACED = ("replaced", "contradicted")
+DISPLACED = ("replaced", "contradicted", *BY_NAME)  # an ending has a successor if talk told of it
 
 
-def end(memories: Memories, record: Record, reason: Ending) -> Changes:
+def end(memories: Memories, record: Record, reason: Ending, today: date) -> Changes:
     """It held until now. Its words and its history stay."""
-    _refuse_if_not_endable(record)
+    refuse_if_not_endable(record)
+    if reason == "done" and Statement(record).repeats and (day := _time_done(record, today)):
+        commitments.settle(record, day)  # to do what recurs is to do it once
+        return Changes(updated=[record])
     if record.valid_until:
         due = record.model_dump(mode="json", include=set(CLOSURE))
         Details(record).due_to_close = cast(Closure, due)
     close(record, now(), None, reason)
     return Changes(updated=[record, *_call_off(memories, record)])
+
+
+def _time_done(series: Record, today: date) -> date | None:
+    """The time meant or, if that is done already, the next."""
+    day = commitments.time_meant(series, today)
+    return commitments.due(series, today) if str(day) in Statement(series).settled else day
 
 
 def reopen(memories: Memories, record: Record) -> list[Record]:
@@ -139,7 +149,7 @@ def _call_off(memories: Memories, ended: Record) -> list[Record]:
     return reprieved
 
 
-def _refuse_if_not_endable(record: Record) -> None:
+def refuse_if_not_endable(record: Record) -> None:
     kind = KINDS[record.kind]
     if record.kind == "message":
         raise InputError(

@@ -10,7 +10,7 @@ from memgraph.core.payloads import Dates, Details, FilePassage, Statement, store
 from memgraph.core.records import Record, close, new_id, now
 from memgraph.core.text.dates import Period
 from memgraph.edit import rewording
-from memgraph.edit.closings import Memories, displaced_by
+from memgraph.edit.closings import Memories, displaced_by, refuse_if_not_endable
 from memgraph.edit.objects import new_object
 from memgraph.store.protocol import Changes
 from memgraph.write.extraction import timing
@@ -56,6 +56,21 @@ def correct(memories: Memories, wrong: Record, given: Correction) -> Changes:
     earlier = hand_over(memories, wrong, right)
     close(wrong, wrong.timestamp, right, "corrected")
     return Changes(added=[right], updated=[wrong, *earlier])
+
+
+def postpone(old: Record, days: Period) -> Changes:
+    """Its day was right until now, so both stay in its history."""
+    refuse_if_not_endable(old)
+    if not KINDS[old.kind].plan or Statement(old).repeats:
+        raise InputError("Only a task or a plan that does not recur can be postponed.", "reason")
+    moment = now().astimezone(old.timestamp.tzinfo)
+    fresh = {"id": new_id(), "timestamp": moment, "recorded_at": now(), "conflicts_with": []}
+    # It rests on this call, as its messages tell of the old day.
+    new = old.model_copy(deep=True, update=fresh | {"sources": [f"call:{new_id()}"], "quotes": {}})
+    noted = Statement(new)
+    del noted.affirmed, noted.undone
+    _set_days(new, days)
+    return Changes(added=[new], updated=[close(old, max(moment, old.timestamp), new, "postponed")])
 
 
 def _reworded(old: Record, text: str) -> Record:
@@ -148,10 +163,14 @@ def _is_dated(record: Record) -> bool:
 
 def _set_days(record: Record, days: Period | None) -> None:
     # A plan or a state keeps the time at which it was told. Anything else moves to its date.
-    said = record.timestamp
-    if days and KINDS[record.kind].lasts is None:
+    said, kind, noted = record.timestamp, KINDS[record.kind], Statement(record)
+    if noted.agreed:
+        said = datetime.fromisoformat(noted.agreed)
+    if days and not (kind.lasts or kind.plan or noted.repeats):
         said = now().astimezone(record.timestamp.tzinfo)
-    times = timing.times(record.kind, days, said)
+    times = timing.as_given(record.kind, days, said, noted.repeats if days else None)
+    if "repeats" not in times["details"]:
+        del noted.repeats, noted.settled
     kept = {name: value for name, value in record.details.items() if name not in _DATES}
     record.details = kept | _dates(times["details"])
     record.timestamp = times["timestamp"]

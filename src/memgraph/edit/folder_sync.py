@@ -110,7 +110,7 @@ class FolderSync:
             kind="note",
             text=text,
             user_id=self.user.id,
-            timestamp=intake.moment(day or file.changed_at, self.user.settings.timezone),
+            timestamp=intake.moment(day or file.changed_at, self.user.zone()),
             session_id=f"file:{file.path}",
             scope=self.scope,
         )

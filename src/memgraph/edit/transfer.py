@@ -13,6 +13,7 @@ from memgraph.store import encoding
 from memgraph.store.protocol import Changes, Tombstone
 from memgraph.store.tenant import TenantStore
 from memgraph.store.user import UserStore
+from memgraph.store.zones import Zone
 from memgraph.write import adding, hiding
 from memgraph.write.threads.following import Sent
 
@@ -35,6 +36,17 @@ class Transfer:
         new_user = fingerprint(user_id) if user_id else None
         own = [Tombstone(new_user or user, mark) for user, mark in tombstones]
         self.store.storage.records.add_tombstones(self.store.tenant, own)
+
+    def zone(self, user_id: str) -> Zone:
+        return self.store.storage.zones.get(self.store.user(user_id).owner)
+
+    def add_zone(self, user_id: str, theirs: Zone) -> None:
+        """An old export must not take back what the user has set here."""
+        owner, ours = self.store.user(user_id).owner, self.zone(user_id)
+        if theirs.chosen and not ours.chosen:
+            self.store.storage.zones.choose(owner, theirs.chosen)
+        if theirs.seen and not ours.seen:
+            self.store.storage.zones.see(owner, theirs.seen)
 
     def clashes(self, user_id: str, records: list[Record]) -> list[Record]:
         """Those whose ids the user has given to other words."""

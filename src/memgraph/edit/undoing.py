@@ -55,6 +55,9 @@ def _decisions(memories: Memories, record: Record) -> Iterator[Decision]:
     if step := closings.last_reopening(record):
         yield Decision(_time(step), partial(closings.close_again, memories, record))
 
+    for day, at in Statement(record).settled.items():
+        yield Decision(datetime.fromisoformat(at), partial(_unsettle, record, day))
+
     reopened = {
         own.id: step
         for own in memories.values()
@@ -64,6 +67,12 @@ def _decisions(memories: Memories, record: Record) -> Iterator[Decision]:
         copies = [_copy(memories[id]) for id in reopened]
         at = max(map(_time, reopened.values()))
         yield Decision(at, partial(_for_each, closings.close_again, memories, copies))
+
+
+def _unsettle(series: Record, day: str) -> list[Record]:
+    noted = Statement(series)
+    noted.settled = {other: at for other, at in noted.settled.items() if other != day}
+    return [series]
 
 
 def _was_against(memories: Memories, step: UndoStep, record: Record) -> bool:

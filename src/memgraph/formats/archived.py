@@ -120,6 +120,15 @@ def _check_details(found: Record) -> None:
         ) from None
 
 
+def _check_commitment(found: Record) -> None:
+    noted = Statement(found)
+    with suppress(ValueError, TypeError, AttributeError):
+        times = map(datetime.fromisoformat, filter(None, [noted.agreed, *noted.settled.values()]))
+        if isinstance(noted.repeats, str) and all(time.tzinfo for time in times):
+            return
+    raise InputError("This record's detail 'repeats', 'agreed' or 'settled' is unreadable.")
+
+
 def _check_indexed_details(found: Record) -> None:
     """Search reads these on a record of any kind, so a wrong one would fail every recall."""
     if not isinstance(StoreItem(found).key, str):
@@ -128,6 +137,7 @@ def _check_indexed_details(found: Record) -> None:
     for span in chain.from_iterable(hides["spans"].values() if hides else ()):
         if len(span) != 2 or not 0 <= span[0] < span[1]:
             raise InputError("Each span that this request hides needs a start, and a later stop.")
+    _check_commitment(found)
     with suppress(ValueError):
         if all(time.tzinfo for time in affirmed(found)):
             return

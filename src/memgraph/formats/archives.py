@@ -3,6 +3,7 @@
 import json
 import os
 from collections.abc import Iterator
+from datetime import UTC
 from itertools import groupby
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
@@ -15,6 +16,7 @@ from memgraph.formats import archived, opening, views, zips
 from memgraph.formats.batching import batches
 from memgraph.formats.json_stream import JsonStream, Value
 from memgraph.memory import Memory
+from memgraph.store.zones import Zone
 
 FORMAT = 3
 
@@ -23,15 +25,18 @@ _JOBS = (None, "extract", "judge", "learn")  # that a record may await; every on
 
 
 class Entry(NamedTuple):
-    """A record with the job that it awaits, or else a tombstone."""
+    """A record with the job that it awaits, a user's zone, or else a tombstone."""
 
     record: Record | None
     job: str | None = None
     erased: tuple[str, str] = ("", "")
     size: int = 0  # characters in the file
+    zone: tuple[str, Zone] | None = None  # with its user's id
 
     @property
     def user_id(self) -> str | None:
+        if self.zone:
+            return self.zone[0]
         return self.record.user_id if self.record else None
 
 
@@ -124,7 +129,9 @@ def import_(memory: Memory, file: str | os.PathLike[str], *, user_id: str | None
         if user:
             queued = {own.record.id: own.job for own in entries if own.record and own.job}
             transfer.load(user, _records(entries), queued, counts)
-            counts.read += len(entries)
+            counts.read += len(_records(entries))
+            for _, zone in (entry.zone for entry in entries if entry.zone):
+                transfer.add_zone(user, zone)
         else:
             transfer.add_tombstones([entry.erased for entry in entries], user_id)
     return counts
@@ -147,6 +154,9 @@ def _write(memory: Memory, path: Path, user_id: str | None) -> int:
             for record, job in transfer.dump(user):
                 write(record=record.model_dump(mode="json", exclude=unset(record)), job=job)
                 count += 1
+            chosen, seen = transfer.zone(user)
+            if chosen or seen:
+                write(user=user, timezone=chosen and chosen.key, seen=seen and seen.isoformat())
         for tombstone in transfer.tombstones(user_id):
             write(erased=tombstone)
         write(end=count)
@@ -206,6 +216,10 @@ def _entry(line: dict[str, Any], size: int) -> Entry:
     if "erased" in line:
         user, mark = (bytes.fromhex(part).hex() for part in line["erased"])  # only hex passes
         return Entry(None, erased=(user, mark))
+    if "timezone" in line:
+        chosen = intake.zone(line["timezone"]) if line["timezone"] else None
+        zone = Zone(chosen, intake.optional_moment(line.get("seen"), UTC, "seen"))
+        return Entry(None, zone=(intake.identifier(line.get("user"), "user_id"), zone))
     if line.get("job") not in _JOBS:
         raise InputError(f"Unknown job {line['job']!r:.60}.")
     return Entry(archived.record(line["record"]), line.get("job"), size=size)

@@ -74,7 +74,8 @@ def ingest(
     }
     speakers = [] if speaker is None else intake.several(speaker)
     names = [intake.text(name, "speaker") for name in speakers]
-    options = Options(memory.settings.timezone, shared, names, day_first)
+    zone = memory.transfer().zone(user_id).in_force(memory.settings.timezone)
+    options = Options(zone, shared, names, day_first)
     counts = Counts()
     with SpooledTemporaryFile(HELD_IN_MEMORY) as spool:
         checked = [CheckedFile(path, options, spool) for path in paths]

@@ -50,7 +50,7 @@ class Memory(Writing, Editing, Prompting, Reading, Maintenance, Operating):
     own docstring lists only what is particular to it.
 
     A time is a `datetime`, a `date`, ISO text or epoch seconds. One that names no zone is read in
-    the `timezone` setting.
+    the user's own zone, or else in the `timezone` setting.
 
     Args:
         store: The path of a SQLite file, which is created if need be; a `postgresql://` URL; or

@@ -57,8 +57,8 @@ class Base:
     def _users(self, user_id: str | None) -> list[UserStore]:
         return self._store.users() if user_id is None else [self._store.user(user_id)]
 
-    def _as_of(self, value: Time | None) -> datetime | None:
-        return intake.up_to(value, self.settings.timezone, "as_of")
+    def _as_of(self, value: Time | None, user_id: str) -> datetime | None:
+        return intake.up_to(value, self._store.user(user_id).zone(), "as_of")
 
     def _scope(self, scope: str | None) -> str | None:
         return intake.optional_identifier(scope, "scope")

@@ -3,11 +3,13 @@
 from collections.abc import Callable
 from datetime import date, timedelta
 from functools import partial
+from zoneinfo import ZoneInfo
 
 from memgraph.core import intake
 from memgraph.core.errors import InputError
 from memgraph.core.intake import Time
-from memgraph.core.records import ENDINGS, Ending, Record
+from memgraph.core.payloads import EndingOrDelay
+from memgraph.core.records import BY_NAME, Record
 from memgraph.edit import closings, corrections, edits, undoing
 from memgraph.memory.base import Base, in_thread
 from memgraph.store.protocol import Changes
@@ -68,12 +70,14 @@ class Editing(Base):
         given = corrections.Correction(
             self._screened(intake.statement(text), user),
             triple,
-            intake.optional_moment(timestamp, self.settings.timezone, "timestamp"),
+            intake.optional_moment(timestamp, user.zone(), "timestamp"),
             intake.days(when, "when"),
         )
         return self._decide(user, id, partial(corrections.correct, given=given))
 
-    def end(self, id: str, *, user_id: str, reason: Ending = "ended") -> Record:
+    def end(
+        self, id: str, *, user_id: str, reason: EndingOrDelay = "ended", due: Time | None = None
+    ) -> Record:
         """Close a memory that held until now. Nothing is erased, and `undo` reopens it.
 
         It leaves the briefing and default recall, and stays in its history. The messages that told
@@ -82,10 +86,12 @@ class Editing(Base):
         Args:
             id: The memory's id.
             user_id: Whose memory it is.
-            reason: "ended", or "done" or "cancelled" for a plan or the like.
+            reason: "ended"; or "done", "cancelled" or "postponed" for a task or a plan. What recurs
+                is "done" only for one time, and stays open.
+            due: With "postponed", the new day.
 
         Returns:
-            That memory, closed.
+            That memory, closed; or if it is postponed, the one that takes its place.
 
         Raises:
             NotFoundError: The user has no such memory.
@@ -96,10 +102,16 @@ class Editing(Base):
             >>> memory.end(rule.id, user_id="ana").reason
             'ended'
         """
-        if reason not in ENDINGS:
-            choices = ", ".join(ENDINGS)
+        if reason not in BY_NAME:
+            choices = ", ".join(BY_NAME)
             raise InputError(f"reason must be one of {choices}, not {reason!r:.60}.", "reason")
-        return self._decide(self._store.user(user_id), id, partial(closings.end, reason=reason))
+        user = self._store.user(user_id)
+        days = intake.due(due, user.zone())
+        if reason == "postponed" and days:
+            return self._edit(user, id, partial(corrections.postpone, days=days))
+        if reason == "postponed" or days:
+            raise InputError('Give reason="postponed" and the new day in due together.', "due")
+        return self._decide(user, id, partial(closings.end, reason=reason, today=user.today()))
 
     def undo(self, id: str, *, user_id: str) -> Record:
         """Take back a decision in a memory's history.
@@ -173,6 +185,26 @@ class Editing(Base):
         user = self._store.user(user_id)
         return self._edit(user, id, partial(edits.expire, user, ttl=ttl))
 
+    def set_timezone(self, zone: str | ZoneInfo | None, *, user_id: str) -> str:
+        """Set a user's own zone, which their dates, "today" and deadlines follow from now on.
+
+        Times that are already stored do not move.
+
+        Args:
+            zone: A name such as "America/Sao_Paulo". With `None`, the offset on their messages
+                counts again, and then the `timezone` setting.
+            user_id: Whose zone.
+
+        Returns:
+            The name of the zone that is now in force for them.
+
+        Raises:
+            InputError: There is no zone of that name.
+        """
+        user = self._store.user(user_id)
+        user.storage.zones.choose(user.owner, None if zone is None else intake.zone(zone))
+        return str(user.zone())
+
     def _decide(
         self, user: UserStore, id: str, plan: Callable[[closings.Memories, Record], Changes]
     ) -> Record:
@@ -187,3 +219,4 @@ class Editing(Base):
     aundo = in_thread(undo)
     apin = in_thread(pin)
     aexpire = in_thread(expire)
+    aset_timezone = in_thread(set_timezone)

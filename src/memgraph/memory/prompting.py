@@ -93,9 +93,8 @@ class Prompting(Searching, Hosting):
             scope: The project that the conversation belongs to. Other projects are left out.
 
         Returns:
-            One text with the instructions, the pinned memories, the profile, what is due, the
-            history, where the last conversation stopped, and the skills. It is
-            empty if there is nothing to tell.
+            One text with the instructions, the pinned memories, the profile, today's date, what is
+            overdue or due, the history, where the last conversation stopped, and the skills.
         """
         budget, limit = briefing.BRIEFING_TOKENS, NO_LIMIT
         if max_tokens is not None:

@@ -8,7 +8,7 @@ from typing import Any
 from memgraph.core import intake
 from memgraph.core.intake import Time
 from memgraph.core.records import Record
-from memgraph.core.results import Edge, Explanation, GraphPath, Profile
+from memgraph.core.results import Edge, Explanation, GraphPath, Profile, Upcoming
 from memgraph.memory.base import Base, in_thread
 from memgraph.recall import explaining, review
 from memgraph.recall.listing import Listing
@@ -126,17 +126,22 @@ class Reading(Base):
         """
         return review.profile(self._store.user(user_id), self._scope(scope))
 
-    def upcoming(self, *, user_id: str, scope: str | None = None) -> builtins.list[Record]:
-        """Read what lies ahead for the user.
+    def upcoming(self, *, user_id: str, scope: str | None = None) -> builtins.list[Upcoming]:
+        """Read what the user has to do, and what lies ahead for them.
 
         Args:
-            user_id: Whose plans.
+            user_id: Whose tasks and plans.
             scope: See this project, and what belongs to none. By default, every scope is seen.
 
         Returns:
-            The plans that are still live and the facts that are dated ahead, soonest first.
+            Open tasks, live plans, dates that recur and facts that are dated ahead, each with the
+            day on which it is next `due`. The overdue come first, and those with no date last.
+
+        Example:
+            >>> late = [task.text for task in memory.upcoming(user_id="ana") if task.overdue]
         """
-        return review.upcoming(self._store.user(user_id), self._scope(scope))
+        user = self._store.user(user_id)
+        return review.upcoming(user, self._scope(scope), user.today())
 
     def related(
         self,
@@ -166,7 +171,7 @@ class Reading(Base):
         intake.count(depth, "depth", least=1)
         name = intake.identifier(entity, "entity")
         return review.related(
-            self._store.user(user_id), name, depth, self._as_of(as_of), self._scope(scope)
+            self._store.user(user_id), name, depth, self._as_of(as_of, user_id), self._scope(scope)
         )
 
     def graph(
@@ -182,7 +187,9 @@ class Reading(Base):
         Returns:
             The edges, each with the id of the memory that states it.
         """
-        return review.edges(self._store.user(user_id), self._as_of(as_of), self._scope(scope))
+        return review.edges(
+            self._store.user(user_id), self._as_of(as_of, user_id), self._scope(scope)
+        )
 
     def users(self) -> builtins.list[str]:
         """List this tenant's users.

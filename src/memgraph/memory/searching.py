@@ -5,7 +5,6 @@ from collections.abc import AsyncIterator, Iterator
 from typing import Unpack
 
 from memgraph.core import intake
-from memgraph.core.records import now
 from memgraph.core.results import Answer, Recall, Round
 from memgraph.memory.base import Base, in_thread
 from memgraph.models.chat import apart, require
@@ -122,7 +121,7 @@ class Searching(Base):
         """
         chat = require(self._chat, "ask")
         found = self.recall(question, user_id=user_id, **options)
-        moment = self._as_of(options.get("as_of")) or now().astimezone(self.settings.timezone)
+        moment = self._as_of(options.get("as_of"), user_id) or self._store.user(user_id).now()
         question = self._store.screen.redact(intake.text(question, "question"))
         return apart(answering.answer, chat, question, found, moment.date())
 

@@ -4,7 +4,7 @@ import inspect
 import json
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from datetime import datetime
+from datetime import date, datetime
 from typing import Annotated, Any, Literal, get_args
 
 from pydantic import BaseModel, BeforeValidator, Field, create_model
@@ -13,7 +13,8 @@ from memgraph.core import intake
 from memgraph.core.errors import InputError
 from memgraph.core.forgetting.calls import Call
 from memgraph.core.kinds import KINDS, Category
-from memgraph.core.records import Ending, Record
+from memgraph.core.payloads import EndingOrDelay
+from memgraph.core.records import Record
 from memgraph.core.results import Explanation, Receipt
 from memgraph.edit.agent_view import AgentView
 from memgraph.edit.corrections import notice
@@ -22,6 +23,7 @@ from memgraph.recall import rendering
 from memgraph.recall.marks import marked
 
 SEARCH_TOKENS = 1000
+MOST_DUE = 100  # tasks and plans in one reply
 
 
 def _as_list(given: Any) -> Any:
@@ -55,6 +57,23 @@ class Briefed(BaseModel):
     briefing: str
     context: str
     warnings: list[str]
+
+
+class Due(BaseModel):
+    id: str
+    kind: str
+    text: str
+    due: date | None
+    overdue: bool
+
+
+class Agenda(BaseModel):
+    items: list[Due]
+    left_out: int
+
+
+class Zone(BaseModel):
+    zone: str
 
 
 @dataclass(frozen=True)
@@ -124,6 +143,15 @@ class Agent:
         explanation = self._view.explain(id)
         return explanation.model_dump_json(exclude_defaults=True), explanation
 
+    def upcoming(self) -> tuple[str, Agenda]:
+        """List open tasks, the overdue first, and the plans and dates ahead, with their ids."""
+        found = self.memory.upcoming(user_id=self.user, scope=self.scope)
+        shown, left_out = found[:MOST_DUE], len(found[MOST_DUE:])
+        items = [Due.model_validate(own, from_attributes=True) for own in shown]
+        told = rendering.render_upcoming(shown) or "Nothing is open or planned."
+        more = f"And {left_out} more." if left_out else None
+        return _lines(told, more), Agenda(items=items, left_out=left_out)
+
     def remember(self, text: str, personal: Personal = False) -> tuple[str, Record]:
         """Save one lasting fact that the user stated, as a sentence that makes sense alone."""
         return self._save(text, personal)
@@ -160,6 +188,21 @@ class Agent:
         text = _lines(content, action and f"Action: {action}", outcome and f"Outcome: {outcome}")
         return self._save(text, personal=False, kind="episode")
 
+    def add_task(
+        self,
+        text: str,
+        due: Annotated[str | None, Field(description="ISO date.")] = None,
+        repeats: Annotated[str | None, Field(description="As FREQ=WEEKLY;BYDAY=MO.")] = None,
+    ) -> tuple[str, Record]:
+        """Save something that has to be done. It stays open until memory_end closes it."""
+        fields = {"due": due or None, "repeats": repeats or None}
+        return self._save(text, personal=False, kind="task", **fields)
+
+    def set_timezone(self, zone: str) -> tuple[str, Zone]:
+        """Set the user's time zone, such as America/Sao_Paulo, when they say where they are."""
+        name = self.memory.set_timezone(zone, user_id=self.user)
+        return f"The user's zone is {name}.", Zone(zone=name)
+
     def add_instruction(self, text: str, personal: Personal = False) -> tuple[str, Record]:
         """Save how the user wants you to behave from now on. It is then in every briefing.
 
@@ -180,10 +223,21 @@ class Agent:
         new = self.memory.correct(self._changeable(id), text, user_id=self.user, when=when)
         return _lines(f"Corrected. The new id is {new.id}.", notice(new)), self._view.seen(new)
 
-    def end(self, id: str, reason: Ending = "ended") -> tuple[str, Record]:
-        """Close a memory that no longer holds, or a plan that is done or cancelled. It is kept."""
-        record = self.memory.end(self._changeable(id), user_id=self.user, reason=reason)
-        return f"Closed, as {reason}.", self._view.seen(record)
+    def end(
+        self,
+        id: str,
+        reason: EndingOrDelay = "ended",
+        due: Annotated[str | None, Field(description="If postponed, the new ISO date.")] = None,
+    ) -> tuple[str, Record]:
+        """Close a memory that no longer holds, or a task or a plan. It is kept."""
+        id = self._changeable(id)
+        record = self.memory.end(id, user_id=self.user, reason=reason, due=due or None)
+        told = f"Closed, as {reason}."
+        if reason == "postponed":
+            told = f"Postponed. The new id is {record.id}."
+        elif not record.valid_until:
+            told = "Done for this time. It recurs, so it stays open."
+        return told, self._view.seen(record)
 
     def forget(
         self,
@@ -269,10 +323,14 @@ class Tool:
         return self._method(agent, **dict(arguments))
 
 
-_READING: list[Method] = [Agent.search, Agent.for_turn, Agent.get, Agent.explain]
+_READING: list[Method] = [Agent.search, Agent.for_turn, Agent.get, Agent.explain, Agent.upcoming]
 _ADDING: list[Method] = [Agent.add_fact, Agent.add_episode, Agent.add_instruction, Agent.pin]
+_PLANNING: list[Method] = [Agent.add_task, Agent.set_timezone]
 _CHANGING: list[Method] = [Agent.correct, Agent.end, Agent.forget]
 
 # For an agent that may have nothing else, and for one whose host recalls and stores for it.
-STANDALONE = [Tool(method) for method in (*_READING, *_ADDING, *_CHANGING)]
-BESIDE_A_HOST = [Tool(Agent.search), Tool(Agent.remember), *map(Tool, _CHANGING)]
+STANDALONE = [Tool(method) for method in (*_READING, *_ADDING, *_PLANNING, *_CHANGING)]
+BESIDE_A_HOST = [
+    Tool(method)
+    for method in (Agent.search, Agent.upcoming, Agent.remember, *_PLANNING, *_CHANGING)
+]

@@ -82,7 +82,7 @@ class Views:
 
     def graph(self, user_id: str, name: str, as_of: Time | None, scope: str | None) -> Graph:
         """The user's knowledge graph, and the entity in it that `name` means."""
-        moment = intake.up_to(as_of, self._store.settings.timezone, "as_of")
+        moment = intake.up_to(as_of, self._store.user(user_id).zone(), "as_of")
         return graph(
             self._store.user(user_id),
             name.strip(),

@@ -12,6 +12,7 @@ from memgraph.core.records import Record
 from memgraph.memory.base import Base, in_thread
 from memgraph.store.protocol import Changes
 from memgraph.write import adding, learning
+from memgraph.write.extraction import timing
 from memgraph.write.learning import cases
 
 
@@ -85,6 +86,8 @@ class Writing(Base):
         predicate: str | None = None,
         object: str | None = None,
         timestamp: Time | None = None,
+        due: Time | None = None,
+        repeats: str | None = None,
         ttl: timedelta | float | None = None,
         on_conflict: OnConflict | None = None,
         metadata: Mapping[str, Any] | None = None,
@@ -101,14 +104,18 @@ class Writing(Base):
             user_id: Whose memory.
             kind: "fact"; "instruction", for how the user wants the agent to behave, which is in
                 every briefing; "state", for a passing condition; "event"; "foresight", for a plan;
-                "episode"; or "note".
+                "task", which is open until it is ended; "episode"; or "note".
             category: What sort of fact it is. That decides how soon it fades in ranking.
             subject: Who or what it is about. With the next two it is a triple, which is an edge of
                 the knowledge graph.
             predicate: The relation, such as "lives_in".
             object: What the relation points to.
             timestamp: When it became true. By default, now.
-            ttl: How long after `timestamp` it expires, as a `timedelta` or in seconds.
+            due: The day of a task or a plan, or its days, as "2026-08-03..2026-08-17".
+            repeats: An iCalendar rule, such as "FREQ=WEEKLY;BYDAY=MO", for a task, a plan or a
+                fact such as a birthday. It counts from `due`, or else from `timestamp`.
+            ttl: How long after `timestamp` it expires, as a `timedelta` or in seconds. Without
+                one, a state and a plan pass as extracted ones do.
             on_conflict: If it contradicts a memory, "supersede" closes the earlier of the two,
                 "keep_both" marks them as disputed, and "reject" closes the new one. By default,
                 the setting of that name decides.
@@ -121,18 +128,21 @@ class Writing(Base):
             source. One that was rejected comes back closed, with `reason="rejected"`.
 
         Raises:
-            InputError: The text is empty, the kind is not one of these, or a triple lacks a part.
+            InputError: The text is empty, the kind is not one of these, a triple lacks a part,
+                or `due` or `repeats` is unreadable or does not go with the kind.
             ContentRefusedError: The `content_filter` refused the text.
 
         Example:
             >>> memory.remember("Ana is allergic to peanuts.", user_id="ana", pinned=True)
             >>> memory.remember("Answer in bullet points.", user_id="ana", kind="instruction")
+            >>> memory.remember("Send the report.", user_id="ana", kind="task", due="2026-06-03")
         """
         policy = intake.choice(on_conflict or self.settings.on_conflict, OnConflict, "on_conflict")
         user = self._store.user(user_id)
+        zone = user.zone()
         record = intake.explicit(
             text,
-            self.settings.timezone,
+            zone,
             triple=(subject, predicate, object),
             timestamp=timestamp,
             ttl=ttl,
@@ -143,6 +153,7 @@ class Writing(Base):
             scope=self._scope(scope),
             metadata=intake.metadata(metadata),
         )
+        timing.schedule(record, intake.due(due, zone), repeats)
         record = self._store.screen.record(record)
         return self._handlers.ingester(self._store.tenant).consolidate(user, record, policy)
 
@@ -179,7 +190,7 @@ class Writing(Base):
         user = self._store.user(user_id)
         case = cases.build(
             messages,
-            self.settings.timezone,
+            user.zone(),
             partial(self._store.screen.text, user_id=user.id),
             user_id=user.id,
             agent_id=intake.optional_identifier(agent_id, "agent_id"),

@@ -1,7 +1,9 @@
 """What became of a message, or why a memory stands as it does."""
 
 from collections.abc import Callable
+from datetime import date
 
+from memgraph.core import commitments
 from memgraph.core.errors import NotFoundError
 from memgraph.core.kinds import KINDS
 from memgraph.core.records import Reason, Record, closing_time, now
@@ -14,6 +16,7 @@ Verdict = tuple[str, str]  # the outcome, and the same in sentences
 
 _CLOSED: dict[Reason | None, str] = {
     "replaced": "A later memory took its place",
+    "postponed": "It was postponed",
     "contradicted": "A later memory says that it is no longer true",
     "corrected": "It was corrected",
     "duplicate": "It repeats another memory, to which its evidence was added",
@@ -22,7 +25,7 @@ _CLOSED: dict[Reason | None, str] = {
     "retired": "It lost its sources",
     "withdrawn": "Its conversation took another branch",
     "ended": "It was ended",
-    "done": "It was marked as done",
+    "done": "It was done",
     "cancelled": "It was cancelled",
     None: "It was closed",
 }
@@ -49,7 +52,7 @@ def explain(
         told.outcome, told.reason = _waiting(user, record, span, has_model) or _read(told, readings)
     else:
         told.memories = show([own for own in review.history(user, id) if own.id != id])
-        told.outcome, told.reason = _standing(record, told.memories)
+        told.outcome, told.reason = _standing(record, told.memories, user.today())
     if record.archived_at:
         told.reason += " It is archived, so only a read that includes the archive finds it."
     if hidden and record.kind != "forget_request":
@@ -106,7 +109,7 @@ def _read(told: Explanation, readings: list[Reading]) -> Verdict:
     return "nothing_worth_keeping", f"{readers} read it, and found nothing in it to keep."
 
 
-def _standing(record: Record, history: list[Record]) -> Verdict:
+def _standing(record: Record, history: list[Record], today: date) -> Verdict:
     """Why a memory is closed, in doubt or current."""
     if closed := closing_time(record):
         successor = next((own for own in history if own.id == record.superseded_by), None)
@@ -121,6 +124,11 @@ def _standing(record: Record, history: list[Record]) -> Verdict:
         return "expired", f"It ran out on {record.expires_at.date()}."
     if record.timestamp > now():
         return "upcoming", f"It holds from {record.timestamp.date()}."
+    if commitments.is_overdue(record, today):
+        return (
+            "overdue",
+            f"It was due on {commitments.due(record, today)}, and nobody has ended it.",
+        )
     for rival in history:
         linked = rival.id in record.conflicts_with or record.id in rival.conflicts_with
         if linked and rival.is_current():

@@ -31,7 +31,7 @@ class Listing:
         """Each record with its place, which can serve as a `cursor` to go on from."""
         # This is no generator itself, so that a wrong argument is refused at the call.
         user = self.store.user(user_id)
-        catalogue, zone = user.catalogue, user.settings.timezone
+        catalogue, zone = user.catalogue, user.zone()
         kinds = catalogue.kinds(self.kinds)
         moment = intake.up_to(self.as_of, zone, "as_of")
         where = catalogue.checked(intake.record_filter(self.filter, zone))

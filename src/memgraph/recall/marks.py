@@ -8,7 +8,7 @@ from memgraph.core.kinds import KINDS
 from memgraph.core.language import ANY, fold
 from memgraph.core.language.spelling import WORD, is_unspaced
 from memgraph.core.payloads import Statement
-from memgraph.core.records import ENDINGS, OVERTURNED, Record
+from memgraph.core.records import BY_NAME, OVERTURNED, Record
 from memgraph.core.text.passages import CLAUSE_END, SENTENCE_END, sentence_spans
 from memgraph.core.text.similarity import share_among, topic
 from memgraph.core.text.terms import query_terms, spellings
@@ -36,8 +36,8 @@ def marks(index: UserIndex, record: Record, moment: datetime) -> Marks:
             later = record.timestamp >= (stale.valid_until or moment)
             places = _told(index, stale, list(claims.values()), record.text, knows_better=later)
             found |= dict.fromkeys(places, _warning(stale))
-    elif record.reason in ENDINGS and _stale([record], moment):
-        found[len(record.text)] = record.reason
+    elif record.reason in BY_NAME and _stale([record], moment):
+        found[len(record.text)] = str(record.reason)
     elif record.is_upcoming(moment):
         found[len(record.text)] = f"not yet: from {record.timestamp.date()}"
     elif _disputed(index, record, moment):
@@ -163,7 +163,7 @@ def _stale(claims: list[Record], moment: datetime) -> list[Record]:
 
 
 def _warning(stale: Record) -> str:
-    if stale.reason in ENDINGS:
+    if stale.reason in BY_NAME:
         return f"since {stale.reason}"
     return "since done" if Statement(stale).fulfilled else "since changed"
 

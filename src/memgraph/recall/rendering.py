@@ -7,9 +7,11 @@ from functools import lru_cache
 from itertools import groupby
 from typing import NamedTuple
 
+from memgraph.core import commitments
 from memgraph.core.kinds import KINDS
 from memgraph.core.payloads import Dates, FilePassage
 from memgraph.core.records import Hit, Record
+from memgraph.core.results import Upcoming
 from memgraph.core.text.date_notes import date_notes
 from memgraph.core.text.safety import defuse, one_line
 from memgraph.core.text.terms import essence
@@ -54,9 +56,13 @@ def _time_notes(hit: Hit) -> str:
     dates = Dates(hit)
     when, since = dates.when, dates.since
     passed_plan = when and hit.ends_at == hit.expires_at  # its own date says when it ended
-    if hit.ended and hit.ends_at and not passed_plan:
+    if hit.ended and hit.ends_at and commitments.has_run_out(hit):
+        notes.append(f"ran out {hit.ends_at.date()}")
+    elif hit.ended and hit.ends_at and not passed_plan:
         notes.append(f"until {hit.ends_at.date()}")
-    if when:
+    if owed := commitments.note(hit):
+        notes.append(owed)
+    elif when:
         if when != day:
             notes.append(when)
     elif dates.undated:
@@ -88,6 +94,17 @@ def render(lines: Iterable[tuple[Hit, str]], note: str = "") -> str:
 def render_with_ids(hits: Iterable[Hit]) -> str:
     """For a model that may go on to correct or forget one of them."""
     return render((hit, f"{line(hit).text} [id {inert(one_line(hit.id))}]") for hit in hits)
+
+
+def render_upcoming(found: Iterable[Upcoming]) -> str:
+    """For a model that may go on to end one of them."""
+    lines = []
+    for own in found:
+        when = f"{'overdue since' if own.overdue else 'due'} {own.due}" if own.due else "no date"
+        notes = "; ".join(filter(None, [when, commitments.whose(own)]))
+        claim = f", {own.claimed_by}'s claim" if own.claimed_by else ""
+        lines.append(inert(one_line(f"({own.kind}{claim}): {own.text} [{notes}] [id {own.id}]")))
+    return "\n".join([OPEN, *lines, CLOSE]) if lines else ""
 
 
 def numbered(hits: Iterable[Hit]) -> list[dict[str, object]]:

@@ -4,11 +4,11 @@ from datetime import date, datetime
 from functools import partial
 from itertools import islice, takewhile
 
-from memgraph.core import forks
+from memgraph.core import commitments, forks
 from memgraph.core.kinds import KINDS
-from memgraph.core.payloads import Dates, Details
+from memgraph.core.payloads import Details, Statement
 from memgraph.core.records import Record, now
-from memgraph.core.results import Edge, GraphPath, Profile
+from memgraph.core.results import Edge, GraphPath, Profile, Upcoming
 from memgraph.store.index.user_index import UserIndex
 from memgraph.store.user import UserStore
 
@@ -59,23 +59,29 @@ def always(user: UserStore, scope: str | None) -> list[Record]:
         ]
 
 
-def upcoming(user: UserStore, scope: str | None) -> list[Record]:
-    """Live plans, and facts that are dated ahead, soonest first."""
-    live = [
-        record
-        for record in user.shown(scope)
-        if (KINDS[record.kind].plan and record.is_current())
-        or (record.is_upcoming() and record.is_current(record.timestamp))
-    ]
-    live.sort(key=lambda record: begins(record) or str(record.expires_at or date.max))
-    return _veiled(user, live)
+def upcoming(user: UserStore, scope: str | None, today: date) -> list[Upcoming]:
+    """Open tasks, live plans, dates that recur and facts that are dated ahead, soonest first."""
+    with user.index() as index:
+        live = [own for own in index.pending.values() if own.applies_in(scope) and _is_ahead(own)]
+        shown = [index.veil.show(own) for own in live if not index.is_hidden(own)]
+    found = [_as_it_stands(record, today) for record in _copies(list(filter(None, shown)))]
+    found = [own for own in found if own.due or not Statement(own).repeats]
+    return sorted(found, key=lambda own: (not own.overdue, own.due or date.max, own.timestamp))
 
 
-def begins(record: Record) -> str:
-    """The ISO day from which something upcoming holds; empty for a plan with no date."""
-    if KINDS[record.kind].plan:
-        return Dates(record).from_
-    return str(record.timestamp.date())
+def _is_ahead(record: Record) -> bool:
+    if record.is_upcoming():
+        return record.is_current(record.timestamp)
+    return bool(KINDS[record.kind].plan or Statement(record).repeats) and record.is_current()
+
+
+def _as_it_stands(record: Record, today: date) -> Upcoming:
+    return Upcoming(
+        **dict(record),
+        due=commitments.due(record, today),
+        overdue=commitments.is_overdue(record, today),
+        neglected=commitments.is_neglected(record, today),
+    )
 
 
 def scopes(user: UserStore) -> list[str]:

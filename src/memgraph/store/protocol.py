@@ -7,7 +7,7 @@ passages, which are what the indexes hold and what a job counts its progress in.
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, NamedTuple, Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,6 +20,8 @@ from memgraph.core.results import Refusal
 from memgraph.core.threads.notes import Note
 from memgraph.models.closeness import Vectors
 from memgraph.store.overview import Overview
+from memgraph.store.properties import Properties as Properties
+from memgraph.store.zones import Zones
 
 Numbers = NDArray[np.int64]
 
@@ -353,20 +355,15 @@ class Keys(Protocol):
         """Those that have ever had a key."""
 
 
-class Properties(Protocol):
-    """JSON values, by name, that hold for the whole store."""
-
-    def get(self, name: str) -> Any: ...
-
-    def set(self, name: str, value: Any) -> None: ...
-
-
 class Storage(Protocol):
     @property
     def properties(self) -> Properties: ...
 
     @property
     def notes(self) -> Notes: ...
+
+    @property
+    def zones(self) -> Zones: ...
 
     @property
     def keys(self) -> Keys: ...

@@ -3,11 +3,12 @@
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from datetime import date, datetime, tzinfo
 
 from memgraph.core.errors import StaleWriteError
 from memgraph.core.forgetting.veil import Veil
 from memgraph.core.intake import Screen
-from memgraph.core.records import Record
+from memgraph.core.records import Record, now
 from memgraph.core.settings import Settings
 from memgraph.core.text.excerpts import excerpts
 from memgraph.models.closeness import Vectors
@@ -38,6 +39,18 @@ class UserStore:
     @property
     def catalogue(self) -> Catalogue:
         return Catalogue(self.storage.properties, self.owner.tenant, self.settings.schemas)
+
+    # ---- Their own day
+
+    def zone(self) -> tzinfo:
+        """The one that they have set, or else the offset on their messages, or else the setting."""
+        return self.storage.zones.get(self.owner).in_force(self.settings.timezone)
+
+    def now(self) -> datetime:
+        return now().astimezone(self.zone())
+
+    def today(self) -> date:
+        return self.now().date()
 
     # ---- From the tables
 

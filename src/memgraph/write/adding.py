@@ -1,13 +1,15 @@
 """Stores messages, each once, even for a client that sends its whole history every turn."""
 
 from collections.abc import Container
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import Any
+from zoneinfo import ZoneInfo
 
 from memgraph.core import intake
 from memgraph.core.records import Record
 from memgraph.store.protocol import Changes
 from memgraph.store.user import UserStore
+from memgraph.store.zones import Zone
 from memgraph.write import hiding
 from memgraph.write.threads.following import Sent, follow
 
@@ -22,7 +24,7 @@ def checked(
     """Messages in any shape, as screened records."""
     items = intake.listed(given)
     shared["scope"] = intake.optional_identifier(shared.get("scope"), "scope")
-    records = intake.messages(items, user.settings.timezone, cut, user_id=user.id, **shared)
+    records = intake.messages(items, user.zone(), cut, user_id=user.id, **shared)
     for record in records:
         record.expires_at = intake.expiry(record.timestamp, ttl)
     records = user.screen.records(records)
@@ -46,7 +48,32 @@ def store(user: UserStore, new: list[Record], listen: bool) -> list[Record]:
     """With `listen`, whatever a plain request to forget names is hidden at once."""
     if not new:
         return []
+    own = user.storage.zones.get(user.owner)
+    seen = _new_offset(own, user.settings.timezone, new)
+    _into_their_day(new, own._replace(seen=seen or own.seen), user.settings.timezone)
     user.catalogue.declare()  # first, so that no worker reads this without this process's schemas
     stored = user.commit(Changes(added=new))
+    if seen:
+        user.storage.zones.see(user.owner, seen)
     hiding.hear(user, stored, listen)
     return stored
+
+
+def _new_offset(own: Zone, setting: ZoneInfo, new: list[Record]) -> datetime | None:
+    """The time of the user's latest message, if its offset is news.
+
+    A time in UTC says nothing of where anyone is, since programs write it everywhere.
+    """
+    times = [said.timestamp for said in new if said.role == "user" and said.timestamp.utcoffset()]
+    if own.chosen or not times or (own.seen and max(times) < own.seen):
+        return None
+    latest = max(times)
+    as_expected = latest.astimezone(own.in_force(setting))
+    return None if latest.utcoffset() == as_expected.utcoffset() else latest
+
+
+def _into_their_day(new: list[Record], own: Zone, setting: ZoneInfo) -> None:
+    """The same instants, on the user's own clock, from which "tomorrow" is counted."""
+    for message in new:
+        if own.chosen or not message.timestamp.utcoffset():
+            message.timestamp = message.timestamp.astimezone(own.in_force(setting))

@@ -40,6 +40,7 @@ _COMMANDS: dict[str, list[Any]] = {
         write.undo,
         write.pin,
         write.expire,
+        write.set_timezone,
         write.forget,
         write.maintain,
         write.restore,

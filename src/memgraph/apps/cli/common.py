@@ -41,7 +41,7 @@ class Setup:
     embeddings: Annotated[str | None, _EMBEDDINGS] = None
     reranker: Annotated[str | None, _shared("reranker", "local or huggingface:NAME.")] = None
     tenant: Annotated[str, _shared("tenant", "The tenant.")] = "default"
-    timezone: Annotated[str, _shared("timezone", "For times that name no zone.")] = "UTC"
+    timezone: Annotated[str | None, _shared("timezone", "For users with no zone.")] = None
     redact: Annotated[str, _REDACT] = "secrets"
     guards: Annotated[str, _shared("guards", "auto, structural or strict.")] = "auto"
     json: Annotated[bool, _shared("json", "Print JSON.")] = False

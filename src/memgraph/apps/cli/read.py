@@ -1,5 +1,7 @@
 """Commands that show what memory holds."""
 
+import io
+import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -85,9 +87,26 @@ def profile(setup: Setup, user: User, scope: Scope = None) -> None:
     setup.show(found, lines)
 
 
-def upcoming(setup: Setup, user: User, scope: Scope = None) -> None:
-    """Show the plans and expectations that are still live."""
-    setup.show_records(setup.memory.upcoming(user_id=user, scope=scope))
+def upcoming(
+    setup: Setup,
+    user: User,
+    scope: Scope = None,
+    ics: Annotated[bool, Option("--ics", help="Print iCalendar, for a calendar.")] = False,
+) -> None:
+    """Show open tasks, the overdue first, and the plans and dates that lie ahead."""
+    found = setup.memory.upcoming(user_id=user, scope=scope)
+    if ics:
+        from memgraph.formats.calendars import icalendar
+
+        if isinstance(sys.stdout, io.TextIOWrapper):  # the format fixes both, on every system
+            sys.stdout.reconfigure(encoding="utf-8", newline="")
+        print(icalendar(found), end="")
+        return
+    lines = []
+    for own in found:
+        when = f"{'overdue' if own.overdue else 'due'} {own.due}" if own.due else "no date"
+        lines.append(f"{summary(own)} [{when}]")
+    setup.show(found, lines)
 
 
 def briefing(

@@ -70,13 +70,15 @@ def remember(
     text: Annotated[str, Argument(help="What to remember.")],
     user: User,
     kind: Annotated[
-        str, Option(help="fact, instruction, state, event, foresight, episode or note.")
+        str, Option(help="fact, instruction, state, event, foresight, task, episode or note.")
     ] = "fact",
     category: Annotated[Category | None, Option(help="The fact's category.")] = None,
     subject: Subject = None,
     predicate: Predicate = None,
     object: Object = None,
     timestamp: Annotated[str | None, Option(help="When it became true; now by default.")] = None,
+    due: Annotated[str | None, Option(help="A task's or plan's day, or FIRST..LAST.")] = None,
+    repeats: Annotated[str | None, Option(help="A rule, such as FREQ=WEEKLY;BYDAY=MO.")] = None,
     ttl: Ttl = None,
     on_conflict: Annotated[OnConflict, Option(help="If it contradicts a memory.")] = "supersede",
     meta: Meta = None,
@@ -95,6 +97,8 @@ def remember(
             predicate=predicate,
             object=object,
             timestamp=timestamp,
+            due=due,
+            repeats=repeats,
             ttl=ttl,
             on_conflict=policy,
             pinned=pinned,
@@ -126,11 +130,12 @@ def end(
     id: Id,
     user: User,
     reason: Annotated[
-        Literal["ended", "done", "cancelled"], Option(help="Why it is over.")
+        Literal["ended", "done", "cancelled", "postponed"], Option(help="Why it is over.")
     ] = "ended",
+    due: Annotated[str | None, Option(help="If it is postponed, the new day.")] = None,
 ) -> None:
     """Close a memory that no longer holds. Nothing is erased."""
-    setup.show_records(setup.memory.end(id, user_id=user, reason=reason))
+    setup.show_records(setup.memory.end(id, user_id=user, reason=reason, due=due))
 
 
 def undo(setup: Setup, id: Id, user: User) -> None:
@@ -161,6 +166,17 @@ def expire(
     if (never and ttl is not None) or (not never and ttl is None):
         raise InputError("Give either --ttl or --never.")
     setup.show_records(setup.memory.expire(id, ttl, user_id=user))
+
+
+def set_timezone(
+    setup: Setup,
+    zone: Annotated[str, Argument(help="Such as America/Sao_Paulo; or none.")],
+    user: User,
+) -> None:
+    """Set a user's own time zone, which dates, "today" and deadlines follow."""
+    with setup.open(create=True) as memory:
+        in_force = memory.set_timezone(None if zone == "none" else zone, user_id=user)
+    setup.show({"zone": in_force}, [in_force])
 
 
 def forget(

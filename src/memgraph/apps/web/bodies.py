@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field, StrictBool
 from memgraph.apps.web.faults import Fault
 from memgraph.core.errors import InputError
 from memgraph.core.kinds import Category, Mode, OnConflict
-from memgraph.core.records import Ending
+from memgraph.core.payloads import EndingOrDelay
 from memgraph.recall.options import MOST_TOKENS, Options
 
 Time = str | float
@@ -61,6 +61,8 @@ class Remember(Body):
     predicate: str | None = None
     object: str | None = None
     timestamp: Time | None = None
+    due: str | None = None
+    repeats: str | None = None
     ttl: float | None = None
     on_conflict: OnConflict | None = None
     pinned: bool = False
@@ -98,7 +100,8 @@ class Correct(ById):
 
 
 class End(ById):
-    reason: Ending = "ended"
+    reason: EndingOrDelay = "ended"
+    due: str | None = None
 
 
 class Pin(ById):
@@ -107,6 +110,10 @@ class Pin(ById):
 
 class Expire(ById):
     ttl: float | None
+
+
+class SetTimezone(Body):
+    zone: str | None
 
 
 class Restore(Body):

@@ -89,6 +89,11 @@ def forget(body: bodies.Forget, caller: Who, user: User) -> Receipt:
     return receipt
 
 
+@routes.post("/set_timezone")
+def set_timezone(body: bodies.SetTimezone, caller: Who, user: User) -> dict[str, str]:
+    return {"zone": caller.memory.set_timezone(body.zone, user_id=user)}
+
+
 @routes.post("/restore")
 def restore(body: bodies.Restore, caller: Who, user: User) -> dict[str, int]:
     return {"restored": caller.memory.restore(user_id=user, **dict(body))}

@@ -22,11 +22,14 @@ from memgraph.core.intake.shapes import (
 from memgraph.core.intake.times import (
     Time,
     days,
+    due,
     expiry,
     moment,
     optional_moment,
     record_filter,
+    rule,
     up_to,
+    zone,
 )
 from memgraph.core.intake.values import (
     choice,
@@ -52,6 +55,7 @@ __all__ = [
     "choice",
     "count",
     "days",
+    "due",
     "expiry",
     "explicit",
     "flatten",
@@ -70,6 +74,7 @@ __all__ = [
     "plain",
     "record_filter",
     "role_of",
+    "rule",
     "said",
     "several",
     "stable_id",
@@ -83,4 +88,5 @@ __all__ = [
     "validating",
     "whole_triple",
     "with_tool_name",
+    "zone",
 ]

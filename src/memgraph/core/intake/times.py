@@ -5,9 +5,11 @@ from collections.abc import Mapping
 from contextlib import suppress
 from datetime import date, datetime, time, timedelta, tzinfo
 from typing import Any
+from zoneinfo import ZoneInfo
 
 from dateutil import parser
 
+from memgraph.core import recurrence
 from memgraph.core.errors import InputError
 from memgraph.core.intake.values import validating
 from memgraph.core.records import Filter
@@ -68,6 +70,32 @@ def up_to(value: object, zone: tzinfo, what: str) -> datetime | None:
     if found and re.fullmatch(r"\d{4}-\d\d-\d\d", str(value).strip()):
         return found + timedelta(days=1, microseconds=-1)
     return found
+
+
+def zone(value: object) -> ZoneInfo:
+    with suppress(LookupError, ValueError, OSError):
+        return ZoneInfo(str(value))
+    raise InputError(f"Unknown zone {value!r:.60}. Give a name such as America/Sao_Paulo.", "zone")
+
+
+def due(value: object, zone: tzinfo) -> Period | None:
+    """Days, as `days` takes them. A time stands for its day in that zone."""
+    if value is None or ".." in str(value):
+        return days(value, "due")
+    day = moment(value, zone, "due").astimezone(zone).date()
+    return Period(day, day)
+
+
+def rule(value: object, start: date) -> str | None:
+    if value is None:
+        return None
+    if (found := recurrence.plain(str(value))) and recurrence.first(found, start):
+        return found
+    raise InputError(
+        f"The rule {value!r:.60} gives no day from {start} on. "
+        "Give an iCalendar rule of days, such as FREQ=WEEKLY;BYDAY=MO.",
+        "repeats",
+    )
 
 
 def days(value: object, what: str) -> Period | None:

@@ -16,6 +16,14 @@ from memgraph.core.language.neutral import DIGITS
 DAY, WEEK = timedelta(days=1), timedelta(days=7)
 
 
+# Not `strftime`, which follows the program's locale.
+_WEEKDAYS = "Monday Tuesday Wednesday Thursday Friday Saturday Sunday".split()
+
+
+def with_weekday(day: date) -> str:
+    return f"{day} {_WEEKDAYS[day.weekday()]}"
+
+
 @dataclass(frozen=True)
 class Period:
     """Whole days, from `first` to `last` inclusive."""

@@ -1,17 +1,13 @@
 """What an agent is told without asking: standing memory, and what a conversation opens with."""
 
 from collections.abc import Sequence
-from datetime import date, timedelta
 
 from memgraph.core.kinds import KINDS
-from memgraph.core.records import now
 from memgraph.recall import review
-from memgraph.recall.briefing import continuity, digest, skills, story
+from memgraph.recall.briefing import agenda, continuity, digest, skills, story
 from memgraph.recall.briefing.layout import Entry, Layout, Section, entries, in_turn
 from memgraph.recall.briefing.present import Present as Present
 from memgraph.store.user import UserStore
-
-DUE_WITHIN = timedelta(days=7)
 
 # Tokens, by default. The history is condensed to what the other sections leave of the briefing.
 BRIEFING_TOKENS = 5000
@@ -20,7 +16,6 @@ CONTEXT_TOKENS = 1000
 # The most that a section takes of the budget. The history takes all that they leave.
 PROFILE_SHARE = 0.15
 STATES_SHARE = 0.1
-DUE_SHARE = 0.2
 LAST_CONVERSATION_SHARE = 0.35
 SKILLS_SHARE = 0.8
 
@@ -32,14 +27,10 @@ def standing(users: Sequence[UserStore], present: Present) -> Layout:
     """
     user, layout = users[0], always(users, present.scope)
     traits, states = review.traits_and_states(user, present.scope)
-    horizon = str(_today(user) + DUE_WITHIN)
-    due = [
-        plan for plan in review.upcoming(user, present.scope) if "" < review.begins(plan) <= horizon
-    ]
     layout.sections = [
         Section("Profile", entries(user, filter(story.is_defining, traits)), PROFILE_SHARE),
         Section("For now", entries(user, states), STATES_SHARE),
-        Section("Coming up", entries(user, due), DUE_SHARE),
+        *agenda.sections(user, present.scope),
         digest.history(user, present),
     ]
     return layout
@@ -82,7 +73,3 @@ def briefing(
     layout.sections.append(opening(users[0], present, LAST_CONVERSATION_SHARE, in_full=False))
     layout.sections.append(skills_for(users, task, present.scope))
     return layout.fit(budget, limit, users[0].settings.token_counter).text
-
-
-def _today(user: UserStore) -> date:
-    return now().astimezone(user.settings.timezone).date()

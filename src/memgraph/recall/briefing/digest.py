@@ -4,9 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from memgraph.core import commitments
 from memgraph.core.kinds import KINDS
 from memgraph.core.payloads import Dates, Episode, Statement
-from memgraph.core.records import ENDINGS, Filter, Record, now
+from memgraph.core.records import BY_NAME, Filter, Record, now
 from memgraph.core.text.cues import Cue
 from memgraph.core.text.passages import condense
 from memgraph.core.text.safety import one_line
@@ -76,15 +77,19 @@ def _notes(record: Record) -> Iterator[str]:
         now(),
     )
     days = dates.when or dates.since
-    if kind.plan:
+    if owed := commitments.note(record):
+        yield owed
+    elif kind.plan:
         yield f"planned for {days}" if days else "planned"
     elif days and days != day:
         yield days
     elif dates.undated:
         yield "told on this day"
+    if commitments.has_run_out(record):
+        yield "ran out"
     if kind.lasts and not kind.plan and not record.valid_until and not record.is_current(moment):
         yield "at that time"
-    if record.valid_until and record.reason not in ENDINGS:
+    if record.valid_until and record.reason not in BY_NAME:
         yield f"until {record.valid_until.date()}"
         if record.valid_until <= moment:
             yield "since done" if Statement(record).fulfilled else "since changed"

@@ -1,11 +1,13 @@
 """Fits sections into a budget. What must always apply goes first, and a cut is never silent."""
 
+import math
 from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from itertools import chain, groupby, tee, zip_longest
 from typing import NamedTuple
 
+from memgraph.core import commitments
 from memgraph.core.kinds import KINDS
 from memgraph.core.payloads import Dates
 from memgraph.core.records import Record, now
@@ -20,6 +22,9 @@ CLOSE_INSTRUCTIONS = "</user_instructions>"
 ALWAYS_CUT = "(More instructions or pinned memories did not fit.)"
 CUT = "(More is known than fits here, so a list or a sum may be partial.)"
 ENDED = "~"  # before a record's id, the mark that it has been told to hold no longer
+STANDS = "@due:"  # after a record's id, before how it stood on the agenda when it was told
+ALL_IT_NEEDS = math.inf  # a share, with which a section may go past the budget, as pins do
+USUAL_NEED = 0.2  # of the budget; what such a section takes over this comes on top, if it may
 PINNED_HEADING = "Never miss"
 MISSES = 5  # entries in a row that are too long, after which a section counts as full
 
@@ -38,6 +43,7 @@ class Section(NamedTuple):
     entries: Iterable[Entry]  # the most wanted first
     share: float | None  # of the budget; None takes what the others leave, and says if it was cut
     by_day: bool = False  # its entries stand under their days
+    note: str = ""  # says that it was cut, even if it has a share
 
 
 class Filled(NamedTuple):
@@ -80,9 +86,14 @@ class Fitted(NamedTuple):
 
 
 def entries(
-    user: UserStore, records: Iterable[Record], whose: str | None = None
+    user: UserStore, records: Iterable[Record], whose: str | None = None, when: str | None = None
 ) -> Iterator[Entry]:
-    """A line for each record, made only when it is asked for. `whose` names another owner."""
+    """A line for each record, made only when it is asked for.
+
+    Args:
+        whose: Names another owner.
+        when: Stands in for the note on its dates.
+    """
     for record in records:
         with user.index(catch_up=False) as index:
             if not (shown := index.veil.show(record)):
@@ -91,11 +102,11 @@ def entries(
         parts = []
         if whose:
             parts.append(f"(from {whose})")
-        if record.claimed_by:
+        if record.claimed_by and not _is_own_promise(record):
             parts.append(f"({record.claimed_by}'s claim)")
         parts += [scope_label(record), text]
-        if when := _when(record):
-            parts.append(f"[{when}]")
+        if dates := _when(record) if when is None else when:
+            parts.append(f"[{dates}]")
         yield Entry(
             record.timestamp,
             f"- {inert(one_line(' '.join(parts)))}",
@@ -118,7 +129,15 @@ def in_turn(lists: Iterable[Sequence[Entry]]) -> list[Entry]:
     return [entry for entry in chain.from_iterable(zip_longest(*lists)) if entry]
 
 
+def _is_own_promise(record: Record) -> bool:
+    return record.claimed_by == "assistant" and commitments.is_promise(record)
+
+
 def _when(record: Record) -> str:
+    if commitments.has_run_out(record):
+        return "ran out"
+    if owed := commitments.note(record):
+        return owed
     if KINDS[record.kind].profile == "states" and not Dates(record).when:
         return f"said {record.timestamp.date()}"
     if record.kind == "fact" and record.made_by:
@@ -137,7 +156,7 @@ class Layout:
     sections: list[Section] = field(default_factory=list)
 
     def fit(self, budget: int, limit: int, count: TokenCounter) -> Fitted:
-        """Within `budget`. Only instructions and pinned memories may go on, up to `limit`."""
+        """Within `budget`. Only instructions, pins and what is overdue may go on, up to `limit`."""
         spare = self.sections
         while True:
             sections, spare = _two_copies(spare)
@@ -163,13 +182,21 @@ class Layout:
 
         filled: dict[str, Filled] = {}
         shown = {entry.record for entry in (*instructions, *pinned)}  # each thing is told once
+        beyond = limit - budget
         for section in sorted(sections, key=_choosing_order):
-            section = section._replace(entries=_besides(shown, section.entries))
-            most = room if section.share is None else min(room, section.share * budget)
+            if section.share == ALL_IT_NEEDS:  # even a pinned task must be told to be overdue
+                most: float = room + beyond
+            else:
+                section = section._replace(entries=_besides(shown, section.entries))
+                most = room if section.share is None else min(room, section.share * budget)
             filled[section.heading] = _filled(section, most, count)
             shown |= {entry.record for entry in filled[section.heading].entries}
             if lines := filled[section.heading].lines():
-                room -= count("\n".join(lines) + "\n")
+                cost = count("\n".join(lines) + "\n")
+                # A long list of what is overdue must not leave the other sections with nothing.
+                usual = int(USUAL_NEED * budget) if section.share == ALL_IT_NEEDS else cost
+                extra = min(beyond, max(0, cost - usual))
+                room, beyond = room - cost + extra, beyond - extra
 
         parts = [pins, *(filled[section.heading] for section in sections)]
         return Fitted(instructions, parts, left_out)
@@ -211,7 +238,7 @@ def _choosing_order(section: Section) -> float:
 
 
 def _filled(section: Section, room: float, count: TokenCounter) -> Filled:
-    note = CUT if section.share is None else ""
+    note = CUT if section.share is None else section.note
     room -= count(f"# {section.heading}\n{note}\n")
     taken, cut = _take(section.entries, room, count, section.by_day)
     return Filled(section.heading, taken, note if cut else "", section.by_day)

@@ -14,7 +14,7 @@ from pydantic import BaseModel, Field
 
 from memgraph.core.kinds import KINDS
 from memgraph.core.language import fold
-from memgraph.core.records import Filter, now
+from memgraph.core.records import Filter
 from memgraph.core.results import Round, Trace
 from memgraph.core.settings import Settings
 from memgraph.core.text.dates import find_dates
@@ -72,14 +72,13 @@ def plan(retriever: Retriever, state: State) -> tuple[list[Task], bool]:
 
 def follow(retriever: Retriever, task: Task) -> Found:
     """Run a sub-query. Its route may narrow what the caller allowed, and never widen it."""
-    sub, zone = task["sub_query"], retriever.settings.timezone
-    allowed = task["request"].reach
+    sub, allowed = task["sub_query"], task["request"].reach
     allowed_kinds = KINDS if allowed.kinds is None else allowed.kinds
-    today = (allowed.as_of or now().astimezone(zone)).date()
+    today = (allowed.as_of or allowed.asked_at).date()
     routed = replace(
         allowed,
         kinds=[kind for kind in sub.kinds or () if kind in allowed_kinds] or allowed.kinds,
-        where=_within(allowed.where, sub.when or "", today, zone),
+        where=_within(allowed.where, sub.when or "", today, allowed.asked_at.tzinfo),
     )
     query, trace = _text(sub), Trace(mode="hybrid")
     depth = WIDE if task["wide"] else HITS
@@ -155,7 +154,7 @@ def _text(sub: SubQuery) -> str:
     return " ".join([sub.query.strip(), *unnamed])[:LONGEST]
 
 
-def _within(where: Filter, when: str, today: date, zone: tzinfo) -> Filter:
+def _within(where: Filter, when: str, today: date, zone: tzinfo | None) -> Filter:
     """The filter, narrowed to the days that those words name, if they name any."""
     dates = find_dates(when, today) or find_dates(f"in {when}", today)  # a month needs its "in"
     if not dates:
@@ -166,7 +165,7 @@ def _within(where: Filter, when: str, today: date, zone: tzinfo) -> Filter:
     return where.model_copy(update={"since": since, "until": until})
 
 
-def _midnight(day: date, zone: tzinfo) -> datetime:
+def _midnight(day: date, zone: tzinfo | None) -> datetime:
     return datetime(min(day.year, LATEST_YEAR), day.month, day.day, tzinfo=zone)
 
 

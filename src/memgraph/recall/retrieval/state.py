@@ -10,7 +10,7 @@ from typing_extensions import TypedDict
 
 from memgraph.core import intake
 from memgraph.core.kinds import Mode
-from memgraph.core.records import Hit
+from memgraph.core.records import Hit, now
 from memgraph.core.results import Recall, Search, Trace
 from memgraph.models.replies import Lenient
 from memgraph.recall.options import Options, excluded
@@ -50,9 +50,9 @@ class Request(BaseModel):
     @classmethod
     def parse(cls, given: Input, store: TenantStore) -> Self:
         options = {**(given.get("options") or {}), "mode": given.get("mode", "hybrid")}
-        zone, catalogue = store.settings.timezone, store.catalogue
         query = store.screen.redact(intake.text(given.get("query"), "query"))
         user = store.user(given.get("user_id"))
+        zone, catalogue = user.zone(), store.catalogue
         others = [
             intake.identifier(id, "also") for id in intake.several(options.pop("also", None) or ())
         ]
@@ -60,6 +60,7 @@ class Request(BaseModel):
         reach = Reach(
             owners=list(dict.fromkeys([user.owner, *(store.user(id).owner for id in others)])),
             kinds=catalogue.kinds(options.pop("kinds", None)),
+            asked_at=now().astimezone(zone),
             as_of=intake.up_to(options.pop("as_of", None), zone, "as_of"),
             where=catalogue.checked(intake.record_filter(options.pop("filter", None), zone)),
             scope=intake.optional_identifier(options.pop("scope", None), "scope"),

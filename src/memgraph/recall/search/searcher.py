@@ -36,6 +36,7 @@ class Reach:
     min_relevance: float | None = None  # by default `relevance.FLOOR`, and none for one layer
     exclude: Sequence[str] = ()  # ids and texts that the prompt has already
     scope: str | None = None
+    asked_at: datetime = field(default_factory=now)  # on the user's clock, for "today" in the query
 
 
 class Searcher:
@@ -43,7 +44,6 @@ class Searcher:
         self.store = store
         self.weights = weights_with(store.settings.weights)
         self._vectorizer = store.vectorizer
-        self._zone = store.settings.timezone
         self._cache = store.cache
 
     def search(
@@ -51,7 +51,7 @@ class Searcher:
     ) -> tuple[list[Hit], Search]:
         """The best passages. Whatever weakened the search is noted in the trace."""
         started = time.perf_counter()
-        moment = reach.as_of or now().astimezone(self._zone)
+        moment = reach.as_of or reach.asked_at
         use = {mode} if mode in LAYERS else self._weighted_layers()
         hybrid, floor = mode not in LAYERS, reach.min_relevance
         if floor is None:

@@ -11,7 +11,7 @@ from memgraph.core.results import Trace, Turn, warn
 from memgraph.core.threads import editing
 from memgraph.core.threads.notes import Note, Start
 from memgraph.recall import rendering
-from memgraph.recall.briefing.layout import ENDED, Entry, part_mark
+from memgraph.recall.briefing.layout import ENDED, STANDS, Entry, part_mark
 from memgraph.recall.turn import folding, history
 from memgraph.recall.turn.state import Request, State
 from memgraph.store.tenant import TenantStore
@@ -19,12 +19,12 @@ from memgraph.store.user import UserStore
 
 
 def marks(shown: Iterable[Entry]) -> list[str]:
-    """What always applies, or has ended, has been told as an ordinary memory too."""
-    return list(
-        dict.fromkeys(
-            own for entry in shown for own in (entry.mark, entry.mark.lstrip(f"!{ENDED}"))
-        )
-    )
+    """What always applies, is due or has ended has been told as an ordinary memory too."""
+    return list(dict.fromkeys(own for entry in shown for own in (entry.mark, _ordinary(entry))))
+
+
+def _ordinary(entry: Entry) -> str:
+    return entry.mark.lstrip(f"!{ENDED}").partition(STANDS)[0]
 
 
 def compose(state: State, users: Sequence[UserStore], store: TenantStore) -> Turn:

@@ -7,7 +7,7 @@ from memgraph.core.kinds import KINDS
 from memgraph.core.records import OVERTURNED, Record, now
 from memgraph.core.threads.notes import Start
 from memgraph.recall import briefing
-from memgraph.recall.briefing import Present
+from memgraph.recall.briefing import Present, agenda
 from memgraph.recall.briefing.layout import ENDED, Entry, Layout, Section, entries
 from memgraph.store.user import UserStore
 
@@ -22,6 +22,7 @@ def since(users: Sequence[UserStore], start: Start, told: Set[str], present: Pre
     over = [entry for user in users for entry in _ended(user, told) if entry.mark not in briefed]
     new = sorted(_new(users[0], start.newest, present), key=lambda record: record.id in told)
     layout.sections = [
+        *agenda.news(users[0], present.scope, briefed, told),
         Section("No longer true", sorted(over, key=lambda entry: entry.mark in told), SHARE),
         Section("Learned since the briefing", entries(users[0], new), SHARE),
     ]

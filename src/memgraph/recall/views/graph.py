@@ -10,7 +10,7 @@ from rapidfuzz import fuzz
 from memgraph.core.kinds import KINDS
 from memgraph.core.language import ANY, fold
 from memgraph.core.payloads import Statement
-from memgraph.core.records import ENDINGS, Record, now
+from memgraph.core.records import BY_NAME, Record, now
 from memgraph.core.results import Edge
 from memgraph.store.index.entities import ALIAS, USER, EntityGraph
 from memgraph.store.index.importance import importance
@@ -18,7 +18,7 @@ from memgraph.store.user import UserStore
 
 MOST_SUGGESTIONS = 8
 ALIKE = 70  # of 100, which lets a slip or two into a name: "Sao Palo"
-_ONCE_TRUE = (None, "replaced", "contradicted", *ENDINGS)  # others close what never held
+_ONCE_TRUE = (None, "replaced", "contradicted", *BY_NAME)  # others close what never held
 
 
 class ShownEdge(Edge):

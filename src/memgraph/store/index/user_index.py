@@ -6,7 +6,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from memgraph.core import fields
+from memgraph.core import commitments, fields
 from memgraph.core.forgetting import requests, veil
 from memgraph.core.forgetting.links import Links
 from memgraph.core.forgetting.selection import Selection
@@ -39,6 +39,10 @@ def _stated_in(record: Record) -> Collection[str]:
     return fields.overturned_in(record) if updated else record.quotes
 
 
+def _is_over(record: Record) -> bool:
+    return record.ends_at is not None and record.ends_at <= now()
+
+
 class UserIndex:
     def __init__(self, storage: Storage, owner: Owner) -> None:
         self.owner = owner
@@ -54,6 +58,7 @@ class UserIndex:
         self.vectors = VectorIndex()
         self.entities = EntityGraph(self.owner.user_id)
         self.memories: dict[int, Record] = {}  # all but messages, by first passage
+        self.pending: dict[int, Record] = {}  # those of them that can be due, and are not over
         self.keyed: dict[str, Record] = {}  # the latest note under each key
         self.cited_by: dict[int, set[int]] = {}  # the memories that quote each message
         # When each memory that cites a passage was overturned, by passage and memory.
@@ -70,6 +75,10 @@ class UserIndex:
         """Take in a new or changed memory."""
         span = self.timeline.spans[record.id]
         self.memories[span.start] = record
+        if commitments.has_a_day_to_come(record) and not _is_over(record):
+            self.pending[span.start] = record
+        else:
+            self.pending.pop(span.start, None)
         self.entities.add(record)
         self._links.add(record)
         if requests.is_request(record):

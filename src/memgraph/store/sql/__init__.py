@@ -15,6 +15,7 @@ from memgraph.store.sql.notes import SqlNotes
 from memgraph.store.sql.overview import SqlOverview
 from memgraph.store.sql.properties import SqlProperties
 from memgraph.store.sql.records import SqlRecords
+from memgraph.store.sql.zones import SqlZones
 
 ERASE_ATTEMPTS = 20  # while other writes change the very records that are to go
 
@@ -26,6 +27,7 @@ class SqlStorage:
         self.index = SqlIndex(db)
         self.jobs = SqlJobs(db)
         self.notes = SqlNotes(db)
+        self.zones = SqlZones(db)
         self.keys = SqlKeys(db)
         self.overview = SqlOverview(db)
         self.properties = SqlProperties(db)

@@ -143,6 +143,10 @@ FORMAT_3 = """
 -- JSON, on a segment's first message: where it ended, and the memories shown with it.
 ALTER TABLE readings ADD COLUMN seen TEXT;
 
+ALTER TABLE owners ADD COLUMN timezone TEXT;
+-- The ISO time of the user's message that last came with a new offset.
+ALTER TABLE owners ADD COLUMN offset_seen TEXT;
+
 -- What each thread's prompt has been given. A user needs no row in `owners` to have some.
 CREATE TABLE notes (
     tenant TEXT NOT NULL,

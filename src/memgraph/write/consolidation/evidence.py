@@ -58,6 +58,11 @@ def _add_content(memory: Record, repeat: Record) -> None:
 
 
 def _add_times(memory: Record, repeat: Record) -> None:
+    ours, theirs = Statement(memory), Statement(repeat)
+    if ours.repeats and not theirs.repeats:  # a mention of one time does not end the series
+        repeat = repeat.model_copy(update={"expires_at": memory.expires_at})
+    elif theirs.repeats and not (ours.repeats or ours.when):
+        ours.repeats, ours.from_ = theirs.repeats, theirs.from_
     if memory.expires_at and repeat.expires_at:
         memory.expires_at = max(memory.expires_at, repeat.expires_at)
     else:

@@ -7,6 +7,7 @@ contradicts. Two times matter for each: when it became true, and when it was las
 from datetime import datetime
 from typing import NamedTuple
 
+from memgraph.core import commitments
 from memgraph.core.kinds import KINDS, OnConflict
 from memgraph.core.payloads import Details, Statement
 from memgraph.core.records import Reason, Record, affirmed, close, last_affirmed, new_id, now
@@ -19,8 +20,8 @@ from memgraph.write.proposals.pairs import Pair
 MOST_CLOSED = 5
 
 # What the remainder of a closed memory keeps of its details. The rest may tell of the closed part.
-_DATES = ("when", "from", "until", "since", "undated")
-_KEPT_DETAILS = ("importance", "when", "from", "until", "repeated_under")
+_DATES = ("when", "from", "until", "since", "undated", "repeats", "settled")
+_KEPT_DETAILS = ("importance", "when", "from", "until", "repeats", "repeated_under")
 
 
 class Match(NamedTuple):
@@ -82,7 +83,11 @@ class Ledger:
     def _place(self, new: Record, pairs: list[Pair]) -> Record:
         began, said = new.timestamp, last_affirmed(new)
         twins = [Match(self._copy_of(pair.old), pair) for pair in pairs if pair.verdict == "same"]
-        rivals = self._rivals(new, pairs)
+        rivals = [own for own in self._rivals(new, pairs) if not _settles_one_time(new, own)]
+        called_off = [own for own in rivals if _is_called_off(own, new)]
+        rivals = [own for own in rivals if own not in called_off]
+        for change in called_off:
+            self._call_off(change, new, pairs)
 
         # What was said last overrules, even when it is dated earlier: "I moved in May, actually".
         overruled = [rival for rival in rivals if _is_overruled(rival.record, said)]
@@ -131,14 +136,24 @@ class Ledger:
         for old, pair in rivals:
             was_open = not old.valid_until
             close(old, max(at, old.timestamp), new, _reason(pair))
-            if pair.how == "fulfils":
-                Statement(old).fulfilled = True
-            elif pair.how == "refines":
+            if pair.how == "refines":
                 _take_over(new, old)
-            elif old.reason == "replaced" and old.pinned:
+            elif old.reason in ("replaced", "postponed") and old.pinned:
                 new.pinned = True
             if was_open:
                 self._keep_remainder(old, new, pair)
+
+    def _call_off(self, change: Match, new: Record, pairs: list[Pair]) -> None:
+        """It will never hold. What it was to replace goes on, until any new change's day."""
+        close(change.record, change.record.timestamp, new, _reason(change.pair))
+        for pair in pairs:
+            if pair.old.superseded_by != change.record.id or pair.old.reason == "duplicate":
+                continue
+            old = self._copy_of(pair.old)
+            if Statement(new).agreed:
+                close(old, new.timestamp, new, "replaced")
+            else:
+                old.valid_until = old.closed_at = old.superseded_by = old.reason = None
 
     def _keep_remainder(self, closed: Record, closed_by: Record, pair: Pair) -> None:
         """When one of two dogs dies, the other is still there."""
@@ -215,6 +230,34 @@ def _is_overruled(rival: Record, said: datetime) -> bool:
     return not rival.valid_until and last_affirmed(rival) <= said
 
 
+def _settles_one_time(new: Record, rival: Match) -> bool:
+    """If only one time of a series is done or called off, note that on it, since it goes on."""
+    series, day = rival.record, None
+    if not Statement(series).repeats:
+        return False
+    if rival.pair.how == "fulfils":
+        day = commitments.time_meant(series, new.timestamp.date())
+    elif rival.pair.how == "cancels" and KINDS[new.kind].plan:
+        named = commitments.due(new, new.timestamp.date())
+        day = named if commitments.falls_on(series, named) else None
+    if day:
+        commitments.settle(series, day)
+    return bool(day)
+
+
+def _is_called_off(rival: Match, new: Record) -> bool:
+    """A change that was agreed for a later day has been dropped or altered before that day."""
+    agreed, agreed_anew = Statement(rival.record).agreed, Statement(new).agreed
+    if not agreed or rival.record.valid_until:
+        return False
+    said = datetime.fromisoformat(agreed_anew) if agreed_anew else last_affirmed(new)
+    if not datetime.fromisoformat(agreed) <= said < rival.record.timestamp:
+        return False
+    if agreed_anew:  # dated after that one, it may be a further change, and both then hold in turn
+        return rival.pair.how == "cancels" or new.timestamp <= rival.record.timestamp
+    return rival.pair.how in ("cancels", "ends")
+
+
 def _runs_into(new: Record, twin: Record) -> bool:
     """The twin is the same thing, known until now only from a later date."""
     over_by_then = new.ends_at is not None and new.ends_at < twin.timestamp
@@ -237,20 +280,29 @@ def _take_over(new: Record, refined: Record) -> None:
         new.subject, new.predicate, new.object = refined.subject, refined.predicate, refined.object
     if grade := max(Statement(new).importance, Statement(refined).importance):
         Statement(new).importance = grade
-    if Statement(new).undated or not (Statement(new).when or Statement(new).since):
+    noted = Statement(new)
+    if Statement(refined).owed_by and not noted.owed_by:
+        noted.owed_by = Statement(refined).owed_by
+    if noted.undated or not (noted.when or noted.since or noted.repeats):
         del Statement(new).undated
         new.details = {
             name: refined.details[name] for name in _DATES if name in refined.details
         } | new.details
         if KINDS[new.kind].happens_once:
             new.timestamp = min(new.timestamp, refined.timestamp)
-        elif Statement(refined).until:
+        elif Statement(refined).until or noted.repeats:
             new.expires_at = refined.expires_at
 
 
 def _reason(pair: Pair) -> Reason:
     if pair.how == "refines":
         return "revised"
+    if pair.how == "cancels":
+        return "cancelled"
+    if KINDS[pair.old.kind].plan and pair.how in ("fulfils", "ends"):
+        return "done" if pair.how == "fulfils" else "ended"
+    if pair.how == "replaces" and commitments.is_later(pair.new, pair.old):
+        return "postponed"
     if pair.keyed or pair.how in ("replaces", "fulfils"):
         return "replaced"
     return "contradicted"
@@ -265,6 +317,8 @@ def _is_hearsay(new: Record, old: Record, pair: Pair) -> bool:
     earlier, later = pair.in_order
     if later.role == "tool" and earlier.pinned:
         return True  # even a trusted tool must leave what is pinned to the user
+    if later.claimed_by == "assistant" and pair.how and commitments.is_promise(earlier):
+        return False
     # Only the user closes a memory. A tool or a file may still update its own key.
     updates_a_claim = old.claimed_by and new.claimed_by and not _on_the_models_word(pair)
     return later.claimed_by is not None and not updates_a_claim

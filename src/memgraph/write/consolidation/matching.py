@@ -12,7 +12,7 @@ import numpy as np
 from memgraph.core.errors import ModelError
 from memgraph.core.kinds import MERGING
 from memgraph.core.language import fold, words
-from memgraph.core.payloads import Details
+from memgraph.core.payloads import Dates, Details
 from memgraph.core.records import Record
 from memgraph.core.text.hashes import digest
 from memgraph.core.text.similarity import topic
@@ -71,6 +71,8 @@ def _named(index: UserIndex, new: Record, review: Review) -> Iterator[Record]:
     for link in review.links:
         if link.new == new.id and (old := index.memory(link.old)):
             yield old
+            if Dates(old).agreed:  # if that change is called off, what it was to replace goes on
+                yield from (own for own in index.memories.values() if own.superseded_by == old.id)
 
 
 def _by_words(index: UserIndex, new: Record) -> Iterator[Record]:

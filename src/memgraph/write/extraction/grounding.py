@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from pydantic import BaseModel
 
-from memgraph.core import fields, payloads
+from memgraph.core import commitments, fields, payloads
 from memgraph.core.kinds import KINDS
 from memgraph.core.language import ANY, fold, words
 from memgraph.core.payloads import NamedEntity, Statement
@@ -19,7 +19,7 @@ from memgraph.core.text.similarity import find_quote, overlap, support
 from memgraph.models.numbering import by_number
 from memgraph.models.replies import Evidence
 from memgraph.store.index.entities import USER, entity_key
-from memgraph.write.extraction import filling, scoping, timing
+from memgraph.write.extraction import filling, scoping, tasks, timing
 from memgraph.write.guards import structural
 from memgraph.write.guards.lexical.items import Talk
 from memgraph.write.guards.structural import FAITHFUL, LONGEST_MEMORY, Backing, UnsupportedError
@@ -123,7 +123,8 @@ class Grounding:
 
     def _take_item(self, item: Item, entities: list[NamedEntity]) -> None:
         text = one_line(item.text)
-        backing = structural.back(item, text, self.messages, self.user_id)
+        promises = tasks.tells_of_a_promise(item, self.known)
+        backing = structural.back(item, text, self.messages, self.user_id, promises)
         self._check_item(text, backing)
 
         turn = backing.main.turn
@@ -139,11 +140,13 @@ class Grounding:
             pinned=self._must_not_be_missed(item, text) and not backing.claimed_by,
             **self._credit(backing),
             **triple._asdict(),
-            **timing.times(kind, period, turn.timestamp),
+            **timing.times(kind, period, turn.timestamp, item.repeats),
         )
         wording = fold(f"{text} {backing.main.words}")
         if named := [entity for entity in entities if fold(entity["name"]) in wording]:
             Statement(memory).entities = named
+        if debtor := tasks.owed_by(item, text):
+            Statement(memory).owed_by = debtor
         if item.importance:
             Statement(memory).importance = item.importance
         if memory.scope and scoping.stays_with_the_person(memory, item, self.known):
@@ -178,15 +181,18 @@ class Grounding:
         return timing.with_the_date(text, period, phrase, today), period
 
     def _kind(self, item: Item, triple: Triple, period: Period | None, turn: Turn) -> str:
-        return timing.settled_kind(item.kind or "fact", period, turn.timestamp.date())
+        if period and period.last >= turn.timestamp.date() and tasks.moves_a_task(item, self.known):
+            return "task"
+        return timing.settled_kind(item, period, turn.timestamp.date())
 
     def _link(self, item: Item, memory: Record, backing: Backing) -> None:
         """Note what the model said that the memory does to those that it was shown."""
         self.review.compared.append(memory.id)
         for change in item.changes or ():
-            if not (old := by_number(self.known, change.id)):
+            old = by_number(self.known, change.id)
+            if not (old and (how := tasks.bearing(change.how, memory, old))):
                 continue
-            link = Link(new=memory.id, old=old.id, how=change.how)
+            link = Link(new=memory.id, old=old.id, how=how)
             if link.how == "refines" and not self._may_refine(memory, backing, old):
                 continue
             if link.how != "repeats" and not structural.may_close(backing, old):
@@ -197,7 +203,8 @@ class Grounding:
     def _may_refine(self, memory: Record, backing: Backing, old: Record) -> bool:
         """If not, both stand: a detail is no conflict."""
         is_its_like = (memory.kind, memory.scope) == (old.kind, old.scope)
-        return is_its_like and not old.claimed_by and structural.may_close(backing, old)
+        is_a_claim = old.claimed_by and not commitments.is_promise(old)
+        return is_its_like and not is_a_claim and structural.may_close(backing, old)
 
     def _remainder(self, still_true: str | None, old: Record) -> str | None:
         """What remains of an order will be obeyed, so no model may add to it."""

@@ -6,9 +6,10 @@ from itertools import chain, zip_longest
 
 import numpy as np
 
+from memgraph.core import commitments
 from memgraph.core.errors import ModelError
 from memgraph.core.kinds import KINDS
-from memgraph.core.payloads import Dates, Details
+from memgraph.core.payloads import Details, Statement
 from memgraph.core.records import OVERTURNED, Record
 from memgraph.core.text.similarity import topic
 from memgraph.models.closeness import Vectors
@@ -49,7 +50,7 @@ def recollect(user: UserStore, segment: list[Turn]) -> list[Record]:
     with user.index() as index:
         near = _neighbours(index, others, spoken, vectors)
     # A task is often reported done in words that have nothing in common with it.
-    owed = [n for n in reversed(others) if known[n].kind == "task"]
+    owed = [n for n in reversed(others) if KINDS[known[n].kind].owed]
     size = sum(count(turn.text) for turn in segment if turn.readable)
     room = KNOWN_TOKENS - LASTING_TOKENS + NEAR_SHARE * size
     first = _fitting(owed, costs, room / 2)
@@ -69,12 +70,17 @@ def for_prompt(user: UserStore, known: list[Record], segment: list[Turn]) -> dic
 def _entry(record: Record, said: datetime, doubted: bool) -> dict[str, object]:
     """A fact that was known before the talk needs neither its kind nor its date."""
     is_plain = record.kind == "fact" and record.timestamp <= said
-    day, when = str(record.timestamp.date()), Dates(record).when
+    noted = Statement(record)
+    day, when = str(record.timestamp.date()), noted.when
+    if noted.repeats:
+        when = str(commitments.due(record, said.date()) or "")
     entry = {
         "kind": None if is_plain else record.kind,
         "date": None if is_plain else day,
         "text": record.text,
         "days": when if when != day else None,
+        "repeats": noted.repeats,
+        "owed_by": noted.owed_by,
         "doubted": doubted,
         "claimed_by": record.claimed_by,
         "scope": record.scope,

@@ -87,5 +87,7 @@ def _settled(records: Iterable[Record]) -> list[Record]:
 def _was_ruled_on(record: Record) -> bool:
     if record.kind == "forget_request" and (record.made_by or record.valid_until):
         return True  # it has been read, or withdrawn, and must not be made a second time
-    closed_by_the_user = record.reason in ("corrected", *ENDINGS)
+    closed_by_the_user = record.reason == "corrected" or (
+        record.reason in ENDINGS and not record.superseded_by  # or else talk ended it
+    )
     return closed_by_the_user or bool(Details(record).undone) or Details(record).edited

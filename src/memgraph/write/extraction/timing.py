@@ -3,9 +3,12 @@
 from datetime import date, datetime, time, timedelta
 from typing import Any
 
+from memgraph.core import intake, recurrence
+from memgraph.core.errors import InputError
 from memgraph.core.kinds import KINDS
 from memgraph.core.language import ANY, fold, words
 from memgraph.core.payloads import Statement
+from memgraph.core.records import Record
 from memgraph.core.text.dates import DAY, Mention, Period, find_dates
 from memgraph.core.text.passages import SENTENCE_END, around
 from memgraph.core.text.similarity import find_quote
@@ -59,25 +62,53 @@ def with_the_date(text: str, period: Period, phrase: str, today: date) -> str:
     return text
 
 
-def settled_kind(kind: str, period: Period | None, today: date) -> str:
-    """What has yet to begin is a plan."""
-    if period and period.first > today and not (KINDS[kind].order or KINDS[kind].plan):
-        return "foresight"
-    return kind
+def settled_kind(item: Item, period: Period | None, today: date) -> str:
+    """What has yet to begin is a plan, unless the model has dated a fact: then it is agreed."""
+    kind = item.kind or "fact"
+    if not period or period.first <= today or KINDS[kind].order or KINDS[kind].plan:
+        return kind
+    is_a_mere_date = item.category == "timeline" and not item.repeats
+    return kind if kind == "fact" and item.was_dated and not is_a_mere_date else "foresight"
 
 
-def times(kind: str, period: Period | None, said: datetime) -> dict[str, Any]:
+def schedule(record: Record, due: Period | None, repeats: object) -> None:
+    """Give the record of a call to `remember` its days, and its end unless it has a `ttl`."""
+    kind, said = KINDS[record.kind], record.timestamp
+    if repeats is not None and not _may_recur(record.kind):
+        raise InputError("Only a task, a plan or a fact repeats.", "repeats")
+    if due and not (kind.plan or repeats):
+        raise InputError('Only a task or a plan is due. Give kind="task" or "foresight".', "due")
+    rule = intake.rule(repeats, due.first if due else said.date())
+    if kind.plan or kind.lasts or rule:
+        found = as_given(record.kind, due, said, rule)
+        record.details |= found["details"]
+        record.expires_at = record.expires_at or found.get("expires_at")
+
+
+def as_given(kind: str, period: Period | None, said: datetime, rule: str | None) -> dict[str, Any]:
+    """`times`, for days that a caller gave. A plan for a day gone by is no slip then, but over."""
+    if period and KINDS[kind].plan and period.last < said.date():
+        return times(kind, period, _start_of(period.first, said), rule) | {"timestamp": said}
+    return times(kind, period, said, rule)
+
+
+def times(
+    kind: str, period: Period | None, said: datetime, rule: str | None = None
+) -> dict[str, Any]:
     """A record's `timestamp` and `details`, and for a kind that passes its `expires_at`.
 
     Args:
         kind: The record's kind.
         period: The days that it tells of, if they are known.
         said: When it was said.
+        rule: How it recurs. One that gives no day is passed over.
     """
     traits = KINDS[kind]
+    if rule and _may_recur(kind) and (series := _series(rule, period, said)):
+        return series
     if traits.lasts:
         return _passing_times(period, said, traits.lasts, traits.plan)
-    if traits.plan:  # a task, which stays open past its day
+    if traits.owed:
         noted = Statement()
         if period:
             noted.when, noted.from_, noted.until = str(period), str(period.first), str(period.last)
@@ -88,12 +119,32 @@ def times(kind: str, period: Period | None, said: datetime) -> dict[str, Any]:
     noted = Statement()
     if traits.happens_once:
         day, noted.when = period.first, str(period)
+    elif period.first > said.date() and traits.holds_from_its_date:
+        noted.since, noted.agreed = str(period), said.isoformat()
+        return {"timestamp": _start_of(period.first, said), "details": vars(noted)}
     else:  # the last day on which it may have begun, so that it is never true too early
         day, noted.since = period.last, str(period)
     start = said if day >= said.date() else _start_of(day, said)
     if start < said:
         noted.affirmed = [said.isoformat()]
     return {"timestamp": start, "details": vars(noted)}
+
+
+def _may_recur(kind: str) -> bool:
+    traits = KINDS[kind]
+    return traits.plan or (traits.merge == "claim" and not (traits.order or traits.lasts))
+
+
+def _series(rule: str, period: Period | None, said: datetime) -> dict[str, Any] | None:
+    """It holds from when it is said, and until its last time if it has one."""
+    noted = Statement()
+    noted.repeats = recurrence.plain(rule) or ""
+    if not (first := recurrence.first(noted.repeats, period.first if period else said.date())):
+        return None
+    noted.from_ = str(first)
+    last = recurrence.last(noted.repeats, first)
+    end = _start_of(last + DAY, said) if last else None
+    return {"timestamp": said, "expires_at": end, "details": vars(noted)}
 
 
 def _passing_times(

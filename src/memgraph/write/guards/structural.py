@@ -7,6 +7,7 @@ A *claim* is what rests on the word of an assistant, a tool or a document, and n
 from itertools import pairwise
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
+from memgraph.core import commitments
 from memgraph.core.kinds import KINDS
 from memgraph.core.language import ANY, fold, words
 from memgraph.core.records import Record
@@ -67,14 +68,23 @@ class Backing(NamedTuple):
     claimed_by: Claimant | None
 
 
-def back(item: "Item", text: str, segment: list[Turn], user_id: str) -> Backing:
-    """What an item rests on, or else `UnsupportedError`. `text` is its text on one line."""
+def back(
+    item: "Item", text: str, segment: list[Turn], user_id: str, promises: bool = False
+) -> Backing:
+    """What an item rests on, or else `UnsupportedError`.
+
+    Args:
+        text: Its text on one line.
+        promises: It tells of a promise of the assistant's, for which that may speak.
+    """
     check_size(text)
     quotes = locate(item.evidence, segment)
     main = _main(text, quotes, bool(item.reported) or item.kind == "instruction")
     backing = Backing(quotes, main, _claimant(main, _is_reported(item, main)))
     if item.kind and KINDS[item.kind].order:
         check_order(text, backing, segment)
+    elif promises and backing.claimed_by == "assistant":
+        return backing
     elif backing.claimed_by and _speaks_for_the_user(item, text, main.turn, segment, user_id):
         raise UnsupportedError("it is about the user, who did not say it")
     return backing
@@ -136,8 +146,8 @@ def _agrees(text: str, answer: Quote) -> bool:
 
 def may_close(backing: Backing, old: Record) -> bool:
     """No claim closes a memory. What must always apply needs the user's words, beyond doubt."""
-    if backing.claimed_by:
-        return False
+    if backing.claimed_by:  # but the assistant is the one to say that it has kept its promise
+        return backing.claimed_by == "assistant" and commitments.is_promise(old) and not old.pinned
     return backing.main.direct or not (KINDS[old.kind].order or old.pinned)
 
 

@@ -4,6 +4,7 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
+from memgraph.core import commitments
 from memgraph.core.kinds import KINDS
 from memgraph.core.language import words
 from memgraph.core.payloads import Dates
@@ -55,7 +56,8 @@ class Pair(BaseModel):
     @property
     def comparable(self) -> bool:
         """Only like can repeat like: a run on Monday is not the run on Friday."""
-        return self.new.kind == self.old.kind and when(self.new) == when(self.old)
+        alike = self.new.kind == self.old.kind and when(self.new) == when(self.old)
+        return alike and commitments.are_one_series(self.new, self.old)
 
     @property
     def can_conflict(self) -> bool:

@@ -11,6 +11,7 @@ from memgraph.core.forgetting.veil import Veil
 from memgraph.core.language import ANY, words
 from memgraph.core.records import Record, Role, file_subject
 from memgraph.core.text import pasted
+from memgraph.core.text.dates import with_weekday
 from memgraph.core.text.passages import PASSAGE
 from memgraph.core.text.similarity import substantial
 from memgraph.store.protocol import Passage
@@ -60,7 +61,7 @@ class Turn(BaseModel):
     def for_prompt(self) -> dict[str, str]:
         return {
             "from": self._speaker(),
-            "date": f"{self.timestamp.date()} {_WEEKDAYS[self.timestamp.weekday()]}",
+            "date": with_weekday(self.timestamp.date()),
             "text": self.text,
         }
 
@@ -69,10 +70,6 @@ class Turn(BaseModel):
             return f"the user's notes on {self.about}" if self.about else "the user's notes"
         role = "trusted tool" if self.trusted else self.role
         return f"{self.name} ({role})" if self.name else role
-
-
-# Not `strftime`, which follows the program's locale.
-_WEEKDAYS = "Monday Tuesday Wednesday Thursday Friday Saturday Sunday".split()
 
 
 def turns(passages: Sequence[Passage], trusted_tools: Collection[str], veil: Veil) -> list[Turn]:
