@@ -32,7 +32,7 @@ ANA = {"user_id": "ana"}
 
 def main(model):
     with Memory(":memory:", model=model, background=False) as memory:
-        for step in (extraction, briefing, change, explanation, portuguese, forgetting):
+        for step in (extraction, briefing, change, explanation, portuguese, forgetting, commitment):
             step(memory)
 
 
@@ -110,6 +110,17 @@ def forgetting(memory):
     print(f"\nforget(ids=[the request]) erased: {memory.forget(ids=requests, **ANA).erased}")
     left = [r for r in memory.list(include_ended=True, **ANA) if "900" in r.text]
     print(f"Records that still mention the debt: {len(left)}")
+
+
+def commitment(memory):
+    heading("A task stays open past its day, and the assistant is told so unasked")
+    task = {"kind": "task", "timestamp": "2026-06-02T12:15", "due": "2026-06-09"}
+    slides = memory.remember("Ana must send her boss the slides.", **task, **ANA)
+    print("for_turn('Good morning!').briefing, in part")
+    for line in memory.for_turn("Good morning!", **ANA).briefing.splitlines():
+        if "overdue" in line.lower():
+            print(line)
+    print(f"\nend(id, reason='done'): {memory.end(slides.id, reason='done', **ANA).reason}")
 
 
 if __name__ == "__main__":
