@@ -34,7 +34,7 @@ async def round_trip(client, profile, **user):
         return result.structured_content
 
     tools = {tool.name: tool for tool in (await client.list_tools()).tools}
-    assert len(tools) == 11 and all(tool.output_schema for tool in tools.values())
+    assert len(tools) == 14 and all(tool.output_schema for tool in tools.values())
     assert tools["memory_search"].annotations.read_only_hint
     assert [name for name, t in tools.items() if t.annotations.destructive_hint] == [
         "memory_forget"

@@ -118,7 +118,7 @@ def planned(talk):
 def test_a_plans_date_follows_its_correction(planned, text, when, days):
     memory, plan = planned
     right = memory.correct(plan.id, text, user_id="ana", when=when)
-    assert memory.upcoming(user_id="ana") == [right]
+    assert [own.id for own in memory.upcoming(user_id="ana")] == [right.id]
     assert right.details.get("when") == (days and f"{NEXT_YEAR}{days}")
     assert right.details.get("not_carried") == (None if days else ["dates"])
     if days:
@@ -140,7 +140,7 @@ def test_a_fact_that_is_dated_ahead_is_upcoming_and_not_current(memory):
     lives(memory, "Lisbon")
     porto = lives(memory, "Porto", f"{NEXT_YEAR}-06-01")
     assert held(memory) == ["Bo lives in Lisbon."] and homes(memory) == ["Lisbon"]
-    assert memory.upcoming(user_id="ana") == [porto]
+    assert [own.id for own in memory.upcoming(user_id="ana")] == [porto.id]
     context = memory.recall("Where does Bo live?", user_id="ana").context
     assert f"Porto. [not yet: from {NEXT_YEAR}-06-01]" in context and "Lisbon.\n" in context
     assert homes(memory, f"{NEXT_YEAR}-07-01") == ["Porto"]

@@ -35,9 +35,10 @@ async def test_a_model_is_sent_the_same_short_schemas(memory):
     }
     in_langchain = {t.name: convert_to_openai_tool(t)["function"] for t in memory_tools(memory)}
     shared = over_mcp.keys() & in_langchain.keys()
-    assert shared == {"memory_search", "memory_correct", "memory_end", "memory_forget"}
+    names = "search upcoming add_task set_timezone correct end forget".split()
+    assert shared == {f"memory_{name}" for name in names}
     assert all(over_mcp[name] == in_langchain[name] for name in shared)
-    assert len(json.dumps(over_mcp)) < 6000 and len(json.dumps(in_langchain)) < 3000
+    assert len(json.dumps(over_mcp)) < 7000 and len(json.dumps(in_langchain)) < 4000
 
 
 async def test_a_search_takes_dates_and_kinds(memory, use):

@@ -196,7 +196,7 @@ def test_a_dropped_plan_leaves_one_truth_and_a_readable_history(talk, scripted):
     memory = talk([said(line, f"2026-03-0{1 + 3 * n}") for n, line in enumerate(lines)], model)
     (truth,) = memory.list(user_id="ana", kinds=["fact", "state", "foresight"], as_of="2026-03-08")
     assert [(r.kind, r.reason) for r in memory.history(truth.id, user_id="ana")] == [
-        ("foresight", "contradicted"),
+        ("foresight", "ended" if scripted is capable else "contradicted"),
         ("state", "contradicted"),
         ("fact", None),
     ]

@@ -7,13 +7,13 @@ from memgraph.core.payloads import Details, ForgetRequest, StoreItem
 from memgraph.core.records import ERASED, Record, close
 from memgraph.core.results import Counts
 from memgraph.core.text.hashes import fingerprint
+from memgraph.core.zones import Zone
 from memgraph.edit.closings import CLOSURE
 from memgraph.edit.keyed_notes import KeyedNotes
 from memgraph.store import encoding
 from memgraph.store.protocol import Changes, Tombstone
 from memgraph.store.tenant import TenantStore
 from memgraph.store.user import UserStore
-from memgraph.store.zones import Zone
 from memgraph.write import adding, hiding
 from memgraph.write.threads.following import Sent
 

@@ -55,8 +55,8 @@ def _decisions(memories: Memories, record: Record) -> Iterator[Decision]:
     if step := closings.last_reopening(record):
         yield Decision(_time(step), partial(closings.close_again, memories, record))
 
-    for day, at in Statement(record).settled.items():
-        yield Decision(datetime.fromisoformat(at), partial(_unsettle, record, day))
+    for day, noted_at in Statement(record).settled.items():
+        yield Decision(datetime.fromisoformat(noted_at), partial(_unsettle, record, day))
 
     reopened = {
         own.id: step

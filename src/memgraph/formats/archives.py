@@ -12,11 +12,11 @@ from memgraph.core import files, intake
 from memgraph.core.errors import InputError
 from memgraph.core.records import Record, unset
 from memgraph.core.results import Counts
+from memgraph.core.zones import Zone
 from memgraph.formats import archived, opening, views, zips
 from memgraph.formats.batching import batches
 from memgraph.formats.json_stream import JsonStream, Value
 from memgraph.memory import Memory
-from memgraph.store.zones import Zone
 
 FORMAT = 3
 

@@ -326,11 +326,9 @@ class Tool:
 _READING: list[Method] = [Agent.search, Agent.for_turn, Agent.get, Agent.explain, Agent.upcoming]
 _ADDING: list[Method] = [Agent.add_fact, Agent.add_episode, Agent.add_instruction, Agent.pin]
 _PLANNING: list[Method] = [Agent.add_task, Agent.set_timezone]
+_ASIDE: list[Method] = [Agent.search, Agent.upcoming, Agent.remember]
 _CHANGING: list[Method] = [Agent.correct, Agent.end, Agent.forget]
 
 # For an agent that may have nothing else, and for one whose host recalls and stores for it.
 STANDALONE = [Tool(method) for method in (*_READING, *_ADDING, *_PLANNING, *_CHANGING)]
-BESIDE_A_HOST = [
-    Tool(method)
-    for method in (Agent.search, Agent.upcoming, Agent.remember, *_PLANNING, *_CHANGING)
-]
+BESIDE_A_HOST = [*map(Tool, _ASIDE), *map(Tool, _PLANNING), *map(Tool, _CHANGING)]

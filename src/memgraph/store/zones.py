@@ -1,25 +1,13 @@
-"""What a store knows of a user's time zone."""
+"""How a store keeps its users' time zones."""
 
-from datetime import datetime, timezone, tzinfo
-from typing import TYPE_CHECKING, NamedTuple, Protocol
+from datetime import datetime
+from typing import TYPE_CHECKING, Protocol
 from zoneinfo import ZoneInfo
+
+from memgraph.core.zones import Zone
 
 if TYPE_CHECKING:
     from memgraph.store.protocol import Owner
-
-
-class Zone(NamedTuple):
-    chosen: ZoneInfo | None = None
-    seen: datetime | None = None  # the time of the message that last came with a new offset
-
-    def in_force(self, setting: ZoneInfo) -> tzinfo:
-        if self.chosen:
-            return self.chosen
-        offset = self.seen and self.seen.utcoffset()
-        # Where the two agree the setting is better, since it knows when the clocks change.
-        if self.seen and offset and offset != self.seen.astimezone(setting).utcoffset():
-            return timezone(offset)
-        return setting
 
 
 class Zones(Protocol):

@@ -7,9 +7,9 @@ from zoneinfo import ZoneInfo
 
 from memgraph.core import intake
 from memgraph.core.records import Record
+from memgraph.core.zones import Zone
 from memgraph.store.protocol import Changes
 from memgraph.store.user import UserStore
-from memgraph.store.zones import Zone
 from memgraph.write import hiding
 from memgraph.write.threads.following import Sent, follow
 

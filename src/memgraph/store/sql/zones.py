@@ -3,10 +3,10 @@
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
+from memgraph.core.zones import Zone
 from memgraph.store.protocol import Owner
 from memgraph.store.sql import owners
 from memgraph.store.sql.database import Database
-from memgraph.store.zones import Zone
 
 _WHERE = "WHERE tenant = :tenant AND user_id = :user_id"
 
