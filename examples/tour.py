@@ -114,7 +114,7 @@ def forgetting(memory):
 
 def commitment(memory):
     heading("A task stays open past its day, and the assistant is told so unasked")
-    task = {"kind": "task", "timestamp": "2026-06-02T12:15", "due": "2026-06-09"}
+    task = {"kind": "task", "timestamp": "2026-06-02T12:15", "due": "2026-06-09", "scope": "work"}
     slides = memory.remember("Ana must send her boss the slides.", **task, **ANA)
     print("for_turn('Good morning!').briefing, in part")
     for line in memory.for_turn("Good morning!", **ANA).briefing.splitlines():
