@@ -1,19 +1,16 @@
 """What an agent is told without asking: standing memory, and what a conversation opens with."""
 
 from collections.abc import Iterator, Sequence
-from datetime import date, timedelta
 from itertools import takewhile
 
 from memgraph.core.kinds import KINDS
 from memgraph.core.records import Record, now
 from memgraph.recall import review
-from memgraph.recall.briefing import continuity, digest, skills
+from memgraph.recall.briefing import agenda, continuity, digest, skills
 from memgraph.recall.briefing.layout import Entry, Layout, Section, entries, in_turn
 from memgraph.recall.briefing.present import Present as Present
 from memgraph.store.index.importance import IDENTITY, importance, is_defining
 from memgraph.store.user import UserStore
-
-DUE_WITHIN = timedelta(days=7)
 
 # Tokens, by default. The history is condensed to what the other sections leave of the briefing.
 BRIEFING_TOKENS = 5000
@@ -22,7 +19,6 @@ CONTEXT_TOKENS = 1000
 # The most that a section takes of the budget. The history takes all that they leave.
 PROFILE_SHARE = 0.15
 STATES_SHARE = 0.1
-DUE_SHARE = 0.2
 LAST_CONVERSATION_SHARE = 0.35
 SKILLS_SHARE = 0.8
 
@@ -33,14 +29,10 @@ def standing(users: Sequence[UserStore], present: Present) -> Layout:
     The first owner is the user. Of the others, only instructions and pins are shown.
     """
     user, layout = users[0], always(users, present.scope)
-    horizon = str(_today(user) + DUE_WITHIN)
-    due = [
-        plan for plan in review.upcoming(user, present.scope) if "" < review.begins(plan) <= horizon
-    ]
     layout.sections = [
         Section("Profile", entries(user, _defining(user, present.scope)), PROFILE_SHARE),
         Section("For now", entries(user, _states(user, present.scope)), STATES_SHARE),
-        Section("Coming up", entries(user, due), DUE_SHARE),
+        *agenda.sections(user, present.scope),
         digest.history(user, present),
     ]
     return layout
@@ -100,7 +92,3 @@ def _states(user: UserStore, scope: str | None) -> list[Record]:
         live = line.of_kinds(kinds) & line.applying_in(scope) & (line["ends"] > now().timestamp())
         states = [own for own in index.shown_among(live) if own.is_current() and not own.claimed_by]
     return sorted(states, key=importance, reverse=True)
-
-
-def _today(user: UserStore) -> date:
-    return now().astimezone(user.settings.timezone).date()
