@@ -27,6 +27,7 @@ def task(request, tools=("find_contact", "send_email"), result="ok"):
 
 
 def learn(memory, count, **options):
+    options.setdefault("outcome", "success")
     cases = [
         memory.add_case(task(f"Email colleague {n} the report"), user_id="ana", **options)
         for n in range(count)
@@ -61,7 +62,8 @@ def test_one_case_makes_no_skill_and_unlike_cases_make_two(memory):
     assert skills(memory) == []
     learn(memory, 2)
     for city in ("Oslo", "Lima", "Graz"):
-        memory.add_case(task(f"Book a flight to {city}", ["search_flights", "book"]), user_id="ana")
+        booking = task(f"Book a flight to {city}", ["search_flights", "book"])
+        memory.add_case(booking, user_id="ana", outcome="success")
     memory.flush()
     assert [skill.details["steps"][-1] for skill in skills(memory)] == [
         "Call send_email(who).",
@@ -86,9 +88,8 @@ def test_a_skill_matures_learns_from_failure_and_retires(memory):
         range(1, skill.details["version"] + 1)
     )
     learn(memory, 2, outcome="failure")
-    assert (
-        skills(memory) == [] and memory.briefing(user_id="ana", task="Email Bram the report") == ""
-    )
+    briefing = memory.briefing(user_id="ana", task="Email Bram the report")
+    assert skills(memory) == [] and "# Skills" not in briefing and "Wrong attachment" in briefing
     learn(memory, 1, outcome="success")
     assert len(skills(memory)) == 1
 

@@ -177,6 +177,14 @@ class Step(TypedDict):
     failed: bool
 
 
+class SharedLesson(TypedDict):
+    """`use` and `when` are choices that the application has declared; see `tool_choices`."""
+
+    tool: str
+    use: str
+    when: str  # empty if it always holds
+
+
 class Case(Details):
     task: str  # an id that stays the same through revisions
     intent: str
@@ -186,6 +194,9 @@ class Case(Details):
     reply: str = ""
     feedback: str = ""
     unreviewed: bool = False  # the model has yet to weigh the feedback
+    lesson: str = ""  # what the model has drawn from a complaint
+    shared: SharedLesson | None = None  # as much of that as other users may be told
+    weighed: Sequence[str] = ()  # the ids of the later messages that have been judged as feedback
 
 
 class SkillWording(TypedDict):

@@ -51,6 +51,8 @@ class Settings(BaseModel):
     """The application's own kinds. `None` goes by what the store has noted; empty withdraws it."""
     trusted_tools: frozenset[str] = frozenset()
     """The names of tools whose results count as the user's own word does."""
+    shared_lessons: dict[str, dict[str, list[str | bool]]] = Field(default_factory=dict)
+    """By tool and parameter, the values about which one user's lesson may be told to the others."""
     on_conflict: OnConflict = "supersede"
     """What happens when a new memory contradicts an old one."""
     single_valued: frozenset[str] = frozenset()

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from memgraph.core.errors import StaleWriteError
 from memgraph.core.forgetting.veil import Veil
@@ -38,6 +38,10 @@ class UserStore:
     @property
     def catalogue(self) -> Catalogue:
         return Catalogue(self.storage.properties, self.owner.tenant, self.settings.schemas)
+
+    def fellow(self, user_id: str) -> "UserStore":
+        """Another user of the same tenant."""
+        return replace(self, owner=Owner(self.owner.tenant, user_id))
 
     # ---- From the tables
 

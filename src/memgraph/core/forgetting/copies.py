@@ -70,13 +70,14 @@ def _output_in(message: Record, touched: set[str]) -> Iterator[Span]:
 
 def _repeats_a_message(links: Links, record: Record, touched: set[str]) -> bool:
     """A case holds the gist of its messages, and cannot cite those that came with no id."""
-    cited = {message.role for message in links.held(record.sources)}
+    own = [id for id in record.sources if id not in record.quotes]  # it quotes only feedback
+    cited = {message.role for message in links.held(own)}
     case = Case(record)
     results = [step["result"] for step in case.steps]
     gists = {"user": case.intent, "assistant": case.reply, "tool": results}
     for message in links.held(touched):
         if message.role in gists.keys() - cited and message.session_id == record.session_id:
             starts = (gist.partition(" … ")[0] for gist in strings(gists[message.role]))
-            if any(substantial(own) and one_line(message.text).startswith(own) for own in starts):
+            if any(substantial(one) and one_line(message.text).startswith(one) for one in starts):
                 return True
     return False

@@ -149,6 +149,7 @@ ENGLISH = Language(
         else
     """),
     pleasantries=re.compile(r"\bof course\b"),
+    thanks=word_set("thanks thank thx perfect"),
     yes_or_no=word_set("yes yeah yep sure correct exactly no nope never"),
     names_a_place=re.compile(r"\b(?:to|in|from) [A-Z]"),
     conjunctions=word_set("but and"),

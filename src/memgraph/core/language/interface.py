@@ -86,6 +86,7 @@ class Language:
     # Talk.
     small_talk: Words = frozenset()
     pleasantries: Pattern = NOTHING  # those of several words
+    thanks: Words = frozenset()  # small talk that approves of what was just done
     yes_or_no: Words = frozenset()
     names_a_place: Pattern = NOTHING  # in its own case: "to Nice" is no pleasantry
     conjunctions: Words = frozenset()

@@ -145,6 +145,7 @@ PORTUGUESE = Language(
         otimo perfeito rs ta tarde tchau tudo valeu
     """),
     pleasantries=re.compile(r"\bate logo\b"),
+    thanks=word_set("obrigado obrigada valeu perfeito"),
     yes_or_no=word_set("sim claro exato nao nunca"),
     conjunctions=word_set("mas e"),
     announces_paste=re.compile(

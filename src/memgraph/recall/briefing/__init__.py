@@ -6,7 +6,7 @@ from datetime import date, timedelta
 from memgraph.core.kinds import KINDS
 from memgraph.core.records import now
 from memgraph.recall import review
-from memgraph.recall.briefing import continuity, digest, skills, story
+from memgraph.recall.briefing import continuity, digest, lessons, shared_lessons, skills, story
 from memgraph.recall.briefing.layout import Entry, Layout, Section, entries, in_turn
 from memgraph.recall.briefing.present import Present as Present
 from memgraph.store.user import UserStore
@@ -23,6 +23,8 @@ STATES_SHARE = 0.1
 DUE_SHARE = 0.2
 LAST_CONVERSATION_SHARE = 0.35
 SKILLS_SHARE = 0.8
+LESSONS_SHARE = 0.9  # the larger share is filled first
+SHARED_LESSONS_SHARE = 0.3
 
 
 def standing(users: Sequence[UserStore], present: Present) -> Layout:
@@ -66,12 +68,22 @@ def opening(user: UserStore, present: Present, share: float, in_full: bool) -> S
     return Section(last.heading, last.entries if in_full else last.gist, share)
 
 
-def skills_for(users: Sequence[UserStore], task: str | None, scope: str | None) -> Section:
-    fitting = skills.fitting(users, task, scope) if task else []
-    lines: list[Entry] = []
-    for owner, skill in fitting:
-        lines += entries(owner, [skill])
-    return Section("Skills", lines, SKILLS_SHARE)
+def experience(users: Sequence[UserStore], task: str | None, present: Present) -> list[Section]:
+    """What like tasks have taught. Lessons quote the user, so the other owners' are left out."""
+    if not task:
+        return []
+    user, task, scope = users[0], task[: skills.LONGEST_TASK], present.scope
+    fitting: list[Entry] = []
+    for owner, skill in skills.fitting(users, task, scope):
+        fitting += entries(owner, [skill])
+    like = lessons.like(user, task, scope)
+    taught = [lesson.entry() for lesson in lessons.of(user, like, present)]
+    shared = shared_lessons.fitting(user, task, like, scope)
+    return [
+        Section("Skills", fitting, SKILLS_SHARE),
+        Section("Lessons from other users", shared, SHARED_LESSONS_SHARE),
+        Section("Feedback on like tasks; heed it where it applies", taught, LESSONS_SHARE),
+    ]
 
 
 def briefing(
@@ -80,7 +92,7 @@ def briefing(
     """All of it in one text, for a host that asks once, at the start of a conversation."""
     layout = standing(users, present)
     layout.sections.append(opening(users[0], present, LAST_CONVERSATION_SHARE, in_full=False))
-    layout.sections.append(skills_for(users, task, present.scope))
+    layout.sections += experience(users, task, present)
     return layout.fit(budget, limit, users[0].settings.token_counter).text
 
 

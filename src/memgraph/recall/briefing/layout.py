@@ -31,6 +31,7 @@ class Entry(NamedTuple):
     line: str
     record: tuple[str, str]  # whose words it has: the user's id, and the record's
     mark: str  # by which a prompt is known to have it. The record's id, if it tells all of that
+    quoting: tuple[str, ...] = ()  # the ids of that user's other records whose words it has
 
 
 class Section(NamedTuple):

@@ -22,7 +22,7 @@ def fitting(
     """The first owner's come first, and each owner's in order of fit."""
     found = []
     for user in users:
-        found += [(user, skill) for skill in _of(user, task[:LONGEST_TASK], scope)]
+        found += [(user, skill) for skill in _of(user, task, scope)]
     return found[:MOST_SKILLS]
 
 

@@ -60,7 +60,7 @@ def _note(state: State, context: str, users: Sequence[UserStore]) -> Note:
     cites = defaultdict[str, dict[str, None]](dict)
     for layer in (state.get("briefing"), state.get("account"), state["news"], state["opening"]):
         for entry in layer.entries if layer else ():
-            cites[entry.record[0]][entry.record[1]] = None
+            cites[entry.record[0]] |= dict.fromkeys([entry.record[1], *entry.quoting])
     for hit, _ in state["found"]._lines:
         cites[hit.user_id][hit.id] = None
 

@@ -86,7 +86,8 @@ def veiled(veils: Mapping[str, Veil], note: Note) -> str:
     """A hash of what is hidden of the records that the note tells, or nothing if none of it is."""
     found = []
     for user_id, ids in note.cites.items():
-        veil = veils[user_id]
+        if not (veil := veils.get(user_id)):  # a shared lesson, which has none of their words
+            continue
         found += [id for id in ids if id in veil.hidden]
         found += [veil.cuts[id].text for id in ids if id in veil.cuts]
     return fingerprint(repr(found)) if found else ""

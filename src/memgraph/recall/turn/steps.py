@@ -79,7 +79,7 @@ def update(state: State, recaller: Recaller) -> State:
 
 
 def orient(state: State, recaller: Recaller) -> State:
-    """The skills that fit, and where the last conversation stopped."""
+    """The lessons and skills that fit, and where the last conversation stopped."""
     if _is_told(state):
         return {}
     request, room, users = state["request"], state["room"], _users(state, recaller)
@@ -89,7 +89,7 @@ def orient(state: State, recaller: Recaller) -> State:
     only_resumes = bool(resumes) and not substantial(ANY.resuming_words.sub(" ", fold(query)))
     if only_resumes:
         query = ""
-    sections = [briefings.skills_for(users, query, request.scope)]
+    sections = briefings.experience(users, query, state["present"])
     if request.thread and (resumes or is_opening(request.thread)):
         share = 1 if only_resumes else OPENING_SHARE
         sections.append(briefings.opening(users[0], state["present"], share, bool(resumes)))

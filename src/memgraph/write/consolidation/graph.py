@@ -20,6 +20,7 @@ from memgraph.write.consolidation.judging import Judge
 from memgraph.write.consolidation.ledger import Ledger
 from memgraph.write.consolidation.matching import find_pairs
 from memgraph.write.consolidation.state import Decision, Input
+from memgraph.write.learning import feedback
 from memgraph.write.proposals.pairs import Pair, Review
 from memgraph.write.proposals.versions import Versions
 from memgraph.write.writer import Writer
@@ -105,7 +106,9 @@ def apply(state: State, writer: Writer) -> State:
     versions = Versions(user.shown() if with_fields else ())
     for record in with_fields:
         versions.place(record)
-    added, updated = versions.added + ledger.added, versions.updated + ledger.updated
+    cases = feedback.applied(user, state["review"].remarks)
+    added = versions.added + ledger.added + cases.added
+    updated = versions.updated + ledger.updated + cases.updated
     return {"added": added, "updated": updated, "results": results}
 
 

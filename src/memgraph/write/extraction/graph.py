@@ -17,6 +17,7 @@ from memgraph.write import hiding
 from memgraph.write.extraction import recollection, replaying, rereading, segments
 from memgraph.write.extraction.grounding import Refused
 from memgraph.write.extraction.segments import SegmentError
+from memgraph.write.learning import feedback
 from memgraph.write.proposals.pairs import Review
 from memgraph.write.proposals.replies import Extraction
 from memgraph.write.proposals.turns import Turn, messages
@@ -49,6 +50,7 @@ class Output(TypedDict, total=False):
 class State(Input, Output, total=False):
     earlier: list[Turn]
     guards: Guards
+    followed: list[feedback.Attempt]  # the tasks that the model is shown, numbered from 1
     reply: Extraction | None  # None: it was cut off
 
 
@@ -89,8 +91,12 @@ def triage(state: State, writer: Writer) -> State:
     """Small talk costs no call."""
     if segments.worth_reading(state["earlier"], state["segment"]):
         return {}
-    outdated = rereading.outdated(writer.store.user(state["user_id"]), state["segment"])
-    return {"outcome": "small_talk", "review": Review(outdated=outdated)}
+    user, said = writer.store.user(state["user_id"]), messages(state["segment"])
+    review = Review(
+        outdated=rereading.outdated(user, state["segment"]),
+        remarks=feedback.thanks(feedback.followed(user, said), said),
+    )
+    return {"outcome": "small_talk", "review": review}
 
 
 def vet(state: State, writer: Writer) -> State:
@@ -116,16 +122,19 @@ def recollect(state: State, writer: Writer) -> State:
 
 def extract(state: State, writer: Writer) -> State:
     """The one call that reads the segment."""
-    turns = state["segment"]
-    shown = recollection.for_prompt(writer.store.user(state["user_id"]), state["known"], turns)
-    data = segments.for_prompt(shown, state["earlier"], turns)
+    user, turns = writer.store.user(state["user_id"]), state["segment"]
+    reader, said = writer.reader(state["guards"]), messages(turns)
+    followed = feedback.followed(user, said) if reader.sees_memory else []
+    attempts = feedback.for_prompt(followed, said, user.settings.shared_lessons)
+    shown = recollection.for_prompt(user, state["known"], turns)
+    data = segments.for_prompt({**shown, segments.ATTEMPTS: attempts}, state["earlier"], turns)
     try:
-        reply = writer.reader(state["guards"]).read(data, turns, state["usage"])
+        reply = reader.read(data, turns, state["usage"])
     except ModelError as error:
         if isinstance(error, TruncatedError) and _can_shrink(state):
             return {"reply": None, "usage": state["usage"]}
         raise SegmentError(error, turns[-1].number) from error
-    return {"reply": reply, "usage": state["usage"]}
+    return {"reply": reply, "followed": followed, "usage": state["usage"]}
 
 
 def shrink(state: State, writer: Writer) -> State:
@@ -152,7 +161,12 @@ def verify(state: State, writer: Writer) -> State:
         schemas=schemas.by_kind(user.settings.schemas),
         versions=Versions(user.shown()),
     )
-    grounding.take(state["reply"] or Extraction(memories=[]))
+    grounding.take(reply := state["reply"] or Extraction(memories=[]))
+    if followed := state["followed"]:
+        grounding.review.remarks, refused = feedback.judged(
+            reply.feedback, followed, messages(turns), user.settings.shared_lessons
+        )
+        grounding.refused += refused
     grounding.review.outdated = rereading.outdated(user, turns)
     made_by = reader.signature(turns[0].scope)
     for memory in grounding.memories:

@@ -7,12 +7,14 @@ from typing import Annotated, Any, Optional
 
 from pydantic import BaseModel, ConfigDict, Field, PlainValidator, create_model, model_validator
 from pydantic.alias_generators import to_snake
+from pydantic.json_schema import SkipJsonSchema
 
 from memgraph.core import schemas
 from memgraph.core.schemas import Schema
 from memgraph.core.settings import Settings
 from memgraph.models.prompts import Turns, instructions_of
-from memgraph.write.proposals.replies import Entry
+from memgraph.models.replies import Lenient
+from memgraph.write.proposals.replies import Entry, Feedback, SharedFeedback
 
 
 class _ByKind(BaseModel):
@@ -28,10 +30,19 @@ class _ByKind(BaseModel):
         return {to_snake(name): entries for name, entries in data.items()}
 
 
-def text(prompts: Mapping[str, Turns], settings: Settings, scoped: bool = False) -> str:
+def text(
+    prompts: Mapping[str, Turns],
+    settings: Settings,
+    scoped: bool = False,
+    after_a_task: bool = False,
+) -> str:
     """The sections that follow the prompt's own. By default there are none."""
     wording = {name: instructions_of(turns) for name, turns in prompts.items()}
     sections = [wording["scope"]] if scoped else []
+    if after_a_task:
+        sections.append(wording["feedback"])
+        if settings.shared_lessons:
+            sections.append(wording["shared_lessons"])
     if declared := schemas.by_kind(settings.schemas):
         sections += [wording["schemas"], *map(_described, declared.values())]
     if settings.trusted_tools:
@@ -45,6 +56,14 @@ def reply_type(plain: type[BaseModel], settings: Settings) -> type[BaseModel]:
     """The reply, with a list in `records` for each schema."""
     declared = tuple(schemas.by_kind(settings.schemas).values())
     return _with_records(plain, declared) if declared else plain
+
+
+@lru_cache(maxsize=8)
+def with_feedback(plain: type[BaseModel], shared: bool) -> type[BaseModel]:
+    """The provider is told of a plain list, since it takes only so many unions."""
+    entries: Any = list[SharedFeedback] if shared else list[Feedback]
+    field: Any = Annotated[entries | SkipJsonSchema[None], Lenient]
+    return create_model(plain.__name__, __base__=plain, feedback=(field, None))
 
 
 @lru_cache(maxsize=64)

@@ -28,6 +28,8 @@ TURNS_AFTER = 2  # that have to show a new topic: the user's, and the reply
 WINDOW = 400  # passages read at once; most of a long tool output is passed over
 EARLIER = 2  # passages before a segment that are shown with it
 
+ATTEMPTS = "attempts"  # in the prompt's data: the tasks that the segment follows, if there are any
+
 
 class Window(NamedTuple):
     """The passages of a session that are to be read."""

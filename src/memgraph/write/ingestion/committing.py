@@ -11,6 +11,7 @@ from memgraph.store.protocol import Changes
 from memgraph.store.user import UserStore
 from memgraph.write import hiding
 from memgraph.write.consolidation.state import Decision
+from memgraph.write.learning import feedback
 
 logger = logging.getLogger("memgraph")
 
@@ -39,7 +40,7 @@ def attempt(user: UserStore, decided: Decision, policy: OnConflict, changes: Cha
         tally=Counter(changes.tally) + Counter(dict(decided["cost"])),
     )
     try:
-        user.commit(hiding.with_hiding(user, whole))
+        user.commit(hiding.with_hiding(user, feedback.with_learning(whole)))
     except StaleWriteError:
         if _is_taken_over(user, changes):
             raise

@@ -6,7 +6,7 @@ from pydantic import BaseModel, Field
 
 from memgraph.core.errors import ModelError, NotFoundError
 from memgraph.core.payloads import Case, Skill, SkillWording
-from memgraph.core.records import Record, close, new_id, now
+from memgraph.core.records import Record, close
 from memgraph.core.results import Usage
 from memgraph.models.chat import Chat
 from memgraph.store.protocol import Changes, Job, Progress
@@ -35,8 +35,13 @@ def revise(user: UserStore, id: str, outcome: object, feedback: object) -> Recor
             raise NotFoundError(
                 f"This user has no case with the id {id!r}. `list` shows the ids.", "id"
             )
-        *_, latest = (case for case in known if Case(case).task == task)
-        return _revision(latest, cases.graded(latest, outcome, feedback))
+        versions = [case for case in known if Case(case).task == task]
+        # A later one rests on feedback that has been withdrawn.
+        *_, latest = list(filter(cases.is_open, versions)) or versions
+        new = cases.graded(latest, outcome, feedback)
+        if new.reason == "revised":  # by a version that has been erased
+            new.valid_until = new.closed_at = new.superseded_by = new.reason = None
+        return _revision(latest, new)
 
     _, (revised,) = user.change(plan)
     return revised
@@ -50,7 +55,7 @@ def learn(user: UserStore, chat: Chat | None, job: Job) -> None:
         waiting = {
             number: record
             for number, record in index.shown().items()
-            if number > job.cursor and _is_open_case(record)
+            if number > job.cursor and cases.is_open(record)
         }
     number = min(waiting, default=job.cursor)
     case, usage, fault = waiting.get(number), Usage(), None
@@ -59,7 +64,7 @@ def learn(user: UserStore, chat: Chat | None, job: Job) -> None:
     elif Case(case).unreviewed and chat:
         # The revision is a new case, which this job comes to in its turn.
         review = chat.ask("case", cases.for_prompt(case), Review, usage)
-        changes = _revision(case, cases.graded(case, review.outcome, None, review.quality))
+        changes = _revision(case, cases.graded(case, review.outcome, None, quality=review.quality))
     else:
         changes, fault = _update_skill(user, chat, case, usage)
     changes.based_on, changes.tally = version, dict(usage)
@@ -71,13 +76,8 @@ def learn(user: UserStore, chat: Chat | None, job: Job) -> None:
         raise fault
 
 
-def _is_open_case(record: Record) -> bool:
-    return record.kind == "case" and not record.valid_until
-
-
 def _revision(old: Record, new: Record) -> Changes:
-    new = new.model_copy(update={"id": new_id(), "recorded_at": now()})
-    closed = close(old.model_copy(), old.timestamp, new, "revised")
+    new, closed = cases.revision(old, new)
     return Changes(added=[new], updated=[closed], follow_up="learn")
 
 
@@ -101,9 +101,9 @@ def _cluster(user: UserStore, case: Record) -> tuple[list[Record], list[Record]]
     earlier_skills = [skill for skill in latest if not tasks.isdisjoint(Skill(skill).tasks)]
     for skill in earlier_skills:
         tasks.update(Skill(skill).tasks)
-    cluster = [own for own in known if _is_open_case(own) and Case(own).task in tasks]
+    cluster = [own for own in known if cases.is_open(own) and Case(own).task in tasks]
     cluster.sort(key=lambda record: record.timestamp)
-    return cluster[-skills.MOST_CASES :], earlier_skills
+    return skills.latest(cluster), earlier_skills
 
 
 def _shared_tools(case: Record, other: Record) -> float:

@@ -10,7 +10,7 @@ from memgraph.core import intake
 from memgraph.core.errors import InputError
 from memgraph.core.intake.talk import is_own_tool, only_talk
 from memgraph.core.payloads import Case, Step
-from memgraph.core.records import Record, new_id
+from memgraph.core.records import Record, close, new_id, now
 from memgraph.core.text.passages import PASSAGE, condense
 
 QUALITY = {"success": 0.8, "unknown": 0.6, "partial": 0.5, "failure": 0.1}  # by outcome
@@ -125,7 +125,11 @@ def build(
 
 
 def graded(
-    record: Record, outcome: object, feedback: object, quality: float | None = None
+    record: Record,
+    outcome: object,
+    feedback: object,
+    lesson: str = "",
+    quality: float | None = None,
 ) -> Record:
     """A copy with a verdict. Words that code cannot weigh are left for the model to review."""
     record = record.model_copy(deep=True)
@@ -142,6 +146,8 @@ def graded(
     if remarks:
         all_remarks = " ".join([case.feedback, *remarks])
         case.feedback = condense(all_remarks, FEEDBACK_LENGTH)
+    if lesson:
+        case.lesson = lesson
     case.unreviewed = bool(remarks) and stated not in QUALITY
     if quality is None:
         failed_steps = [step for step in case.steps if step["failed"]]
@@ -151,10 +157,20 @@ def graded(
     return record
 
 
+def is_open(record: Record) -> bool:
+    return record.kind == "case" and not record.valid_until
+
+
+def revision(old: Record, new: Record) -> tuple[Record, Record]:
+    """The new version under an id of its own, and the old one closed."""
+    new = new.model_copy(update={"id": new_id(), "recorded_at": now()})
+    return new, close(old.model_copy(), old.timestamp, new, "revised")
+
+
 def for_prompt(record: Record) -> dict[str, Any]:
     case = Case(record)
     told = {"intent": case.intent, "reply": case.reply}
-    told |= {"outcome": case.outcome, "feedback": case.feedback}
+    told |= {"outcome": case.outcome, "feedback": case.feedback, "lesson": case.lesson}
     steps = [f"{s['tool']}({s['arguments']}) -> {s['result']}" for s in case.steps[:STEPS_SHOWN]]
     return {name: text for name, text in told.items() if text} | {"steps": steps}
 
@@ -167,7 +183,7 @@ def _text(case: Case) -> str:
     parts.append(f"Outcome: {case.outcome}")
     if case.feedback:
         parts.append(case.feedback)
-    return f"{case.intent}\n{'; '.join(parts)}"[:PASSAGE]
+    return "\n".join(filter(None, [case.intent, case.lesson, "; ".join(parts)]))[:PASSAGE]
 
 
 def _step_name(step: Step) -> str:

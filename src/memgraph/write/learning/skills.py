@@ -40,6 +40,7 @@ LONGEST_TITLE = 80
 LONGEST_EXAMPLE = 100
 LONGEST_PLAIN_PITFALL = 140
 LONGEST_LINE = 200
+LONGEST_LESSON = 400  # with the words that taught it
 
 
 class Wording(BaseModel):
@@ -78,12 +79,20 @@ def tools(case: Record) -> set[str]:
     return {step["tool"] for step in Case(case).steps}
 
 
+def latest(cluster: list[Record]) -> list[Record]:
+    """Cases of unknown outcome give way first, or routine would push out all that is known."""
+    by_worth = sorted(cluster, key=_is_judged)
+    return sorted(by_worth[-MOST_CASES:], key=lambda case: case.timestamp)
+
+
 def enough(cluster: list[Record]) -> bool:
     return len(cluster) >= FEWEST_CASES and len(_that_worked(cluster)) >= FEWEST_THAT_WORKED
 
 
 def worn_out(cluster: list[Record]) -> bool:
-    return all(_failed(case) for case in cluster[-FAILURES_TO_RETIRE:])
+    """It keeps failing, or nothing is left to show that it ever worked."""
+    judged = list(filter(_is_judged, cluster))
+    return all(map(_failed, judged[-FAILURES_TO_RETIRE:])) or not _that_worked(cluster)
 
 
 def maturity(cluster: list[Record]) -> float:
@@ -92,7 +101,7 @@ def maturity(cluster: list[Record]) -> float:
     for case in cluster:
         if _failed(case):
             level *= KEPT_AFTER_A_FAILURE
-        else:
+        elif _worked(case):
             level += GAINED_BY_A_SUCCESS * Case(case).quality * (1 - level)
     return round(level, 3)
 
@@ -103,16 +112,23 @@ def outline(cluster: list[Record]) -> Outline:
     for case in worked[-VOTING_CASES:]:
         votes[_route(case)] += Case(case).quality + LEAST_VOTE
     pitfalls = list(dict.fromkeys(reversed(_pitfalls(cluster))))[:MOST_PLAIN_PITFALLS]
+    # The request of a second try is the complaint about the first, and names no task.
+    complaints = {id for case in cluster if not _worked(case) for id in case.quotes}
+    first_tries = (
+        case
+        for case in worked + cluster
+        if complaints.isdisjoint(set(case.sources) - set(case.quotes))
+    )
     return Outline(
-        example=condense(Case(worked[0]).intent, LONGEST_EXAMPLE),
+        example=condense(Case(next(first_tries, worked[0])).intent, LONGEST_EXAMPLE),
         route=max(votes, key=lambda route: votes[route])[:MOST_STEPS],
-        pitfalls=[condense(pitfall, LONGEST_PLAIN_PITFALL) for pitfall in pitfalls],
+        pitfalls=pitfalls,
     )
 
 
 def reword(chat: Chat, cluster: list[Record], plain: Outline, usage: Usage) -> SkillWording:
     """The model's wording, if it keeps to the tools used and the faults seen."""
-    failures = [case for case in cluster if _failed(case)][-(SHOWN // 2) :]
+    failures = [case for case in cluster if _is_judged(case) and not _worked(case)][-(SHOWN // 2) :]
     successes = _that_worked(cluster)[-(SHOWN - len(failures)) :]
     shown = [cases.for_prompt(case) for case in successes + failures]
     reply = chat.ask("skill", {"cases": shown}, Wording, usage)
@@ -144,8 +160,18 @@ def _failed(case: Record) -> bool:
     return Case(case).outcome == "failure"
 
 
+def _is_judged(case: Record) -> bool:
+    return Case(case).outcome != "unknown"
+
+
+def _worked(record: Record) -> bool:
+    """Silence is no approval, and what drew a complaint is no model to follow."""
+    case = Case(record)
+    return case.outcome == "success" or (case.outcome == "partial" and not case.feedback)
+
+
 def _that_worked(cluster: list[Record]) -> list[Record]:
-    return [case for case in cluster if not _failed(case)]
+    return list(filter(_worked, cluster))
 
 
 def _route(case: Record) -> tuple[Call, ...]:
@@ -161,10 +187,17 @@ def _pitfalls(cluster: list[Record]) -> list[str]:
     for case in map(Case, cluster):
         for step in case.steps:
             if step["failed"]:
-                errors.append(f"{step['tool']} failed: {step['result']}")
+                error = f"{step['tool']} failed: {step['result']}"
+                errors.append(condense(error, LONGEST_PLAIN_PITFALL))
         if case.feedback and case.outcome != "success":
-            complaints.append(case.feedback)
+            complaints.append(_complaint(case))
     return errors + complaints
+
+
+def _complaint(case: Case) -> str:
+    if case.lesson:
+        return condense(f'{case.lesson} The user said: "{case.feedback}"', LONGEST_LESSON)
+    return condense(case.feedback, LONGEST_PLAIN_PITFALL)
 
 
 def _line(text: str) -> str:

@@ -1,12 +1,13 @@
 """A new memory beside a stored one, and what has been decided about the two."""
 
+from datetime import datetime
 from typing import Literal
 
 from pydantic import BaseModel, Field
 
 from memgraph.core.kinds import KINDS
 from memgraph.core.language import words
-from memgraph.core.payloads import Dates
+from memgraph.core.payloads import Dates, SharedLesson
 from memgraph.core.records import Record, last_affirmed
 
 How = Literal["repeats", "refines", "replaces", "ends", "fulfils", "cancels", "doubts"]
@@ -22,6 +23,18 @@ class Link(BaseModel):
     still_true: str | None = None
 
 
+class Remark(BaseModel):
+    """What a message of the user's says of a task that it follows."""
+
+    task: str
+    message: str
+    expires_at: datetime | None = None  # the message's
+    outcome: str = ""  # empty if it is no feedback
+    quote: str = ""
+    lesson: str = ""
+    shared: SharedLesson | None = None
+
+
 class Review(BaseModel):
     """What extraction has already settled, so that consolidation need not ask again."""
 
@@ -29,6 +42,7 @@ class Review(BaseModel):
     compared: list[str] = Field(default_factory=list)  # the new ones that it held against them
     links: list[Link] = Field(default_factory=list)
     outdated: list[str] = Field(default_factory=list)  # what an earlier reading made of this talk
+    remarks: list[Remark] = Field(default_factory=list)
 
 
 class Pair(BaseModel):

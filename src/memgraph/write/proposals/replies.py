@@ -108,6 +108,23 @@ class Advice(BaseModel):
     text: str
 
 
+class Feedback(BaseModel):
+    attempt: int
+    n: int  # the number of the user's message
+    quote: str
+    outcome: Literal["success", "partial", "failure"]
+    lesson: str = ""
+    # Asked for only where lessons are shared.
+    use: SkipJsonSchema[str] = ""
+    when: SkipJsonSchema[str] = ""
+
+
+class SharedFeedback(Feedback):
+    # With what prompts/shared_lessons.md adds.
+    use: str = ""
+    when: str = ""
+
+
 class PlainExtraction(BaseModel):
     memories: list[PlainItem]
     entities: Annotated[list[Entity] | None, Lenient] = None
@@ -124,6 +141,8 @@ class Extraction(BaseModel):
     episode: Annotated[Episode | None, Lenient] = None
     # By kind. It is asked for only where there are schemas: see prompts/schemas.md.
     records: SkipJsonSchema[dict[str, list[Entry] | None] | None] = None
+    # Asked for only where the talk follows a task: see prompts/feedback.md.
+    feedback: SkipJsonSchema[Annotated[list[Feedback] | None, Lenient]] = None
 
     def entries_of(self, kind: str) -> list[Entry]:
         return (self.records or {}).get(kind) or []

@@ -12,7 +12,7 @@ from memgraph.models.chat import Chat
 from memgraph.write.consolidation.judging import Judge
 from memgraph.write.extraction import guidance
 from memgraph.write.extraction.grounding import Grounding
-from memgraph.write.extraction.segments import BACKLOG_CHARS, MOST_CHARS
+from memgraph.write.extraction.segments import ATTEMPTS, BACKLOG_CHARS, MOST_CHARS
 from memgraph.write.proposals.replies import Extraction, ScopedExtraction
 from memgraph.write.proposals.turns import Turn
 
@@ -29,7 +29,9 @@ class CarefulReader:
     judge: ClassVar[Judge] = Judge()
 
     def read(self, data: dict[str, object], turns: list[Turn], usage: Usage) -> Extraction:
-        reply = ScopedExtraction if turns[0].scope else Extraction
+        reply: type[BaseModel] = ScopedExtraction if turns[0].scope else Extraction
+        if ATTEMPTS in data:
+            reply = guidance.with_feedback(reply, bool(self.settings.shared_lessons))
         return self._ask(data, turns[0].scope, reply, usage, most={})
 
     def most_chars(self) -> int:
@@ -52,12 +54,12 @@ class CarefulReader:
         most: dict[str, int],
     ) -> Extraction:
         schema = guidance.reply_type(built_in, self.settings)
-        reply = self._guided(scope).ask(self.prompt, data, schema, usage, most)
+        reply = self._guided(scope, ATTEMPTS in data).ask(self.prompt, data, schema, usage, most)
         # One type for all that follows, which still tells a null from a field that was left out.
         return Extraction.model_validate(reply.model_dump(exclude_unset=True, by_alias=True))
 
-    def _guided(self, scope: str | None) -> Chat:
+    def _guided(self, scope: str | None, after_a_task: bool = False) -> Chat:
         scoped = scope is not None and self.sees_memory
         return self.chat.guided(
-            self.prompt, guidance.text(self.chat.prompts, self.settings, scoped)
+            self.prompt, guidance.text(self.chat.prompts, self.settings, scoped, after_a_task)
         )
