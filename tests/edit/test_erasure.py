@@ -51,7 +51,7 @@ def test_a_tool_message_leaves_a_case_that_does_not_cite_it(memory, traces):
     for word in ("plover", "kiln"):
         task = [said("Open the gate"), said(f"The word is {word}", role="tool", name="gate")]
         stored = memory.add(task, user_id="ana")
-        memory.add_case(task, user_id="ana")
+        memory.add_case(task, user_id="ana", outcome="success")
         if word == "plover":
             secret = stored[-1]
     assert memory.forget(user_id="ana", ids=[secret.id]).erased == {"message": 1, "case": 1}

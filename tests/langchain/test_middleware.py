@@ -131,7 +131,8 @@ def test_an_interrupt_resumes_in_a_new_process_without_its_context(build, memory
     assert len(list(memory.list(user_id="ana", kinds=["case"]))) == 1
 
 
-def test_five_email_tasks_make_one_skill_that_the_sixth_is_told(build, memory):
+def test_five_email_tasks_make_one_skill_that_the_sixth_is_told(build, open_memory):
+    memory = open_memory(model=Scripted(skill={"title": "", "use_when": "", "steps": []}))
     agent = build(memory, model := AgentModel(reply=mailer))
     tasks = [
         "Email Bram the report",
@@ -142,6 +143,8 @@ def test_five_email_tasks_make_one_skill_that_the_sixth_is_told(build, memory):
     ]
     for n, task in enumerate(tasks):
         say(agent, task, f"t{n}")
+        memory.flush()
+        memory.add("Thanks!", user_id="ana", session_id=f"t{n}")
     memory.flush()
     (skill,) = memory.list(user_id="ana", kinds=["skill"])
     assert len(skill.sources) == 5

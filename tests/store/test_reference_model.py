@@ -91,7 +91,7 @@ def test_the_store_agrees_with_a_reference_model(store):
             log = "Step passed.\n" * length + f"Found {word}."
             task = [said("Look it up", id=f"{id}q"), said(log, role="tool", id=id)]
             memory.add(task, user_id=owner[1])
-            memory.add_case(task, user_id=owner[1])
+            memory.add_case(task, user_id=owner[1], outcome="success")
             self.cases[owner][id] = word
 
         @rule(owner=OWNERS, key=st.sampled_from("ab"), word=TOOL_WORDS, as_key=st.booleans())

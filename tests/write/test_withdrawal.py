@@ -168,7 +168,7 @@ def test_cases_go_with_their_turns_and_a_skill_with_its_cases(memory):
         steps = task(f"Email colleague {n} the report")
         thread += (steps := [own | {"id": f"t{n}-{m}"} for m, own in enumerate(steps)])
         memory.add(thread, **OURS)
-        memory.add_case(steps, **OURS)
+        memory.add_case(steps, outcome="success", **OURS)
     memory.flush()
     assert len(skills(memory)) == 1
     turn(memory, EDITED)

@@ -71,7 +71,8 @@ def like(user: UserStore, task: str, scope: str | None) -> list[Record]:
     except ModelError:
         return []  # a recall still finds them by keyword, and warns
 
-    fits, terms = {}, topic(task)
+    fits: dict[str, float] = {}
+    terms = topic(task)
     criticised = {id for id, own in known.items() if _is_criticised(own)}
     with user.index() as index:
         for ids in (criticised, known.keys() - criticised):  # or routine would bury a complaint

@@ -61,8 +61,8 @@ def reply_type(plain: type[BaseModel], settings: Settings) -> type[BaseModel]:
 @lru_cache(maxsize=8)
 def with_feedback(plain: type[BaseModel], shared: bool) -> type[BaseModel]:
     """The provider is told of a plain list, since it takes only so many unions."""
-    entries: Any = list[SharedFeedback] if shared else list[Feedback]
-    field: Any = Annotated[entries | SkipJsonSchema[None], Lenient]
+    entry = SharedFeedback if shared else Feedback
+    field = Annotated[list[entry] | SkipJsonSchema[None], Lenient]  # type: ignore[valid-type]
     return create_model(plain.__name__, __base__=plain, feedback=(field, None))
 
 
