@@ -8,6 +8,8 @@ import pytest
 from mcp import Client, MCPError, StdioServerParameters
 from mcp.client.streamable_http import streamable_http_client
 
+from memgraph.apps.callers import Caller
+from memgraph.apps.mcp import build
 from tests.apps.hub.stores import serving
 
 
@@ -114,3 +116,29 @@ async def test_streamable_http_and_no_tool_reaches_past_its_key(memory, open_mem
                 else:
                     assert "plover" not in str(await client.read_resource("memory://profile/bram"))
     assert list(memory.list(user_id="bram")) == [secret]
+
+
+@pytest.mark.parametrize("words", ["I fired pot {}. ", "我烧了第{}个陶罐。", '"{}"\t\\\n'])
+async def test_a_long_message_comes_in_pages(memory, words):
+    text = "Kiln log. " + "".join(map(words.format, range(12_000)))[:190_000]
+    (long,) = memory.add(text, user_id="ana", metadata={"page": "word " * 12_000})
+
+    async with Client(build(Caller(memory, "ana"))) as client:
+
+        async def call(tool, **arguments):
+            result = await client.call_tool(tool, arguments)
+            assert not result.is_error and len(result.model_dump_json().encode()) < 50_000
+            return result.content[0].text, result.structured_content
+
+        read, offset = "", 0
+        while offset is not None:
+            told, page = await call("memory_get", id=long.id, offset=offset)
+            read, offset = read + page["text"], page["next_offset"]
+            assert offset is None or f"offset={offset}" in told
+        assert json.loads(read.removeprefix(long.text))["metadata"] == long.metadata
+        for told, data in (
+            await call("memory_explain", id=long.id),
+            await call("memory_forget", ids=[long.id], dry_run=True),
+        ):
+            assert "page by page" in told and "page by page" in str(data)
+        await call("memory_search", query="kiln", k=50)

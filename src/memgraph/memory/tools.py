@@ -15,9 +15,10 @@ from memgraph.core.forgetting.calls import Call
 from memgraph.core.kinds import KINDS, Category
 from memgraph.core.records import Ending, Record
 from memgraph.core.results import Explanation, Receipt
+from memgraph.core.settings import MAX_TEXT
 from memgraph.edit.agent_view import AgentView
 from memgraph.edit.corrections import notice
-from memgraph.memory import Memory
+from memgraph.memory import Memory, paging
 from memgraph.recall import rendering
 from memgraph.recall.marks import marked
 
@@ -26,11 +27,12 @@ SEARCH_TOKENS = 1000
 
 def _as_list(given: Any) -> Any:
     """Some clients send a list as its JSON."""
-    return json.loads(given) if isinstance(given, str) and given.startswith("[") else given
+    is_json = isinstance(given, str) and given.startswith("[") and len(given) <= MAX_TEXT
+    return json.loads(given) if is_json else given
 
 
 Method = Callable[..., tuple[str, BaseModel]]
-Names = Annotated[list[str] | None, BeforeValidator(_as_list)]
+Names = Annotated[Annotated[list[str], Field(fail_fast=True)] | None, BeforeValidator(_as_list)]
 Personal = Annotated[bool, Field(description="About the person, so it holds in every project.")]
 
 
@@ -102,6 +104,9 @@ class Agent:
         matches = [Match.model_validate(hit, from_attributes=True) for hit in hits]
         for match, hit in zip(matches, hits, strict=True):
             match.text = marked(hit.passage, hit.marks)
+        if self.max_tokens is None and (fit := paging.how_many_fit(matches)) < len(hits):
+            warnings = [*warnings, f"{len(hits) - fit} more hits did not fit. Narrow the search."]
+            hits, matches = hits[:fit], matches[:fit]
         told = rendering.render_with_ids(hits) or "Nothing in memory bears on that."
         return _lines(told, *warnings), Matches(hits=matches, warnings=warnings)
 
@@ -114,14 +119,18 @@ class Agent:
         data = Briefed(briefing=turn.briefing, context=turn.context, warnings=turn.trace.warnings)
         return _lines(data.briefing, data.context, *data.warnings) or "Nothing yet.", data
 
-    def get(self, id: str) -> tuple[str, Record]:
+    def get(
+        self, id: str, offset: Annotated[int, Field(ge=0, description="For a later page.")] = 0
+    ) -> tuple[str, paging.Page]:
         """Read one memory in full, with the ids of its sources and of whatever replaced it."""
-        record = self._view.get(id)
+        record = paging.page(self._view.get(id), offset)
         return record.model_dump_json(exclude_defaults=True), record
 
     def explain(self, id: str) -> tuple[str, Explanation]:
         """Say what became of a message, or why a memory is current, closed or disputed."""
-        explanation = self._view.explain(id)
+        whole = self._view.explain(id)
+        if (explanation := paging.abridged(whole)) is not whole:
+            explanation.reason += f" {paging.CUT}"
         return explanation.model_dump_json(exclude_defaults=True), explanation
 
     def remember(self, text: str, personal: Personal = False) -> tuple[str, Record]:
@@ -170,7 +179,7 @@ class Agent:
     def pin(self, id: str, pinned: bool = True) -> tuple[str, Record]:
         """Put a memory in every briefing, or take it out, when the user asks."""
         record = self.memory.pin(self._changeable(id), pinned, user_id=self.user)
-        return "Pinned." if pinned else "Unpinned.", self._view.seen(record)
+        return "Pinned." if pinned else "Unpinned.", self._shown(record)
 
     def correct(self, id: str, text: str, when: str | None = None) -> tuple[str, Record]:
         """Replace the wording of a wrong memory, by its id from memory_search.
@@ -178,12 +187,12 @@ class Agent:
         For a plan or an event, `when` is its right day or days, as 2026-08-03..2026-08-17.
         """
         new = self.memory.correct(self._changeable(id), text, user_id=self.user, when=when)
-        return _lines(f"Corrected. The new id is {new.id}.", notice(new)), self._view.seen(new)
+        return _lines(f"Corrected. The new id is {new.id}.", notice(new)), self._shown(new)
 
     def end(self, id: str, reason: Ending = "ended") -> tuple[str, Record]:
         """Close a memory that no longer holds, or a plan that is done or cancelled. It is kept."""
         record = self.memory.end(self._changeable(id), user_id=self.user, reason=reason)
-        return f"Closed, as {reason}.", self._view.seen(record)
+        return f"Closed, as {reason}.", self._shown(record)
 
     def forget(
         self,
@@ -199,7 +208,10 @@ class Agent:
         if not (ids or matching):
             raise InputError("Give ids from memory_search, or a phrase in matching.")
         call = replace(Call.checked(ids, matching=matching), asked_in=self.asked_in)
-        receipt = self._view.forget(call, dry_run=dry_run, confirmed=confirm)
+        whole = self._view.forget(call, dry_run=dry_run, confirmed=confirm)
+        if (receipt := paging.abridged(whole)) is not whole:
+            receipt.erased, receipt.rewritten = whole.erased, whole.rewritten
+            receipt.warnings = [*whole.warnings, paging.CUT]
         if dry_run:
             return f"Nothing was erased. {receipt.model_dump_json(exclude_defaults=True)}", receipt
         told = f"Erased: {_counted(receipt.erased) or 'nothing whole'}."
@@ -213,10 +225,13 @@ class Agent:
     def _view(self) -> AgentView:
         return self.memory.for_agent(user_id=self.user, scope=self.scope)
 
+    def _shown(self, record: Record) -> Record:
+        return paging.abridged(self._view.seen(record))
+
     def _save(self, text: str, personal: bool, **fields: Any) -> tuple[str, Record]:
         scope = None if personal else self.scope
         saved = self.memory.remember(text, user_id=self.user, scope=scope, **fields)
-        return f"Saved, with the id {saved.id}.", self._view.seen(saved)
+        return f"Saved, with the id {saved.id}.", self._shown(saved)
 
     def _changeable(self, id: str) -> str:
         # A page that the agent has read could otherwise put its own order in the user's mouth.
