@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 from memgraph.core.errors import ContentRefusedError, InputError, describe
@@ -54,14 +55,22 @@ class Screen:
 
     def record(self, record: Record) -> Record:
         """A copy that may be stored. Raises `ContentRefusedError` if the filter refuses it."""
-        cleaned = _wording(record, self.text)
-        for name in ("name", "quotes", "metadata", "details"):
+        return self._record(record, {})
+
+    def _record(self, record: Record, screened: dict[tuple[str, int], Any]) -> Record:
+        """`screened` has each field of metadata so far, since many messages may share one."""
+        cleaned = _wording(record, self.text) | {"metadata": {}}
+        for key, value in record.metadata.items():
+            if (key, id(value)) not in screened:
+                screened[key, id(value)] = self._field(key, value)
+            cleaned["metadata"][key] = screened[key, id(value)]
+        for name in ("name", "quotes", "details"):
             cleaned[name] = self.redact(getattr(record, name))
         return record.model_copy(update=cleaned)
 
     def records(self, records: list[Record]) -> list[Record]:
         """New input, less what the filter refuses."""
-        return _admitted(records, self.record)
+        return _admitted(records, partial(self._record, screened={}))
 
     def stored(self, records: list[Record]) -> list[Record]:
         """Records from a store, less what the filter refuses.

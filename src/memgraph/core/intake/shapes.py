@@ -55,12 +55,16 @@ def messages(
     Args:
         cut: The roles whose messages are cut into several where they are over the limit for one.
     """
+    common = metadata(shared.pop("metadata", None))  # checked once, however many share it
 
     def read(fields: Mapping[str, Any]) -> list[Record]:
         if is_memorys_own(fields):
             return []
         pieces = _pieces(fields) if role_of(fields) in cut else [fields]
-        return [message(piece, zone, **shared) for piece in pieces]
+        records = [message(piece, zone, **shared) for piece in pieces]
+        for record in records:
+            record.metadata = common | record.metadata
+        return records
 
     return [record for records in _each(given, read) for record in records if record.text.strip()]
 
