@@ -10,11 +10,10 @@ RUN pip install --no-cache-dir --constraint constraints.txt ".[ollama,postgres,s
 RUN useradd --create-home memgraph && install -d -o memgraph /data
 USER memgraph
 WORKDIR /data
-# The embedder is downloaded on first use, and is kept with the store.
-ENV MEMGRAPH_STORE=/data/memory.db MEMGRAPH_CACHE=/data/models
+# The embedder, which is downloaded on first use, and the server's key are kept with the store.
+ENV HOME=/data MEMGRAPH_STORE=/data/memory.db MEMGRAPH_CACHE=/data/models
 VOLUME /data
 EXPOSE 8377
 
 ENTRYPOINT ["memgraph"]
-# Beyond loopback the server needs a key, so run `key create` first.
 CMD ["serve", "--host", "0.0.0.0"]

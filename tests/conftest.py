@@ -169,14 +169,15 @@ def shared_server(tmp_path_factory):
     with Memory(path, background=False) as memory:
         memory.remember("The user is ready.", user_id="first")  # so the server loads its embedder
         with serving(path) as server:
-            yield server.url, memory
+            yield server, memory
 
 
 @pytest.fixture
 def served(shared_server):
     """A running server, its memory, and a user that is this test's own."""
-    url, memory = shared_server
-    return SimpleNamespace(url=url, memory=memory, user=uuid4().hex)
+    server, memory = shared_server
+    reach = {"url": server.url, "headers": server.headers, "home": server.home}
+    return SimpleNamespace(**reach, memory=memory, user=uuid4().hex)
 
 
 @pytest.fixture

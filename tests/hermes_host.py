@@ -19,7 +19,7 @@ def manager(session, **context):
     provider = load_memory_provider(load_config()["memory"]["provider"])
     assert provider.is_available()
     (memory := MemoryManager()).add_provider(provider)
-    memory.initialize_all(session, platform="cli", **context)
+    memory.initialize_all(session, **{"platform": "cli"} | context)
     return memory
 
 

@@ -26,6 +26,13 @@ def run(*arguments):
     app(list(map(str, arguments)), standalone_mode=False)
 
 
+def install(host, served, home, *options):
+    """As the account that runs the server, and with no word of its key."""
+    run(host, "--user", served.user, "--url", served.url, *options)
+    if not (own := home / ".memgraph").exists():
+        own.symlink_to(served.home / ".memgraph")
+
+
 def sealed(home):
     """All the environment that a real host gets: no key, no telemetry and no check for updates."""
     return {
@@ -68,7 +75,7 @@ def check_two_conversations(requests, memory, user, tool):
         if request.get("tools") and "What is my cat called?" in str(request["messages"])
     ]
     assert "Answer in bullet points." in str(asked[0])
-    assert "user: My cat is called Miso." in str(asked[1:]).partition("<memory note")[2]
+    assert "user: My cat is called Miso." in str(asked).partition("<memory note")[2]
     (found,) = (message["content"] for message in searched if message["role"] == "tool")
     assert "My cat is called Miso." in str(found)
 

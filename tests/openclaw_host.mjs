@@ -3,7 +3,8 @@ import { readFileSync } from "node:fs";
 import { createInterface } from "node:readline";
 import { pathToFileURL } from "node:url";
 
-const { plugins } = JSON.parse(readFileSync(process.argv[2], "utf8"));
+const config = JSON.parse(readFileSync(process.argv[2], "utf8"));
+const { plugins } = config;
 const { default: plugin } = await import(pathToFileURL(`${plugins.load.paths.at(-1)}/index.js`));
 const hooks = {};
 const tools = {};
@@ -11,6 +12,7 @@ const warnings = [];
 
 function register(changes) {
   plugin.register({
+    config,
     pluginConfig: { ...plugins.entries.memgraph.config, ...changes },
     logger: { warn: (text) => warnings.push(text) },
     on: (name, hook) => (hooks[name] = hook),

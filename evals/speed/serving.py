@@ -17,7 +17,7 @@ from evals.quality.retrieval.subject import Memgraph
 from evals.speed.measuring import seconds
 from evals.support.corpora import locomo
 from evals.support.report import table
-from evals.support.server import serving
+from evals.support.server import Served, at_home, serving
 from memgraph import Memory
 
 CLIENTS = 16
@@ -26,17 +26,18 @@ ROUNDS = 3
 Asked = list[tuple[str, str]]
 
 
-def over_http(url: str, asked: Asked) -> int:
+def over_http(served: Served, asked: Asked) -> int:
     """One client on one connection. It counts its errors."""
-    server, errors = HTTPConnection(url.removeprefix("http://")), 0
+    server, errors = HTTPConnection(served.url.removeprefix("http://")), 0
+    headers = {"Content-Type": "application/json", **served.headers}
     for user, query in asked:
-        body, headers = json.dumps({"query": query}), {"Content-Type": "application/json"}
+        body = json.dumps({"query": query})
         server.request("POST", f"/v1/recall?user_id={user}", body, headers)
         errors += "context" not in json.load(server.getresponse())
     return errors
 
 
-def throughput(memory: Memory, url: str, asked: Asked) -> str:
+def throughput(memory: Memory, served: Served, asked: Asked) -> str:
     def in_process(own: Asked) -> int:
         return sum(memory.recall(query, user_id=user).trace.degraded for user, query in own)
 
@@ -48,7 +49,7 @@ def throughput(memory: Memory, url: str, asked: Asked) -> str:
     ways = {
         "in process, one thread": partial(run, in_process, 1),
         f"in process, {CLIENTS} threads": partial(run, in_process, CLIENTS),
-        f"the server, {CLIENTS} clients": partial(run, partial(over_http, url), CLIENTS),
+        f"the server, {CLIENTS} clients": partial(run, partial(over_http, served), CLIENTS),
     }
     spent = [[seconds(way) for way in ways.values()] for _ in range(ROUNDS + 1)]
     rates = len(asked) / np.median(spent[1:], axis=0)  # the first round warms up
@@ -59,8 +60,8 @@ def throughput(memory: Memory, url: str, asked: Asked) -> str:
     return table(["Recall", "a second", "of the best in process", "errors"], rows)
 
 
-def hook(folder: Path, url: str, user: str, query: str) -> str:
-    (folder / "config.json").write_text(json.dumps({"user": user, "url": url}))
+def hook(folder: Path, served: Served, user: str, query: str) -> str:
+    (folder / "config.json").write_text(json.dumps({"user": user, "url": served.url}))
     event = json.dumps({"hook_event_name": "UserPromptSubmit", "prompt": query})
     commands = [
         ["memgraph", "recall", query, "--user", user, "--store", folder / "memory.db"],
@@ -69,7 +70,7 @@ def hook(folder: Path, url: str, user: str, query: str) -> str:
 
     def run(command: list[str]) -> None:
         if "<memory" not in subprocess.check_output(
-            [sys.executable, "-m", *command], input=event, text=True
+            [sys.executable, "-m", *command], input=event, text=True, env=at_home(served.home)
         ):
             raise SystemExit(f"{command[0]} recalled nothing.")
 
@@ -92,8 +93,8 @@ def main() -> None:
         for talk in talks:
             Memgraph(memory).ingest(talk)
         with serving(store, "--rate", 10**6) as served:
-            print(throughput(memory, served.url, asked))
-            print(hook(Path(folder), served.url, *asked[0]))
+            print(throughput(memory, served, asked))
+            print(hook(Path(folder), served, *asked[0]))
 
 
 if __name__ == "__main__":

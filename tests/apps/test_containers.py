@@ -16,6 +16,7 @@ import pytest
 import typer.main
 from ruamel.yaml import YAML
 
+from evals.support.server import at_home
 from memgraph.apps.cli import app
 from tests.conftest import ROOT
 from tests.helpers import eventually
@@ -61,8 +62,9 @@ def test_what_the_image_copies_builds_a_whole_wheel(tmp_path):
 def test_the_services_run_on_postgresql(postgres, tmp_path):
     """Only the addresses differ: the database is a throwaway, and the server stays on loopback."""
     environment = os.environ | {"MEMGRAPH_STORE": postgres.empty_store()}
+    environment = at_home(tmp_path, environment)
     program = [sys.executable, "-m", *json.loads(*instructions("ENTRYPOINT"))]
-    key = subprocess.check_output([*program, "key", "create"], env=environment, text=True).strip()
+    key = subprocess.check_output([*program, "key", "show"], env=environment, text=True).strip()
 
     with ExitStack() as stack:
 

@@ -9,7 +9,7 @@ import pytest
 
 from tests.conftest import ROOT
 from tests.helpers import loopback, texts
-from tests.hosts import check_two_conversations, run, sealed, silent_server, two_conversations
+from tests.hosts import check_two_conversations, install, sealed, silent_server, two_conversations
 
 PYTHON = os.environ.get("HERMES_PYTHON")
 
@@ -22,7 +22,7 @@ pytestmark = pytest.mark.skipif(
 def hermes(served, home):
     (config := home / ".hermes/plugins/memgraph/config.json").parent.mkdir(parents=True)
     config.write_text('{"seconds": 60}')  # the machine may be busy
-    run("hermes", "--user", served.user, "--url", served.url)
+    install("hermes", served, home)
 
     def execute(program):
         done = subprocess.run(
@@ -40,8 +40,8 @@ def hermes(served, home):
     return execute
 
 
-def stored(served):
-    return list(served.memory.list(user_id=served.user, kinds=["message"]))
+def stored(served, sender=""):
+    return list(served.memory.list(user_id=served.user + sender, kinds=["message"]))
 
 
 def test_a_turn_is_stored_with_its_tool_calls_and_recalled_in_another_session(hermes, served):
@@ -72,8 +72,8 @@ def test_a_turn_is_stored_with_its_tool_calls_and_recalled_in_another_session(he
         assert "user: My cat" not in memory.prefetch_all("What is my cat called?")  # it is in view
 
         memory.on_session_switch("b", reset=True)
-        recalled = memory.prefetch_all("What is my cat called?")
-        assert "user: My cat is called Miso." in recalled and "bullet points" not in recalled
+        told = memory.build_system_prompt() + memory.prefetch_all("What is my cat called?")
+        assert told.count("user: My cat is called Miso.") == told.count("bullet points") == 1
         hit = json.loads(memory.handle_tool_call("memory_search", {"query": "cat"}))["hits"][0]
         assert "Miso" in memory.handle_tool_call("memory_get", {"id": hit["id"]})
         assert "no memory with that id" in memory.handle_tool_call("memory_get", {"id": "none"})
@@ -144,6 +144,54 @@ def test_the_agent_goes_on_without_its_server_and_then_catches_up(hermes, served
         """)
     assert "could not recall" in done.stderr and "could not store" in done.stderr
     assert texts(stored(served)) == ["I row.", "Good.", "I sail.", "Good."]
+
+
+def test_writes_outlast_the_host(hermes, served):
+    hermes("""
+        memory = manager("a", platform="telegram", user_id="8")
+        memory.providers[0]._server.key = "revoked"
+        for n in range(205):
+            memory.sync_all(f"Pot {n}", "Good.")
+        memory.flush_pending()
+    """)
+    assert stored(served, "/telegram:8") == []
+    hermes("""
+        import pathlib, time
+
+        manager("b")
+        while any(pathlib.Path(".hermes/plugins/memgraph/unsent").iterdir()):
+            time.sleep(0.1)
+    """)
+    assert texts(stored(served, "/telegram:8"))[::2] == [f"Pot {n}" for n in range(205)]
+
+
+def test_each_sender_has_their_own_memory_and_the_owner_keeps_theirs(hermes, served, home):
+    served.memory.remember("The user has gout.", user_id=served.user, pinned=True)
+    hermes("""
+        import os
+
+        def knows(sender, platform="telegram"):
+            memory = manager(sender, platform=platform, user_id=sender)
+            told = memory.build_system_prompt() + memory.prefetch_all("What ails me?")
+            return "gout" in told + memory.handle_tool_call("memory_search", {"query": "gout"})
+
+        assert not knows("8")  # writing first makes nobody the owner
+        os.environ["TELEGRAM_ALLOWED_USERS"] = "7"
+        assert knows("7")
+        os.environ["TELEGRAM_ALLOWED_USERS"] = "8,7"
+        assert knows("7") and not knows("8") and not knows("7", "discord")
+    """)
+    install("hermes", served, home, "--owner", "discord:9", "--scope", "garden")
+    hermes("""
+        for platform, sender in (("discord", "9"), ("telegram", "8")):
+            memory = manager(sender, platform=platform, user_id=sender)
+            memory.sync_all(f"I keep {sender} hives.", "Nice.")
+            memory.flush_pending()
+            assert "hives" in memory.handle_tool_call("memory_search", {"query": "hives"})
+    """)
+    for sender, hives in (("", 9), ("/telegram:8", 8)):
+        said, _ = stored(served, sender)
+        assert (said.text, said.scope) == (f"I keep {hives} hives.", "garden")
 
 
 @pytest.mark.slow

@@ -231,11 +231,6 @@ def test_schemathesis_finds_no_server_error(world):
     assert statuses.count(200) > 50
 
 
-def test_it_refuses_other_addresses_without_keys(cli):
-    refused = cli("serve", "--host", "0.0.0.0", "--port", "0", new_process=True)
-    assert refused.returncode == 1 and "without keys" in refused.stderr
-
-
 @pytest.mark.slow
 def test_the_rate_is_limited_and_shutdown_lets_a_request_finish(store):
     asked, stopping = threading.Event(), threading.Event()
@@ -247,7 +242,9 @@ def test_the_rate_is_limited_and_shutdown_lets_a_request_finish(store):
 
     with loopback(model) as url, ThreadPoolExecutor() as pool:
         env = os.environ | {"OPENAI_BASE_URL": url, "OPENAI_API_KEY": "none"}
-        with serving(store, "--rate", 2, "--model", "openai:m", "-u", "ana", env=env) as served:
+        with serving(
+            store, "--no-key", "--rate", 2, "--model", "openai:m", "-u", "ana", env=env
+        ) as served:
             body = {"query": "Where do I keep bees?", "mode": "auto"}
             slow = pool.submit(httpx.post, f"{served.url}/v1/recall", json=body, timeout=60)
             assert asked.wait(60)

@@ -24,7 +24,7 @@ def memory(open_memory):
 
 def routes_of(memory, only_user=None):
     """A function that gets any route under /views, from a server for that memory."""
-    access = Access(memory, Options("default", only_user, (), 10_000, 1_000_000))
+    access = Access(memory, Options("default", only_user, (), 10_000, 1_000_000, keyless=True))
     client = TestClient(web.create_app(access), base_url="http://localhost")
 
     def get_(route, key=None, **params):

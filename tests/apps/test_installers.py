@@ -33,6 +33,7 @@ def files(home):
     "theirs",
     [
         {"agents": {"name": "Zé 🦞"}},
+        {"session": {"dmScope": "per-peer"}},
         {
             "plugins": {
                 "allow": ["memory-lancedb"],
@@ -46,7 +47,7 @@ def files(home):
 def test_openclaw_gets_its_slot_back(home, theirs, monkeypatch):
     path = write(home, "openclaw", json.dumps(theirs))
     monkeypatch.setenv("MEMGRAPH_KEY", "secret")
-    run("openclaw", "--user", "ana")
+    run("openclaw", "--user", "ana", "--owner", "telegram:7")
     monkeypatch.delenv("MEMGRAPH_KEY")
     run("openclaw", "--user", "bo", "--url", "https://memory.example/")
 
@@ -55,7 +56,11 @@ def test_openclaw_gets_its_slot_back(home, theirs, monkeypatch):
     assert plugins["entries"]["memgraph"]["config"] == {
         "url": "https://memory.example",
         "user": "bo",
+        "owners": ["telegram:7"],
+        "folder": str(folder),
     }
+    session = json.loads(path.read_bytes())["session"]
+    assert session == theirs.get("session", {"dmScope": "per-channel-peer"})
     assert plugins["load"]["paths"].count(str(folder)) == 1
     assert plugins.get("allow", ["memgraph"]).count("memgraph") == 1
     run("openclaw", "--remove")
@@ -150,6 +155,8 @@ def test_bad_options_and_a_needless_removal_write_nothing(home, host, capsys):
         run(host)
     with pytest.raises(InputError, match="--url"):
         run(host, "--user", "ana", "--url", "localhost")
+    with pytest.raises(InputError, match="--owner"):
+        run(host, "--user", "ana", "--owner", "7")
     run(host, "--remove")
     assert capsys.readouterr().out == "It was not installed.\n" and files(home) == {}
 

@@ -4,15 +4,16 @@ import json
 import os
 import subprocess
 import time
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from uuid import uuid4
 
 import pytest
 
 from tests.conftest import ROOT
-from tests.helpers import loopback, texts
+from tests.helpers import eventually, loopback, texts
 from tests.hosts import (
     check_two_conversations,
+    install,
     needs_node,
     run,
     sealed,
@@ -65,9 +66,8 @@ class Host:
         return injected
 
 
-@pytest.fixture
-def host(served, home):
-    run("openclaw", "--user", served.user, "--url", served.url)
+@contextmanager
+def running(home):
     command = ["node", ROOT / "tests/openclaw_host.mjs", home / ".openclaw/openclaw.json"]
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
     with subprocess.Popen(command, env=sealed(home), encoding="utf-8", **pipes) as process:
@@ -76,8 +76,19 @@ def host(served, home):
         yield host
 
 
-def stored(served, kind="message"):
-    return list(served.memory.list(user_id=served.user, kinds=[kind]))
+@pytest.fixture
+def host(served, home):
+    install("openclaw", served, home)
+    with running(home) as host:
+        yield host
+
+
+def stored(served, kind="message", sender=""):
+    return list(served.memory.list(user_id=served.user + sender, kinds=[kind]))
+
+
+def direct(id, channel="telegram"):
+    return {"sessionKey": f"agent:main:{channel}:direct:{id}", "channel": channel, "senderId": id}
 
 
 def test_what_one_conversation_said_is_recalled_in_another(host, served):
@@ -85,7 +96,7 @@ def test_what_one_conversation_said_is_recalled_in_another(host, served):
     host.turn("My cat is called Miso.", assistant("Noted."))
     injected = host.turn("What is my cat called?", assistant("Miso."), session="later")
     assert "bullet points" in injected["appendSystemContext"]
-    assert "My cat is called Miso." in injected["appendContext"] and host.warnings == []
+    assert str(injected).count("My cat is called Miso.") == 1 and host.warnings == []
 
 
 def test_what_the_model_can_see_is_neither_recalled_nor_stored_again(host, served):
@@ -97,8 +108,11 @@ def test_what_the_model_can_see_is_neither_recalled_nor_stored_again(host, serve
 
 
 def test_what_the_transcript_has_kept_of_a_context_is_not_told_again(host, served):
+    host.step("register", {"seconds": 60, "maxTokens": 400})
     host.turn("My cat is called Miso.", assistant("Noted."), session="earlier")
-    host.turn("Good night.", assistant("Sleep well."), session="the last")
+    for day in range(20):  # so that the briefing has no room for the cat
+        line = f"On day {day} I walked along the river to the old mill, and came back by bus."
+        served.memory.add(line, user_id=served.user, session_id=str(day))
     asked = "What is my cat called?"
     context = host.turn(asked, assistant("Guess."))["appendContext"]
     for kept, is_told in ((f"{asked}\n\n{context}", False), (asked, True)):
@@ -156,6 +170,52 @@ def test_a_group_neither_reads_nor_writes_the_users_memory(host, served):
     assert host.turn("I keep bees.", assistant("Nice."), **group) is None
     assert host.step("memory_search", {"query": "gout"}, **group) is None
     assert stored(served) == []
+
+
+@pytest.mark.parametrize(
+    ("settings", "options"),
+    [
+        ({"commands": {"ownerAllowFrom": ["discord:1", "telegram:7"]}}, []),
+        ({"channels": {"telegram": {"allowFrom": ["tg:7"]}}}, []),
+        ({"channels": {"telegram": {"allowFrom": [8, 7]}}}, ["--owner", "telegram:7"]),
+    ],
+)
+def test_each_sender_has_their_own_memory_and_the_owner_keeps_theirs(
+    served, home, settings, options
+):
+    served.memory.remember("The user has gout.", user_id=served.user, pinned=True)
+    (home / ".openclaw").mkdir()
+    (home / ".openclaw/openclaw.json").write_text(json.dumps(settings))
+    install("openclaw", served, home, "--scope", "garden", *options)
+    with running(home) as host:
+        assert "gout" not in str(host.turn("I keep bees.", session="8", **direct("8")))
+        told = str(host.turn("What do I keep?", session="7", **direct("7")))
+        assert "gout" in told and "bees" not in told
+        for nobody_wrote in (
+            {"trigger": "heartbeat", "sessionKey": direct("8")["sessionKey"]},
+            {"sessionKey": "agent:main:subagent:1"},
+        ):
+            assert "gout" not in str(host.turn("Go on.", session="x", **nobody_wrote))
+        assert "gout" not in str(host.turn("Hello", session="y", **direct("7", "slack")))
+        asker = {"messageChannel": "telegram", "requesterSenderId": "8"}
+        found = str(host.step("memory_search", {"query": "bees and gout"}, **asker))
+        assert "bees" in found and "gout" not in found and host.warnings == []
+    (theirs,) = stored(served, sender="/telegram:8")
+    assert (theirs.text, theirs.scope) == ("I keep bees.", "garden")
+    assert texts(stored(served)) == ["What do I keep?"]
+
+
+def test_writes_outlast_the_host(host, served, home):
+    lines = [f"Pot {n}" for n in range(205)]
+    with loopback(lambda _: (503, "Down")) as url:
+        host.step("register", {"url": url})
+        for line in lines:
+            host.step("agent_end", {"messages": [user(line)]}, sessionId="s")
+        host.process.kill()
+    install("openclaw", served, home)  # as after an upgrade
+    with running(home):
+        eventually(lambda: not any((home / ".openclaw/memgraph/unsent").iterdir()), seconds=120)
+    assert texts(stored(served)) == lines
 
 
 def test_the_tools_search_and_get(host, served):
@@ -216,7 +276,7 @@ def test_in_the_real_openclaw(served, home):
         }
         path.parent.mkdir()
         path.write_text(json.dumps(settings))
-        run("openclaw", "--user", served.user, "--url", served.url)
+        install("openclaw", served, home)
         for session, line in (("a", "My cat is called Miso."), ("b", "What is my cat called?")):
             openclaw("agent", "--local", "--session-id", session, "--message", line)
     (home / "requests.json").write_text(json.dumps(requests, indent=1))  # to read after a failure

@@ -41,7 +41,9 @@ def test_only_talk_is_stored_and_as_whose_it_is(served, tmp_path, route):
         memory.add(THREAD, user_id=user)
     elif route == "http":
         url = f"{served.url}/v1/add?user_id={user}"
-        httpx.post(url, json={"messages": THREAD}, timeout=60).raise_for_status()
+        httpx.post(
+            url, json={"messages": THREAD}, headers=served.headers, timeout=60
+        ).raise_for_status()
     else:
         (path := tmp_path / "chat.json").write_text(json.dumps(THREAD))
         ingest(memory, path, user_id=user)
@@ -96,7 +98,9 @@ def test_a_message_that_comes_again_with_one_more_part_is_stored_once(memory, wi
 def test_the_server_takes_an_edit_and_a_limit(served):
     def post(route, **body):
         url = f"{served.url}/v1/{route}?user_id={served.user}"
-        return httpx.post(url, json=body | {"session_id": "s"}, timeout=60).json()
+        return httpx.post(
+            url, json=body | {"session_id": "s"}, headers=served.headers, timeout=60
+        ).json()
 
     (old,) = post("add", messages="I'm pregnant. A dinner idea?")
     post("add", messages=[{"role": "user", "content": "A dinner idea?", "replaces": old["id"]}])

@@ -151,7 +151,9 @@ def test_the_ai_sdk_takes_what_the_server_returns(served):
     served.memory.remember("Answer in bullet points.", user_id=served.user, kind="instruction")
     url = f"{served.url}/v1/for_turn?user_id={served.user}"
     both = [
-        httpx.post(url, json={"messages": thread}, timeout=60).json()["messages"]
+        httpx.post(url, json={"messages": thread}, headers=served.headers, timeout=60).json()[
+            "messages"
+        ]
         for thread in (chat(blocks("text")), VERCEL_UI)
     ]
     assert all("bullet points" in str(messages[0]) for messages in both)

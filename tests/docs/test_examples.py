@@ -39,7 +39,7 @@ def test_an_example_runs(hosted, path, capsys):
 
 @needs_the_ai_sdk
 def test_the_node_example_runs(served, hosted):
-    environment = os.environ | {"MEMGRAPH_URL": served.url}
+    environment = os.environ | {"MEMGRAPH_URL": served.url, "HOME": str(served.home)}
     printed = subprocess.check_output(
         ["node", NODE_EXAMPLE / "chat.js"], env=environment, text=True
     )

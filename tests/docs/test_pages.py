@@ -84,6 +84,8 @@ def test_the_commands_run(page, local, home):
         if " ID " in line:  # the reader takes it from the list
             (key,) = json.loads(memgraph("key", "list", "--tenant", "acme", "--json"))
             line = line.replace(" ID ", f" {key['id']} ")
+        if (shown := "$(memgraph key show)") in line:
+            line = line.replace(shown, memgraph("key", "show").strip())
         program, *arguments = shell_words(line)
         if program == "export":
             environment |= (setting.split("=", 1) for setting in arguments)
@@ -91,6 +93,9 @@ def test_the_commands_run(page, local, home):
             with Memory("memory.db", background=False) as memory, serving(memory) as url:
                 curl = ["curl", "--fail", *(own.replace(SERVER, url) for own in arguments)]
                 subprocess.run(curl, check=True, timeout=60)
+        elif arguments[:2] == ["key", "link"]:
+            with Memory("memory.db", background=False) as memory, serving(memory) as url:
+                memgraph(*arguments, "--url", url)
         elif arguments[0] in ("serve", "studio"):  # these never end, so they are only parsed
             name, *options = arguments
             typer.main.get_command(app).commands[name].make_context(name, options)

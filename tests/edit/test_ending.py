@@ -124,7 +124,9 @@ def test_the_command(memory, cli):
 def test_the_route(served):
     def end(**body):
         url = f"{served.url}/v1/end"
-        return httpx.post(url, params={"user_id": served.user}, json=body, timeout=60)
+        return httpx.post(
+            url, params={"user_id": served.user}, json=body, headers=served.headers, timeout=60
+        )
 
     fact = served.memory.remember("Ana rows.", user_id=served.user)
     assert end(id=fact.id, reason="replaced").is_client_error

@@ -105,7 +105,9 @@ def test_a_tenant_reaches_no_other_by_id_or_in_bulk(acme):
 
 def test_http(acme):
     key = {"Authorization": f"Bearer {acme.keys.create()[1]}"}
-    server = web.create_app(Access(acme.for_tenant("rival"), Options("rival", None, (), 9999, 999)))
+    server = web.create_app(
+        Access(acme.for_tenant("rival"), Options("rival", None, (), 9999, 999, True))
+    )
     with TestClient(server, base_url="http://127.0.0.1", headers=key) as http:
 
         def post(route, **body):

@@ -8,6 +8,7 @@ from typing import Any
 
 from agent.memory_provider import MemoryProvider
 
+from . import outbox, senders
 from .server import Server, ServerError
 from .turns import Message, last_turn, request
 
@@ -16,8 +17,6 @@ logger = logging.getLogger(__name__)
 CONFIG = Path(__file__).with_name("config.json")  # `memgraph hermes` writes it
 THREAD = 40  # of the latest messages, which are not recalled because the model has them
 MOST_TOLD = 2000  # things that are not told again, because Hermes resends what it was told
-MOST_UNSENT = 200
-BAD_INPUT = (413, 422)  # sending these again cannot help
 
 TOOLS = [
     {
@@ -38,7 +37,10 @@ TOOLS = [
         "description": "Read one memory in full, by its id from memory_search.",
         "parameters": {
             "type": "object",
-            "properties": {"id": {"type": "string"}},
+            "properties": {
+                "id": {"type": "string"},
+                "offset": {"type": "integer", "description": "For a later page."},
+            },
             "required": ["id"],
         },
     },
@@ -52,7 +54,6 @@ class Memgraph(MemoryProvider):
         self._private, self._writes, self._session_id = True, True, ""
         self._thread: deque[Message] = deque(maxlen=THREAD)
         self._told: deque[str] = deque(maxlen=MOST_TOLD)
-        self._unsent: deque[tuple[str, dict[str, Any]]] = deque(maxlen=MOST_UNSENT)
 
     def is_available(self) -> bool:
         return CONFIG.is_file()
@@ -62,7 +63,10 @@ class Memgraph(MemoryProvider):
         # Other people read a group, and what they say is not the user's word.
         self._private = context.get("chat_type", "dm") == "dm"
         self._writes = self._private and context.get("agent_context", "primary") == "primary"
-        self._server = Server(**json.loads(CONFIG.read_bytes()))
+        config = json.loads(CONFIG.read_bytes())
+        config["user"] = senders.user_of(context, config["user"], config.pop("owners", []))
+        self._server = Server(**config)
+        outbox.catch_up(self._server)
 
     def on_session_switch(self, new_session_id: str, **_: Any) -> None:
         self._session_id = new_session_id
@@ -106,10 +110,8 @@ class Memgraph(MemoryProvider):
             "session_id": session_id or self._session_id or None,
             "agent_id": "hermes",
         }
-        self._unsent.append(("add", body))
-        if {"user", "tool"} <= {message["role"] for message in turn}:
-            self._unsent.append(("add_case", body))
-        self._send()
+        is_a_case = {"user", "tool"} <= {message["role"] for message in turn}
+        outbox.put(self._server, ["add", "add_case"] if is_a_case else ["add"], body)
 
     def get_tool_schemas(self) -> list[dict[str, Any]]:
         return TOOLS if self._private else []
@@ -136,18 +138,6 @@ class Memgraph(MemoryProvider):
         except ServerError as error:
             logger.warning("memgraph could not recall, and the agent goes on: %s", error)
             return {}
-
-    def _send(self) -> None:
-        """Oldest first. What the server does not get waits for the next turn."""
-        while self._unsent:
-            name, body = self._unsent[0]
-            try:
-                self._server.call(name, **body)
-            except ServerError as error:
-                logger.warning("memgraph could not store the turn: %s", error)
-                if error.status not in BAD_INPUT:
-                    return
-            self._unsent.popleft()
 
 
 def register(context: Any) -> None:

@@ -4,11 +4,12 @@
 import { randomUUID } from "node:crypto";
 
 import { lastTurn, plain, textOf } from "./messages.js";
-import { Refusal, Server } from "./server.js";
+import { Outbox } from "./outbox.js";
+import { Senders } from "./senders.js";
+import { Server } from "./server.js";
 
 const THREAD = 40; // of the latest messages, which are not recalled because the model has them
-const MOST_HELD = 200; // runs that have not ended, contexts, and writes that wait for the server
-const BAD_INPUT = [413, 422]; // sending these again cannot help
+const MOST_HELD = 200; // runs that have not ended, and contexts
 
 // From the session's key. Other people read a group, and what they say is not the user's word.
 const SHARED = /:(group|channel):/;
@@ -33,7 +34,11 @@ const TOOLS = [
     name: "memory_get",
     label: "Read a memory",
     description: "Read one memory in full, by its id from memory_search.",
-    parameters: { type: "object", properties: { id: { type: "string" } }, required: ["id"] },
+    parameters: {
+      type: "object",
+      properties: { id: { type: "string" }, offset: { type: "integer", description: "For a later page." } },
+      required: ["id"],
+    },
   },
 ];
 
@@ -45,12 +50,12 @@ const GUIDANCE = [
 ];
 
 // OpenClaw calls `register` several times, so these live outside it.
-const runs = new Map(); // by id: when it began, whether a person began it, and whether it is a case
+const runs = new Map(); // by id: whose it is, when it began, whether a person began it, and whether it is a case
 const told = new Map(); // for each context that was added to a message, the ids of its records
-const unsent = new Set();
 
-function isShared(context) {
-  return SHARED.test(context.sessionKey ?? "");
+/** Whose memory a run may use, if anyone's. */
+function userOf(senders, context) {
+  return SHARED.test(context.sessionKey ?? "") ? null : senders.userOf(context);
 }
 
 /** Heartbeats, scheduled jobs and other agents also write in the user's role. */
@@ -66,18 +71,20 @@ function toldIn(messages) {
   return [...told].flatMap(([context, ids]) => (seen.includes(context) ? ids : []));
 }
 
-async function recall(server, event, context) {
-  if (isShared(context)) return undefined;
+async function recall({ server, senders }, event, context) {
+  const user = userOf(senders, context);
+  if (user === null) return undefined;
   const fromPerson = isFromPerson(context);
   if (context.runId && !runs.has(context.runId)) {
-    runs.set(context.runId, { began: Date.now(), fromPerson });
+    runs.set(context.runId, { user, began: Date.now(), fromPerson });
     if (runs.size > MOST_HELD) runs.delete(runs.keys().next().value);
   }
   const asked = plain({ role: "user", content: event.currentUserMessage ?? event.prompt });
   const thread = [...event.messages.slice(-THREAD).flatMap(plain), ...asked];
-  const turn = await server.call("for_turn", {
+  const turn = await server.call(user, "for_turn", {
     messages: fromPerson && asked.length ? thread : [], // without them, only the briefing comes
     session_id: context.sessionId,
+    scope: server.config.scope,
     max_tokens: server.config.maxTokens,
     exclude: toldIn(event.messages),
   });
@@ -87,49 +94,31 @@ async function recall(server, event, context) {
   return { appendSystemContext: turn.briefing || undefined, appendContext: turn.context || undefined };
 }
 
-async function capture(server, event, context) {
+async function capture({ server, senders, outbox }, event, context) {
   const run = runs.get(context.runId) ?? { began: Infinity, fromPerson: isFromPerson(context) };
-  if (!run.fromPerson || isShared(context) || INCOGNITO.test(context.sessionKey ?? "")) return;
+  const user = run.user ?? userOf(senders, context);
+  if (!run.fromPerson || user === null || INCOGNITO.test(context.sessionKey ?? "")) return;
   // OpenClaw's messages have no ids. With these, a run that is tried again is stored once.
   const runId = context.runId ?? randomUUID();
   const messages = lastTurn(event.messages, run.began)
     .flatMap(plain)
     .map((message, place) => ({ ...message, id: `${runId}:${place}`, timestamp: Date.now() / 1000 }));
-  const body = { messages, session_id: context.sessionId, agent_id: "openclaw" };
+  const body = { messages, session_id: context.sessionId, agent_id: "openclaw", scope: server.config.scope };
   const roles = new Set(messages.map((message) => message.role));
-  if (messages.length) unsent.add({ name: "add", body });
+  const names = messages.length ? ["add"] : [];
   if (event.success && roles.has("user") && roles.has("tool") && !run.hasCase) {
     run.hasCase = true;
-    unsent.add({ name: "add_case", body });
+    names.push("add_case");
   }
-  while (unsent.size > MOST_HELD) unsent.delete(unsent.values().next().value);
-  await send(server);
+  await outbox.put(names.map((name) => ({ user, name, body })));
 }
 
-let sending = Promise.resolve();
-
-/** Oldest first, and one at a time. What the server does not get waits for the next capture. */
-function send(server) {
-  sending = sending.catch(() => {}).then(async () => {
-    for (const write of unsent) {
-      try {
-        await server.call(write.name, write.body);
-        unsent.delete(write);
-      } catch (error) {
-        if (error instanceof Refusal && BAD_INPUT.includes(error.status)) unsent.delete(write);
-        throw error;
-      }
-    }
-  });
-  return sending;
-}
-
-function tool(server, definition) {
+function tool(server, user, definition) {
   return {
     ...definition,
     catalogMode: "direct-only", // or it hides behind OpenClaw's search for tools
     async execute(_id, args) {
-      const found = await server.tool(definition.name, args);
+      const found = await server.tool(user, definition.name, args);
       return { content: [{ type: "text", text: JSON.stringify(found) }], details: {} };
     },
   };
@@ -141,8 +130,11 @@ export default {
   kind: "memory",
   register(api) {
     const server = new Server(api.pluginConfig ?? {});
+    const folder = server.config.folder ?? import.meta.dirname;
+    const parts = { server, senders: new Senders(api, folder), outbox: new Outbox(server, folder) };
+    parts.outbox.send().catch(() => {}); // what an earlier process left; it is tried again
     const guarded = (doing, hook) => (event, context) =>
-      hook(server, event, context).catch((error) => {
+      hook(parts, event, context).catch((error) => {
         api.logger.warn(`memgraph could not ${doing}, and the agent goes on: ${error.message}`);
       });
     api.on("before_prompt_build", guarded("recall", recall));
@@ -151,7 +143,10 @@ export default {
       promptBuilder: ({ availableTools }) => (availableTools.has("memory_search") ? GUIDANCE : []),
     });
     for (const definition of TOOLS) {
-      const offer = (context) => (isShared(context) ? null : tool(server, definition));
+      const offer = (context) => {
+        const user = userOf(parts.senders, context);
+        return user === null ? null : tool(server, user, definition);
+      };
       api.registerTool(offer, { name: definition.name });
     }
   },

@@ -6,6 +6,7 @@ import secrets
 import sys
 import time
 from dataclasses import dataclass
+from typing import ClassVar
 
 from memgraph.core import intake
 from memgraph.core.errors import NotFoundError
@@ -23,7 +24,7 @@ class Keys:
         self.ring = Keyring(stored)
 
     def create(self, *, user_id: str | None = None, name: str = "") -> tuple[ApiKey, str]:
-        """Make a key to the server. From then on the server asks every caller for one.
+        """Make a key to the server. From then on it cannot be run with `--no-key`.
 
         Args:
             user_id: The one user whom it may reach. By default it reaches the whole tenant.
@@ -69,6 +70,8 @@ class Keys:
 class Keyring:
     """Every tenant's keys, as the server checks them."""
 
+    OWNERS: ClassVar[str] = "memgraph serve"  # the name of the keys that servers make themselves
+
     stored: protocol.Keys
 
     def verify(self, secret: str) -> ApiKey | None:
@@ -77,8 +80,9 @@ class Keyring:
         return _public(key) if key and not key.revoked else None
 
     def required(self) -> bool:
-        """Once there has been a key: revoking the last one must not open the server."""
-        return bool(self.stored.tenants(limit=1))
+        """Once someone has made a key: revoking the last one must not open the server."""
+        keys = (key for tenant in self.tenants() for key in self.stored.of(tenant))
+        return any(key.name != self.OWNERS for key in keys)
 
     def tenants(self) -> builtins.list[str]:
         return self.stored.tenants(limit=sys.maxsize)

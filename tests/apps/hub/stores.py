@@ -37,7 +37,7 @@ class Words(Embeddings):
 @contextmanager
 def serving(memory):
     """Yields the URL. The server closes the memory."""
-    access = Access(memory, Options("default", None, (), 10 << 20, 1_000_000))
+    access = Access(memory, Options("default", None, (), 10 << 20, 1_000_000, keyless=True))
     server = uvicorn.Server(uvicorn.Config(web.create_app(access), log_level="error", ws="none"))
     with socket.create_server(("127.0.0.1", 0)) as listener:
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)

@@ -3,6 +3,7 @@
 import re
 import shlex
 
+import httpx
 import pytest
 from playwright.sync_api import expect
 
@@ -26,6 +27,24 @@ def test_a_first_visit_gives_commands_for_this_store(page, fresh, store):
 
     page.goto(fresh.at("profile", user="anna"))
     expect(main).to_contain_text("There is no “anna” here")
+
+
+def test_a_link_signs_in_once_and_leaves_the_address(page, fresh):
+    fact(fresh.memory, "ana", "2025-02-01", "Ana", "lives_in", "Olinda")
+    headers = {"Authorization": f"Bearer {fresh.memory.keys.create()[1]}"}
+
+    def new_link():
+        return fresh.url + httpx.post(f"{fresh.url}/link", headers=headers).json()["link"]
+
+    page.goto(used := new_link())
+    page.get_by_role("button", name="Sign out").click()
+    assert "code" not in page.url
+    page.goto("about:blank")
+    page.goto(used)
+    expect(page.get_by_role("alert")).to_have_text("That link has been used, or has lapsed.")
+    page.goto(new_link())  # in the same tab, so the page does not load again
+    page.get_by_role("link", name="Timeline").click()
+    expect(page.locator("main")).to_contain_text("Olinda")
 
 
 def test_a_change_of_keys_brings_the_form_with_its_reason(page, fresh):

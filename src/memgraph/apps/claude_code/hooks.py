@@ -6,11 +6,11 @@ import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import partial
-from http.client import HTTPConnection, HTTPSConnection
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlencode, urlsplit
+from urllib.parse import urlencode
 
+from memgraph.apps import client
 from memgraph.apps.claude_code import project
 from memgraph.core.errors import MemgraphError
 from memgraph.formats import claude_code as transcript
@@ -145,15 +145,5 @@ def _memory(config: Json) -> Iterator[Call]:
 
 
 def _request(config: Json, name: str, **arguments: Any) -> Any:
-    url = urlsplit(config["url"])
-    server = HTTPSConnection(url.netloc) if url.scheme == "https" else HTTPConnection(url.netloc)
-    headers = {"Content-Type": "application/json"}
-    if config.get("key"):
-        headers["Authorization"] = f"Bearer {config['key']}"
-    route = f"{url.path}/v1/{name}?{urlencode({'user_id': config['user']})}"
-    server.request("POST", route, json.dumps(arguments), headers)
-    reply = server.getresponse()
-    body = json.load(reply)
-    if reply.status != 200:
-        raise MemgraphError(body["message"])
-    return body
+    route = f"/v1/{name}?{urlencode({'user_id': config['user']})}"
+    return client.post(config["url"], route, config.get("key"), arguments)

@@ -2,11 +2,14 @@
 
 import json
 import os
+import shlex
 import shutil
+import subprocess
 import sys
 from pathlib import Path
 from urllib.parse import urlencode
 
+from memgraph.apps import local_key
 from memgraph.apps.claude_code.hooks import EVENTS
 from memgraph.apps.hosts.installing import Json, read_settings, write
 from memgraph.core.errors import InputError
@@ -53,8 +56,12 @@ def stdio_server(user: str, environment: dict[str, str]) -> Json:
 
 
 def http_server(url: str, user: str, key: str | None) -> Json:
-    headers = {"Authorization": f"Bearer {key}"} if key else {}
-    return {"type": "http", "url": f"{url}/mcp?{urlencode({'user_id': user})}", "headers": headers}
+    server = {"type": "http", "url": f"{url}/mcp?{urlencode({'user_id': user})}"}
+    if key or not local_key.is_local(url):
+        return server | {"headers": local_key.headers(url, key)}
+    # Asked at each connection, since the server may not have started yet. It must be a shell line.
+    join = subprocess.list2cmdline if os.name == "nt" else shlex.join
+    return server | {"headersHelper": join([sys.executable, "-P", "-m", local_key.__name__, url])}
 
 
 def _paths() -> tuple[Path, Path]:

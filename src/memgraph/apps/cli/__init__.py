@@ -63,6 +63,8 @@ for panel, commands in _COMMANDS.items():
         app.add(command, panel)
 
 key = App(help="Keys to the server.", no_args_is_help=True)
+key.add(keys.show)
+key.add(keys.link)
 key.add(keys.create)
 key.add(keys.list_)
 key.add(keys.revoke)

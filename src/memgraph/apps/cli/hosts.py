@@ -2,9 +2,10 @@
 
 import os
 import re
+from dataclasses import dataclass
 from pathlib import Path
 from types import ModuleType
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Option
 
@@ -12,39 +13,60 @@ from memgraph.apps.cli.common import Setup, needing_extra
 from memgraph.apps.cli.flags import MaybeUser, Remove
 from memgraph.core.errors import InputError
 
-Url = Annotated[str, Option(help="The server. MEMGRAPH_KEY is its key, if it has keys.")]
+Url = Annotated[str, Option(help="The server. Unless it is your own, set MEMGRAPH_KEY to its key.")]
 
 LOCAL = "http://127.0.0.1:8377"
 
 
-def openclaw(
-    setup: Setup, user: MaybeUser = None, url: Url = LOCAL, remove: Remove = False
-) -> None:
+@dataclass
+class Plugin:
+    """The flags of both plugins' commands."""
+
+    user: MaybeUser = None
+    url: Url = LOCAL
+    owner: Annotated[
+        list[str] | None,
+        Option(help="A sender who is that user, as telegram:123; may be repeated."),
+    ] = None
+    scope: Annotated[str | None, Option(help="The scope that the assistant works in.")] = None
+    remove: Remove = False
+
+    def settings(self) -> dict[str, Any]:
+        """Owners and a scope from an earlier install stay, unless others are given."""
+        if not (self.user and self.user.strip()):
+            raise InputError("Say whose memory it is, with --user.")
+        if not all(re.fullmatch(r"[\w-]+:\S+", sender) for sender in self.owner or ()):
+            raise InputError("--owner must be a channel and an id, such as telegram:123.")
+        key = os.environ.get("MEMGRAPH_KEY")
+        settings: dict[str, Any] = {"url": server_url(self.url), "user": self.user, "key": key}
+        if self.owner:
+            settings["owners"] = self.owner
+        if self.scope is not None:
+            settings["scope"] = self.scope or None
+        return settings
+
+
+def openclaw(setup: Setup, plugin: Plugin) -> None:
     """Install the plugin into OpenClaw's memory slot."""
     from memgraph.apps.hosts import openclaw
 
-    _run(setup, openclaw, "OpenClaw", user, url, remove)
+    _run(setup, openclaw, "OpenClaw", plugin)
 
 
-def hermes(setup: Setup, user: MaybeUser = None, url: Url = LOCAL, remove: Remove = False) -> None:
+def hermes(setup: Setup, plugin: Plugin) -> None:
     """Install the plugin as Hermes Agent's memory provider."""
     from memgraph.apps.hosts import hermes
 
-    _run(setup, hermes, "Hermes", user, url, remove)
+    _run(setup, hermes, "Hermes", plugin)
 
 
-def _run(
-    setup: Setup, host: ModuleType, name: str, user: str | None, url: str, remove: bool
-) -> None:
-    if remove:
+def _run(setup: Setup, host: ModuleType, name: str, plugin: Plugin) -> None:
+    if plugin.remove:
         changed = host.remove()
         advice = f"Restart {name}." if changed else "It was not installed."
-    elif not (user and user.strip()):
-        raise InputError("Say whose memory it is, with --user.")
     else:
-        url = _server_url(url)
-        changed = host.install({"url": url, "user": user, "key": os.environ.get("MEMGRAPH_KEY")})
-        advice = f"Restart {name}, and keep `memgraph serve` running at {url}."
+        changed = host.install(settings := plugin.settings())
+        advice = f"Restart {name}, and keep `memgraph serve` running at {settings['url']}."
     lines = [*(f"Changed {path}" for path in changed), advice]
     setup.show({"changed": list(map(str, changed))}, lines)
 
@@ -52,9 +74,7 @@ def _run(
 def claude_code(
     setup: Setup,
     user: MaybeUser = None,
-    url: Annotated[
-        str | None, Option(help="Use this server, with MEMGRAPH_KEY, and not the store.")
-    ] = None,
+    url: Annotated[str | None, Option(help="Use this server, and not the store.")] = None,
     remove: Remove = False,
 ) -> None:
     """Install the hooks and the MCP server into Claude Code, for all projects."""
@@ -65,7 +85,7 @@ def claude_code(
     elif not user:
         raise InputError("Say whose memory it is, with --user.")
     elif url:
-        url, key = _server_url(url), os.environ.get("MEMGRAPH_KEY")
+        url, key = server_url(url), os.environ.get("MEMGRAPH_KEY")
         changed = install({"user": user, "url": url, "key": key}, http_server(url, user, key))
     else:
         changed = _install_on_store(setup, user)
@@ -89,7 +109,7 @@ def _install_on_store(setup: Setup, user: str) -> list[Path]:
     return install(hooks, stdio_server(user, environment))
 
 
-def _server_url(url: str) -> str:
+def server_url(url: str) -> str:
     url = url.rstrip("/")
     if not re.fullmatch(r"https?://[^/\s]+\S*", url):
         raise InputError(f"--url must be like {LOCAL}.")

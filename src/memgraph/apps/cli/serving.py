@@ -44,7 +44,7 @@ def mcp(
 
 def serve(
     setup: Setup,
-    host: Annotated[str, Option(help="Anything but loopback needs keys.")] = "127.0.0.1",
+    host: Annotated[str, Option(help="The address to listen on.")] = "127.0.0.1",
     port: Annotated[int, Option(min=0, max=65535, help="0 picks a free one.")] = 8377,
     user: Pinned = None,
     allow_host: Annotated[
@@ -52,6 +52,9 @@ def serve(
     ] = None,
     max_body: Annotated[int, Option(min=1, help="Bytes in one request.")] = 10 * MIB,
     rate: Annotated[int, Option(min=1, help="Requests a minute, for each key.")] = 6000,
+    no_key: Annotated[
+        bool, Option("--no-key", help="Let in every account on this machine.")
+    ] = False,
 ) -> None:
     """Serve the memory hub, the HTTP interface under /v1, and MCP under /mcp."""
     with needing_extra("server"):
@@ -64,7 +67,7 @@ def serve(
     log.addHandler(logging.StreamHandler())
     log.propagate = False
     hosts = [host, *(allow_host or ())]
-    options = Options(tenant=setup.tenant, user_id=user, hosts=hosts, max_body=max_body, rate=rate)
+    options = Options(setup.tenant, user, hosts, max_body=max_body, rate=rate, keyless=no_key)
     with suppress(KeyboardInterrupt):
         web.serve(lambda: setup.open(create=True, background=None), host, port, options)
 

@@ -11,6 +11,8 @@ from memgraph.apps.hosts.installing import Json, without_empty
 from memgraph.core.errors import InputError
 
 ID = "memgraph"
+PER_SENDER = "per-channel-peer"
+_SEPARATED = "separated-senders"  # this file says that `session.dmScope` is ours to take back
 
 
 def install(server: Json) -> list[Path]:
@@ -32,7 +34,12 @@ def install(server: Json) -> list[Path]:
         entry["enabled"] = True
         entry["hooks"] = entry.get("hooks", {}) | {"allowConversationAccess": True}
         entry["config"] = without_empty(entry.get("config", {}) | server)
+        entry["config"]["folder"] = str(folder)
+    with installing.editing(path, "session"):
+        separated = _separate_senders(settings)
     installing.copy_plugin("openclaw/memory", folder, replaced)
+    if separated:
+        installing.write(folder / _SEPARATED, "")
     return [folder, *_save(path, settings)]
 
 
@@ -56,6 +63,12 @@ def remove() -> list[Path]:
     settings["plugins"] = without_empty(plugins)
     if not settings["plugins"]:
         del settings["plugins"]
+    with installing.editing(path, "session"):
+        session = settings.get("session", {})
+        if (folder / _SEPARATED).exists() and session.get("dmScope") == PER_SENDER:
+            del session["dmScope"]
+            if not session:
+                del settings["session"]
     return [*_save(path, settings), *installing.delete_plugin(folder)]
 
 
@@ -81,6 +94,15 @@ def _check(settings: Json, path: Path) -> None:
     else:
         return
     raise InputError(f"{path} {fault}, and run this again. Nothing was changed.")
+
+
+def _separate_senders(settings: Json) -> bool:
+    """By default all senders share one transcript, and so would see what each was told."""
+    session = settings.get("session", {})
+    if "$include" in settings or session.keys() & {"dmScope", "$include"}:
+        return False
+    settings["session"] = session | {"dmScope": PER_SENDER}
+    return True
 
 
 def _include(names: list[str], name: str) -> None:

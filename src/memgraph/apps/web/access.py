@@ -8,8 +8,9 @@ from typing import Annotated, Any, NamedTuple
 from fastapi import Depends, Query, Request
 from fastapi.security import HTTPBearer
 
+from memgraph.apps import local_key
 from memgraph.apps.callers import Caller
-from memgraph.core.errors import MemgraphError
+from memgraph.core.errors import InputError, MemgraphError
 from memgraph.memory import Memory
 
 
@@ -20,11 +21,14 @@ class Options:
     hosts: Sequence[str]  # names that the server goes by, beside localhost and addresses
     max_body: int  # bytes
     rate: int  # requests a minute, for each key
+    keyless: bool = False  # lets in callers without a key, until someone makes one
 
 
 class Identity(NamedTuple):
-    key_id: str | None  # `None` on a server that has no keys
+    key_id: str | None  # `None` on a server that runs without keys
+    tenant: str
     caller: Caller
+    is_owner: bool  # of the server's process, so it may be told where the store is
 
 
 class Access:
@@ -36,15 +40,27 @@ class Access:
     def identify(self, secret: str) -> Identity | None:
         """`None` if it may not come in. Looked up each time, so a revoked key stops at once."""
         if not secret:
-            if self.keys.required():
+            if not self.options.keyless or self.keys.required():
                 return None
             memory = self._memory.for_tenant(self.options.tenant)
-            return Identity(None, Caller(memory, self.options.user_id))
+            return Identity(None, self.options.tenant, Caller(memory, self.options.user_id), True)
         key = self.keys.verify(secret)
         if key is None:
             return None
         caller = Caller(self._memory.for_tenant(key.tenant), key.user_id)
-        return Identity(key.id, caller.pinned(self.options.user_id))
+        is_owner = key.name == self.keys.OWNERS and key.user_id is None
+        return Identity(key.id, key.tenant, caller.pinned(self.options.user_id), is_owner)
+
+    def owners_secret(self) -> str | None:
+        """`None` if it runs without keys, or has no folder for one and others have been made."""
+        if self.options.keyless:
+            return None
+        try:
+            return local_key.of_store(self._memory.for_tenant(self.options.tenant).keys)
+        except InputError:
+            if self.keys.required():
+                return None
+            raise
 
     def warm_up(self) -> None:
         """Start each tenant's queued jobs, and load the embedder. A fault shows again later."""

@@ -1,19 +1,32 @@
 """What routes take: the arguments of `Memory`'s calls, which check the values."""
 
-from typing import Any
+import json
+from typing import Annotated, Any, Self
 
 from fastapi import APIRouter, Depends, Request
-from pydantic import BaseModel, ConfigDict, Field, StrictBool
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    StrictBool,
+    field_validator,
+    model_validator,
+)
 
 from memgraph.apps.web.faults import Fault
+from memgraph.apps.web.load import has_more_values
 from memgraph.core.errors import InputError
 from memgraph.core.kinds import Category, Mode, OnConflict
 from memgraph.core.records import Ending
 from memgraph.recall.options import MOST_TOKENS, Options
 
 Time = str | float
+Texts = Annotated[list[str], Field(fail_fast=True)]
+Messages = Annotated[list[str | dict[str, Any]], Field(fail_fast=True)]
 
 MOST_OWNERS = 100  # in `also`; the server loads an index for each
+MOST_ITEMS = 10_000  # in a list, or in a filter
+MOST_SHARED = 20_000_000  # characters of `metadata`, which is stored with each message
 
 
 async def _refuse_unknown(request: Request) -> None:
@@ -42,15 +55,46 @@ def router() -> APIRouter:
 class Body(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
+    @model_validator(mode="before")
+    @classmethod
+    def _up_to_the_first_unknown(cls, given: Any) -> Any:
+        """Pydantic would build an error for each."""
+        names = given if isinstance(given, dict) else {}
+        unknown = next((name for name in names if name not in cls.model_fields), None)
+        if unknown is None:
+            return given
+        return {name: given[name] for name in (*cls.model_fields, unknown) if name in given}
+
+    @field_validator("*", mode="before")
+    @classmethod
+    def _capped(cls, value: Any) -> Any:
+        if isinstance(value, list) and len(value) > MOST_ITEMS:
+            raise ValueError(f"a list takes at most {MOST_ITEMS:,} items")
+        return value
+
+    @field_validator("filter", mode="before", check_fields=False)
+    @classmethod
+    def _small(cls, value: Any) -> Any:
+        if has_more_values(json.dumps(value).encode(), MOST_ITEMS):
+            raise ValueError(f"a filter takes at most {MOST_ITEMS:,} values")
+        return value
+
 
 class Add(Body):
-    messages: str | list[str | dict[str, Any]]
+    messages: str | Messages
     session_id: str | None = None
     agent_id: str | None = None
     metadata: dict[str, Any] | None = None
     timestamp: Time | None = None
     ttl: float | None = None
     scope: str | None = None
+
+    @model_validator(mode="after")
+    def _not_multiplied(self) -> Self:
+        count = len(self.messages) if isinstance(self.messages, list) else 1
+        if count * len(json.dumps(self.metadata, ensure_ascii=False)) > MOST_SHARED:
+            raise ValueError("that is too much metadata for so many messages; send them in parts")
+        return self
 
 
 class Remember(Body):
@@ -74,7 +118,7 @@ class Graded(Body):
 
 
 class AddCase(Graded):
-    messages: list[str | dict[str, Any]]
+    messages: Messages
     agent_id: str | None = None
     session_id: str | None = None
     scope: str | None = None
@@ -110,7 +154,7 @@ class Expire(ById):
 
 
 class Restore(Body):
-    ids: list[str] | None = None
+    ids: Texts | None = None
     session_id: str | None = None
 
 
@@ -137,8 +181,8 @@ class Maintain(Body):
 
 
 class Reaching(Body):
-    also: list[str] = Field([], max_length=MOST_OWNERS)
-    exclude: list[str] = []
+    also: Texts = Field([], max_length=MOST_OWNERS)
+    exclude: Texts = []
     scope: str | None = None
 
 
@@ -148,7 +192,7 @@ class Briefing(Reaching):
 
 
 class ForTurn(Reaching):
-    messages: str | list[str | dict[str, Any]]
+    messages: str | Messages
     session_id: str | None = None
     max_tokens: int | None = Field(None, ge=0, le=MOST_TOKENS)
     max_thread_tokens: int | None = None
@@ -157,6 +201,8 @@ class ForTurn(Reaching):
 
 class Searching(Reaching, Options):
     """The options of a recall, with the limit that the server sets on `also`."""
+
+    kinds: Texts | None = None
 
 
 class Query(Searching):

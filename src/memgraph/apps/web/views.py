@@ -59,7 +59,7 @@ def frame(request: Request, caller: Who, user_id: Named = None) -> Frame:
         users=users,
         user=_chosen(users, user_id),
         has_model=views.has_model,
-        flags=_flags(views, has_key="authorization" in request.headers),
+        flags=_flags(views, request.state.is_owner),
         needs_attention=sum(failed.jobs for failed in queue.failures) + len(queue.requests),
     )
     if found.user is not None:
@@ -137,12 +137,12 @@ def _is_pinnable(record: Record) -> bool:
     return (kind.explicit or kind.is_statement) and (record.pinned or can_be_briefed)
 
 
-def _flags(views: Views, has_key: bool) -> str:
+def _flags(views: Views, is_owner: bool) -> str:
     """The flags of a command that reaches this store, with "STORE" for what must not be told.
 
-    A caller with a key may be on another machine, and a database's URL may hold a password.
+    Any other caller may be on another machine, and a database's URL may hold a password.
     """
-    store = str(views.path) if views.path and not has_key else "STORE"
+    store = str(views.path) if views.path and is_owner else "STORE"
     flags = ["--store", store]
     if views.tenant != "default":
         flags += ["--tenant", views.tenant]

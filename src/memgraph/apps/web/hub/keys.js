@@ -1,8 +1,20 @@
-// The form that asks for a key. The key is kept until the tab closes.
+// Signing in, by a link or by the form that asks for a key. The key is kept until the tab closes.
 
+import { read } from "./address.js";
 import { alert, field, h, prose } from "./dom.js";
 
 let wasAdmitted = false; // the server has answered this page before
+let linkFailed = false;
+
+/** Trades the code of a sign-in link for its key, and takes the code out of the address. */
+export async function followLink() {
+  const { code } = read();
+  history.replaceState(null, "", location.pathname);
+  const request = { method: "POST", headers: { "Content-Type": "application/json" } };
+  const reply = await fetch("/sign-in", { ...request, body: JSON.stringify({ code }) }).catch(() => null);
+  linkFailed = !reply?.ok;
+  if (reply?.ok) sessionStorage.secret = (await reply.json()).secret;
+}
 
 export function noteAdmitted() {
   wasAdmitted = true;
@@ -11,6 +23,7 @@ export function noteAdmitted() {
 /** Why the server has just refused a request. A first visit needs no reason. */
 export function refusal() {
   if (sessionStorage.secret) return "That key is unknown, or was revoked.";
+  if (linkFailed) return "That link has been used, or has lapsed.";
   return wasAdmitted ? "Keys were switched on while this page was open." : null;
 }
 
@@ -27,7 +40,7 @@ export function keyForm(reason, onKey) {
     reason && alert(reason),
     h("form.bar.narrow", { onsubmit }, field("Key", secret), h("button.primary", {}, "Open")),
     prose(
-      "`memgraph key create --store STORE` makes one. " +
+      "`memgraph key link` prints a link that signs you in, or you can paste a key. " +
         "This tab keeps it until you sign out or close the tab.",
     ),
   ];

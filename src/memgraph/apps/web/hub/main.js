@@ -9,7 +9,7 @@ import { forget } from "./forgetting.js";
 import { graph } from "./graph.js";
 import { clearHeader, drawHeader } from "./header.js";
 import { jobs } from "./jobs.js";
-import { keyForm, noteAdmitted, refusal } from "./keys.js";
+import { followLink, keyForm, noteAdmitted, refusal } from "./keys.js";
 import { skills, upcoming } from "./lists.js";
 import { profile } from "./profile.js";
 import { showRecord } from "./record.js";
@@ -118,7 +118,8 @@ function lock(reason) {
 /** Back, Forward and late replies must not take the key form, or its reason, away. */
 const awaitsKey = () => locked && !sessionStorage.secret;
 
-addEventListener("address-changed", () => {
+addEventListener("address-changed", async () => {
+  if (read().view === "sign-in") await followLink();
   if (!awaitsKey()) show();
 });
 addEventListener("key-refused", () => {
@@ -148,4 +149,5 @@ addEventListener("keydown", (event) => {
   else go(lastVisit("search", read()));
 });
 
+if (read().view === "sign-in") await followLink();
 show();
