@@ -116,7 +116,7 @@ def costly() -> dict[str, tuple[str, Any]]:
         "50 long messages": ("add", {"messages": long}),
         "300 share 60 KB of text": (
             "add",
-            {"messages": pots[:300], "metadata": {"a": "pot " * 15_000}},
+            {"messages": pots[:300], "metadata": {"a": "pot " * 15_000 + "🏺"}},
         ),
         "300 share 15,000 values": (
             "add",

@@ -12,6 +12,7 @@ from memgraph.core.intake import screen
 from tests.helpers import completion, eventually, loopback
 
 SHARED = {"page": "word " * 12_000}
+RESULT = {"type": "tool_result", "tool_use_id": "1", "content": "ok"}
 
 
 @pytest.mark.parametrize(
@@ -22,6 +23,7 @@ SHARED = {"page": "word " * 12_000}
         ("add", {"messages": [1] * 20_000}, 422, "10,000 items"),
         ("add", {"messages": ["x"] * 1000, "metadata": SHARED}, 422, "in parts"),
         ("add", {"messages": "x", **dict.fromkeys(map(str, range(50_000)))}, 422, "0: Extra"),
+        ("add", {"messages": [{"role": "user", "content": [RESULT] * 11_000}]}, 422, "in parts"),
         ("recall", {"query": "x", "kinds": [1] * 9000}, 422, "kinds.0"),
         ("recall", {"query": "x", "filter": {"role": {"$in": [1] * 20_000}}}, 422, "10,000"),
         ("forget", {"ids": ["a"] * 20_000}, 422, "10,000 items"),

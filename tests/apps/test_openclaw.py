@@ -108,11 +108,9 @@ def test_what_the_model_can_see_is_neither_recalled_nor_stored_again(host, serve
 
 
 def test_what_the_transcript_has_kept_of_a_context_is_not_told_again(host, served):
-    host.step("register", {"seconds": 60, "maxTokens": 400})
-    host.turn("My cat is called Miso.", assistant("Noted."), session="earlier")
-    for day in range(20):  # so that the briefing has no room for the cat
-        line = f"On day {day} I walked along the river to the old mill, and came back by bus."
-        served.memory.add(line, user_id=served.user, session_id=str(day))
+    # The assistant's words, which the briefing leaves to the contexts.
+    host.turn("Name my cat.", assistant("Your cat is called Miso."), session="earlier")
+    host.turn("Good night.", assistant("Sleep well."), session="the last")
     asked = "What is my cat called?"
     context = host.turn(asked, assistant("Guess."))["appendContext"]
     for kept, is_told in ((f"{asked}\n\n{context}", False), (asked, True)):

@@ -18,14 +18,14 @@ from memgraph.core import files
 from memgraph.core.errors import InputError
 
 if TYPE_CHECKING:
-    from memgraph.store.keyring import Keys
+    from memgraph.memory import Memory
 
 THIS_MACHINE = ("127.0.0.1", "localhost", "::1")
 
 
-def of_store(keys: "Keys") -> str:
+def of_store(memory: "Memory") -> str:
     """The secret of this account's key. One is made if there is none, or if it was revoked."""
-    folder = _folder("keys")
+    keys, folder = memory.keys, _folder("keys")
     for key in keys.list():
         if keys.ring.verify(secret := _read(folder / key.id)):
             return secret

@@ -23,7 +23,7 @@ def create(
 
 def show(setup: Setup) -> None:
     """Print your own key, which `memgraph serve` uses for this store."""
-    secret = local_key.of_store(setup.memory.keys)
+    secret = local_key.of_store(setup.memory)
     setup.show({"secret": secret}, [secret])
 
 

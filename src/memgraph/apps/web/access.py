@@ -56,7 +56,7 @@ class Access:
         if self.options.keyless:
             return None
         try:
-            return local_key.of_store(self._memory.for_tenant(self.options.tenant).keys)
+            return local_key.of_store(self._memory.for_tenant(self.options.tenant))
         except InputError:
             if self.keys.required():
                 return None

@@ -1,7 +1,7 @@
 """What routes take: the arguments of `Memory`'s calls, which check the values."""
 
 import json
-from typing import Annotated, Any, Self
+from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, Request
 from pydantic import (
@@ -15,6 +15,7 @@ from pydantic import (
 
 from memgraph.apps.web.faults import Fault
 from memgraph.apps.web.load import has_more_values
+from memgraph.core import intake
 from memgraph.core.errors import InputError
 from memgraph.core.kinds import Category, Mode, OnConflict
 from memgraph.core.records import Ending
@@ -89,12 +90,12 @@ class Add(Body):
     ttl: float | None = None
     scope: str | None = None
 
-    @model_validator(mode="after")
-    def _not_multiplied(self) -> Self:
-        count = len(self.messages) if isinstance(self.messages, list) else 1
-        if count * len(json.dumps(self.metadata, ensure_ascii=False)) > MOST_SHARED:
-            raise ValueError("that is too much metadata for so many messages; send them in parts")
-        return self
+    def check_size(self) -> None:
+        """By what would be stored, since one message can hold many results of tools."""
+        count = len(intake.plain(self.messages))
+        shared = count * len(json.dumps(self.metadata, ensure_ascii=False))
+        if count > MOST_ITEMS or shared > MOST_SHARED:
+            raise InputError("That is too much to store at once. Send it in parts.", "messages")
 
 
 class Remember(Body):

@@ -1,10 +1,11 @@
 """The routes under /v1. Each is named after its call of `Memory`, and most only pass it on."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from inspect import Parameter, signature
 from typing import Annotated, Any
 
 from fastapi import Query
+from fastapi.responses import StreamingResponse
 from pydantic import TypeAdapter
 
 from memgraph.apps.callers import Caller
@@ -17,6 +18,8 @@ from memgraph.core.results import Page, Receipt, Status
 from memgraph.memory import Memory
 
 routes = bodies.router()
+
+CHUNK_CHARS = 1 << 18
 
 _OBJECT = TypeAdapter(dict[str, Any])
 
@@ -68,7 +71,6 @@ _get(Memory.status)
 _post(Memory.recall, bodies.Query)
 _post(Memory.ask, bodies.Question)
 _post(Memory.for_turn, bodies.ForTurn)
-_post(Memory.add, bodies.Add)
 _post(Memory.remember, bodies.Remember)
 _post(Memory.add_case, bodies.AddCase)
 _post(Memory.revise_case, bodies.ReviseCase)
@@ -79,6 +81,14 @@ _post(Memory.pin, bodies.Pin)
 _post(Memory.expire, bodies.Expire)
 _post(Memory.maintain, bodies.Maintain)
 _post(Memory.reextract, bodies.Reextract)
+
+
+@routes.post("/add", response_model=list[Record])
+def add(body: bodies.Add, caller: Who, user: User) -> StreamingResponse:
+    body.check_size()
+    stored = caller.memory.add(user_id=user, **dict(body))
+    # Each message comes back with the metadata that all share, so the reply can be very long.
+    return StreamingResponse(_in_chunks(stored), media_type="application/json")
 
 
 @routes.post("/forget")
@@ -161,6 +171,16 @@ def users(
 ) -> list[str]:
     """In order. Pass the last as `after` for the following page."""
     return [user for user in caller.users() if user > after][:limit]
+
+
+def _in_chunks(records: list[Record]) -> Iterator[str]:
+    chunk = "["
+    for place, record in enumerate(records):
+        chunk += ("," if place else "") + record.model_dump_json()
+        if len(chunk) > CHUNK_CHARS:
+            yield chunk
+            chunk = ""
+    yield chunk + "]"
 
 
 def _json_object(text: str | None, name: str) -> dict[str, Any]:

@@ -59,7 +59,8 @@ class Screen:
 
     def _record(self, record: Record, screened: dict[tuple[str, int], Any]) -> Record:
         """`screened` has each field of metadata so far, since many messages may share one."""
-        cleaned = _wording(record, self.text) | {"metadata": {}}
+        cleaned = _wording(record, self.text)
+        cleaned["metadata"] = {}
         for key, value in record.metadata.items():
             if (key, id(value)) not in screened:
                 screened[key, id(value)] = self._field(key, value)

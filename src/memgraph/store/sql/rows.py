@@ -100,10 +100,10 @@ def insert(
         "metadata, at, day, ends, archived, seq, body, text, scope) VALUES (:key, :number, :id, "
         ":kind, :source, :session_id, :agent_id, :role, :name, :metadata, :at, :day, :ends, "
         ":archived, :seq, :body, :text, :scope)",
-        [
+        (
             _columns(own.record) | {"key": key, "seq": seq, "number": own.numbers.start}
             for own in placed
-        ],
+        ),
     )
     _insert_passages(sql, key, placed)
     sql.run("UPDATE owners SET passages = :last WHERE id = :key", key=key, last=last)
