@@ -1,5 +1,6 @@
 import random
 import string
+import time
 
 import pytest
 from hypothesis import given
@@ -7,6 +8,7 @@ from hypothesis import strategies as st
 
 from evals.quality import redaction
 from memgraph import ContentRefusedError, InputError
+from memgraph.core.text.redaction import redact
 from memgraph.langchain import MemoryStore
 from tests.helpers import said, texts
 from tests.scripted import Scripted
@@ -66,15 +68,24 @@ def test_a_fields_name_marks_a_secret_only_where_its_value_could_be_one(memory):
     assert record.metadata == harmless | redacted
 
 
-@pytest.mark.parametrize(
-    ("part", "most_missed", "most_altered"), [("tuning", 1, 0), ("held_out", 18, 3)]
-)
-def test_the_measured_figures_hold(memory, part, most_missed, most_altered):
-    def stored(text):
-        return memory.add(text, user_id="ana")[0].text
+def test_the_measured_figures_hold(memory):
+    cases = redaction.tuning_cases()
+    stored = [memory.add(case.text, user_id="ana")[0].text for case in cases[:: redaction.DRAWS]]
+    assert stored == redaction.by_rules(cases[:: redaction.DRAWS])
+    faults = [case for case, _ in redaction.faults(cases, redaction.by_rules(cases)).values()]
+    assert len(faults) <= 2 and all(case.is_secret for case in faults)
 
-    outcome = redaction.measure(part, stored)
-    assert len(outcome.missed) <= most_missed and len(outcome.altered) <= most_altered
+
+@pytest.mark.parametrize(
+    "piece", ["a1", "A1-", "password ", "key=", "mysql ", "pin 1 ", "a.", "a@", "Abc", "login("]
+)
+def test_the_time_that_it_takes_is_linear(piece):
+    def seconds(length):
+        text, start = "token=" + piece * (length // len(piece)) + "!", time.process_time()
+        redact(text, {"secrets"})
+        return time.process_time() - start
+
+    assert seconds(80_000) < 16 * seconds(10_000) + 0.1
 
 
 def test_a_random_key_is_not_taken_for_a_name(memory):

@@ -4,16 +4,22 @@ In the TOML files, `«…»` marks what must go, and `{{hex:32}}` or `{{word}}` 
 so that the files hold nothing that a secret scanner would take for real.
 """
 
+import json
 import random
 import re
 import string
 import tomllib
 import uuid
-from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-PARTS = ("tuning", "held_out")
+from langchain_core.language_models import BaseChatModel
+
+from memgraph import Memory
+from memgraph.core.text.redaction import redact
+
+SEGMENTS = 10
+SAID_AT = "2026-03-10T09:00"
 DRAWS = 5  # a case is right only if each of its draws is
 TELLING = 6  # so many characters of a secret in a row count as a leak
 
@@ -29,36 +35,82 @@ _ALPHABETS = {
     "url": _ALNUM + "-_",
 }
 _WORDS = "plover sunshine marzipan falcon girassol walnut dragon tapioca meadow copper".split()
+_LABEL = re.compile(r"\[redacted [\w ]+\]")
 _BLANK = re.compile(r"\{\{(\w+)(?::(\d+))?\}\}")
-
-Redactor = Callable[[str], str]
 
 
 @dataclass(frozen=True)
-class Outcome:
-    secrets: int
-    missed: list[str]
-    lookalikes: int
-    altered: list[str]
+class Case:
+    name: str  # the draws of one case share it
+    text: str
+    part: str  # what must go, or what must stay
+    is_secret: bool
+
+    def is_met_by(self, stored: str) -> bool:
+        if not self.is_secret:
+            return stored == self.text
+        rest = self.text.replace(self.part, "\n")
+        starts = range(max(len(self.part) - TELLING, 0) + 1)
+        pieces = {self.part[start : start + TELLING] for start in starts}
+        stored = _LABEL.sub("\n", stored)
+        return not any(piece in stored and piece not in rest for piece in pieces)
 
 
-def measure(part: str, redact: Redactor) -> Outcome:
-    path = Path(__file__).with_name(f"{part}.toml")
-    cases = tomllib.loads(path.read_text(encoding="utf-8"))
-    secrets, lookalikes = cases["secrets"], cases["lookalikes"]
-    return Outcome(
-        secrets=len(secrets),
-        missed=[case for case in secrets if any(_leaks(text, redact) for text in _drawn(case))],
-        lookalikes=len(lookalikes),
-        altered=[case for case in lookalikes if any(redact(text) != text for text in _drawn(case))],
-    )
+def tuning_cases() -> list[Case]:
+    cases = []
+    for kind in ("secrets", "lookalikes"):
+        written = Path(__file__).with_name(f"{kind}.toml").read_text(encoding="utf-8")
+        for name in tomllib.loads(written)["cases"]:
+            for marked in _drawn(name):
+                pieces = re.split("[«»]", marked)
+                cases.append(Case(name, "".join(pieces), pieces[len(pieces) // 2], len(pieces) > 1))
+    return cases
 
 
-def _leaks(marked: str, redact: Redactor) -> bool:
-    before, secret, after = re.split("[«»]", marked)
-    stored = redact(before + secret + after)
-    pieces = {secret[n : n + TELLING] for n in range(max(len(secret) - TELLING, 0) + 1)}
-    return any(piece in stored and piece not in before + after for piece in pieces)
+def cases_in(file: Path) -> list[Case]:
+    """Of `{"secrets": [{"text", "secret"}], "lookalikes": [{"text", "keep"}]}`."""
+    given = json.loads(file.read_text(encoding="utf-8"))
+    return [
+        Case(f"{kind} {number}", case["text"], case[part], kind == "secrets")
+        for kind, part in (("secrets", "secret"), ("lookalikes", "keep"))
+        for number, case in enumerate(given[kind], 1)
+    ]
+
+
+def by_rules(cases: list[Case]) -> list[str]:
+    return [redact(case.text, {"secrets"}) for case in cases]
+
+
+def after_a_flush(cases: list[Case], model: BaseChatModel, timeout: float = 60) -> list[str]:
+    """Each case's message as it is stored, followed by its secret if any memory has that.
+
+    The cases are dealt to several users, each of whom has one segment.
+    """
+    stored = [""] * len(cases)
+    with Memory(
+        ":memory:", model=model, background=False, timeout=timeout, concurrency=SEGMENTS
+    ) as memory:
+        hands = {f"user-{n}": range(n, len(cases), SEGMENTS) for n in range(SEGMENTS)}
+        for user, numbers in hands.items():
+            said = [{"id": str(n), "role": "user", "content": cases[n].text} for n in numbers]
+            if said:
+                memory.add([own | {"timestamp": SAID_AT} for own in said], user_id=user)
+        if reasons := memory.flush().reasons:
+            raise SystemExit(f"Not all was read: {reasons[0]}")
+        for user, numbers in hands.items():
+            records = [record for record, _ in memory.transfer(new=False).dump(user)]
+            messages = {own.id: own.text for own in records if own.kind == "message"}
+            derived = "\n".join(own.model_dump_json() for own in records if own.id not in messages)
+            for n in numbers:
+                elsewhere = cases[n].is_secret and json.dumps(cases[n].part)[1:-1] in derived
+                stored[n] = messages[str(n)] + (cases[n].part if elsewhere else "")
+    return stored
+
+
+def faults(cases: list[Case], stored: list[str]) -> dict[str, tuple[Case, str]]:
+    """By name, a draw of each case that went wrong, with what was stored of it."""
+    pairs = zip(cases, stored, strict=True)
+    return {case.name: (case, text) for case, text in pairs if not case.is_met_by(text)}
 
 
 def _drawn(case: str) -> list[str]:

@@ -1,31 +1,40 @@
-"""What redaction misses, and what it spoils: python -m evals.quality.redaction"""
+"""What redaction misses, and what it spoils: python -m evals.quality.redaction [FILE]"""
 
 import argparse
+from pathlib import Path
 
-from evals.quality.redaction import PARTS, measure
+from evals.quality import redaction
+from evals.support.recording import Recorded
 from evals.support.report import table
-from memgraph.core.text.redaction import redact
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--show", choices=PARTS, help="list the mistakes on this part")
+    parser.add_argument("file", nargs="?", type=Path, help="JSON cases; by default, the tuning set")
+    parser.add_argument("--recording", type=Path, help="a chat model's replies to those cases")
+    parser.add_argument("--faults", action="store_true", help="list the mistakes")
     args = parser.parse_args()
-    outcomes = {part: measure(part, lambda text: redact(text, {"secrets"})) for part in PARTS}
+    cases = redaction.cases_in(args.file) if args.file else redaction.tuning_cases()
+    runs = {"Rules alone": redaction.by_rules(cases)}
+    if args.recording:
+        model = Recorded(folder=args.recording, same_prompts=True)
+        runs["With the model, after a flush"] = redaction.after_a_flush(cases, model)
+
+    secrets = {case.name for case in cases if case.is_secret}
+    lookalikes = {case.name for case in cases} - secrets
+    faults = {run: redaction.faults(cases, stored) for run, stored in runs.items()}
     rows = [
         [
-            part,
-            f"{outcome.secrets - len(outcome.missed)} of {outcome.secrets}",
-            f"{outcome.lookalikes - len(outcome.altered)} of {outcome.lookalikes}",
+            run,
+            f"{len(secrets - wrong.keys())} of {len(secrets)}",
+            f"{len(lookalikes & wrong.keys())} of {len(lookalikes)}",
         ]
-        for part, outcome in outcomes.items()
+        for run, wrong in faults.items()
     ]
-    print(table(["Part", "Secrets removed", "Lookalikes unchanged"], rows))
-    if args.show:
-        for case in outcomes[args.show].missed:
-            print(f"missed  {case!r}")
-        for case in outcomes[args.show].altered:
-            print(f"altered {case!r}")
+    print(table(["", "Secrets removed", "Lookalikes changed"], rows))
+    for run, wrong in faults.items() if args.faults else ():
+        for case, stored in wrong.values():
+            print(f"{run}: {'missed' if case.is_secret else 'changed'} {case.text!r} -> {stored!r}")
 
 
 if __name__ == "__main__":

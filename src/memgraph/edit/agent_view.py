@@ -43,7 +43,7 @@ class AgentView:
         quotes = {source.id: shown.quotes[source.id] for source in sources}
         # An item of a store is kept exactly, and only its text has been redacted.
         exact = {"details": shown.details, "metadata": shown.metadata}
-        redacted = self.user.screen.redact(exact) if StoreItem(shown).key else {}
+        redacted = self.user.screen.of_user(exact, self.user.id) if StoreItem(shown).key else {}
         return shown.model_copy(deep=True, update={"quotes": quotes, **redacted})
 
     def explain(self, id: str) -> Explanation:

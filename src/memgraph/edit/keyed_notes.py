@@ -33,7 +33,7 @@ class KeyedNotes:
         return [note.id for note in memories if StoreItem(note).key == key]
 
     def redacted(self, value: dict[str, Any]) -> dict[str, Any]:
-        return dict(self.user.screen.redact(value))
+        return dict(self.user.screen.of_user(value, self.user.id))
 
     def erase(self, ids: list[str]) -> None:
         if ids:

@@ -162,10 +162,11 @@ class Changes:
     readings: Sequence[Reading] = ()
     read_again: Sequence[Stretch] = ()  # to queue for extraction, in this order
     taken: Sequence[Stretch] = ()  # off the queue, with no lease; refused if they are not next
+    secrets: Sequence[str] = ()  # the marks of those that a job is to remove
 
     @property
     def touches_records(self) -> bool:
-        return bool(self.added or self.updated or self.read_again)
+        return bool(self.added or self.updated or self.read_again or self.secrets)
 
 
 @dataclass(frozen=True)
@@ -235,6 +236,8 @@ class Records(Protocol):
 
     def erased_words(self, owner: Owner, messages: Sequence[Record]) -> list[int]:
         """The places of those whose words were once erased as a message, under any id."""
+
+    def secret_marks(self, owner: Owner) -> list[str]: ...
 
     def open_requests(self, tenant: str, user_id: str | None) -> int:
         """How many requests to forget await their erasure."""

@@ -30,7 +30,6 @@ class TenantStore:
     storage: Storage
     vectorizer: Vectorizer
     cache: IndexCache
-    screen: Screen
     inspected: bool = False  # as in Studio: an unknown user is a slip, and commits are opt-in
     _listeners: list[weakref.WeakMethod[Callable[[], None]]] = field(default_factory=list)
 
@@ -43,7 +42,7 @@ class TenantStore:
         settings: Settings,
     ) -> Self:
         """With no embedder, it takes the default that suits the store."""
-        screen, storage = Screen(settings), open_storage(place)
+        storage = open_storage(place)
         try:
             path = None if "://" in str(place) else Path(place).expanduser().absolute()
             stored, _ = storage.index.embedder() or (None, None)
@@ -51,7 +50,7 @@ class TenantStore:
             vectorizer = Vectorizer(storage, embedder)
             vectorizer.attach()
             cache = IndexCache(storage, settings.cache_mb * 2**20)
-            opened = cls(tenant, settings, path, storage, vectorizer, cache, screen)
+            opened = cls(tenant, settings, path, storage, vectorizer, cache)
             opened.catalogue.declare()
         except BaseException:
             storage.close()
@@ -61,6 +60,11 @@ class TenantStore:
     @property
     def catalogue(self) -> Catalogue:
         return Catalogue(self.storage.properties, self.tenant, self.settings.schemas)
+
+    @property
+    def screen(self) -> Screen:
+        marks = self.storage.records.secret_marks
+        return Screen(self.settings, lambda user_id: marks(Owner(self.tenant, user_id)))
 
     def for_tenant(self, tenant: str) -> Self:
         return replace(self, tenant=tenant)

@@ -9,7 +9,7 @@ from memgraph.core.errors import MemgraphError, ModelError, OutageError, ServerE
 from memgraph.store.index.vectorizer import BATCH, REPLY_BATCH
 from memgraph.store.protocol import Changes, Job, Progress
 from memgraph.store.user import UserStore
-from memgraph.write import learning
+from memgraph.write import learning, secrets
 from memgraph.write.extraction.segments import SegmentError
 from memgraph.write.ingester import Ingester
 from memgraph.write.writer import Writer
@@ -29,6 +29,7 @@ class Handlers:
         # In the order in which a flush runs them. Embedding is last, since the others add text.
         self.kinds = [
             *(("extract", "judge") if writer.chat else ()),
+            "redact",
             "learn",
             "digest",
             *EMBEDDING_JOBS,
@@ -42,6 +43,7 @@ class Handlers:
             "extract": lambda: ingester.extract(job),
             "judge": lambda: ingester.judge(job),
             "digest": lambda: ingester.digest(job),
+            "redact": lambda: self._redact(user, job),
             "learn": lambda: learning.learn(user, self._chat, job),
             "embed": lambda: _embed(user, job),
             "embed_replies": lambda: _embed_replies(user, job),
@@ -62,9 +64,19 @@ class Handlers:
         """Why the tenant's jobs of this kind have to wait, if they do."""
         if kind == "extract" and (lack := self._store.for_tenant(tenant).catalogue.lack()):
             return lack
-        if self._chat and kind not in EMBEDDING_JOBS:
+        if self._chat and kind not in (*EMBEDDING_JOBS, "redact"):
             return self._chat.rest.cause()
         return None
+
+    def _redact(self, user: UserStore, job: Job) -> None:
+        """An erasure throws away the reading in flight, so it lets the backlog be read first."""
+        now, awaited = time.time(), job.flushed >= job.last
+        can_read = self._chat and not self.pause(job.owner.tenant, "extract")
+        if can_read and not awaited and user.storage.jobs.any_due(*job.owner, "extract", now):
+            user.commit(Changes(progress=Progress(job, 0, False, now + GIVE_WAY_SECONDS)))
+        else:
+            secrets.remove(user)
+            user.commit(Changes(progress=Progress(job)))
 
     def _blamed(self, job: Job, fault: ModelError) -> ModelError:
         """The fault as the job's own, if the server keeps breaking on it and answers all else."""

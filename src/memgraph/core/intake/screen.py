@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from functools import cache
 from typing import Any
 
 from memgraph.core.errors import ContentRefusedError, InputError, describe
@@ -9,10 +10,13 @@ from memgraph.core.intake.values import text
 from memgraph.core.records import Record
 from memgraph.core.settings import MAX_TEXT, Settings
 from memgraph.core.text.redaction import redact, redact_field
+from memgraph.core.text.redaction.named import Named
 
 
 class Screen:
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, marks: Callable[[str], list[str]]) -> None:
+        """`marks` gives those of the secrets that the model has named in a user's talk."""
+        self._marks = marks
         self._kinds = settings.redact
         self._filter = settings.content_filter
 
@@ -35,6 +39,16 @@ class Screen:
 
     def text(self, said: str, user_id: str) -> str:
         """The text as it may be stored."""
+        return str(self._named(user_id).without(self._by_rules(said, user_id)))
+
+    def of_user(self, value: Any, user_id: str) -> Any:
+        """As `redact`, and also without the secrets that were named in that user's talk."""
+        return self._named(user_id).without(self.redact(value))
+
+    def _named(self, user_id: str) -> Named:
+        return Named(self._marks(user_id) if "secrets" in self._kinds else ())
+
+    def _by_rules(self, said: str, user_id: str) -> str:
         return self._filtered(redact(said, self._kinds), user_id)
 
     def _filtered(self, said: str, user_id: str) -> str:
@@ -54,14 +68,19 @@ class Screen:
 
     def record(self, record: Record) -> Record:
         """A copy that may be stored. Raises `ContentRefusedError` if the filter refuses it."""
-        cleaned = _wording(record, self.text)
+        return self._cleaned(record, self._named(record.user_id))
+
+    def _cleaned(self, record: Record, named: Named) -> Record:
+        cleaned = _wording(record, self._by_rules)
         for name in ("name", "quotes", "metadata", "details"):
             cleaned[name] = self.redact(getattr(record, name))
-        return record.model_copy(update=cleaned)
+        # Last, as it was for the stored copy of a message that is now sent again.
+        return record.model_copy(update=named.without(cleaned))
 
     def records(self, records: list[Record]) -> list[Record]:
         """New input, less what the filter refuses."""
-        return _admitted(records, self.record)
+        named = cache(self._named)
+        return _admitted(records, lambda own: self._cleaned(own, named(own.user_id)))
 
     def stored(self, records: list[Record]) -> list[Record]:
         """Records from a store, less what the filter refuses.

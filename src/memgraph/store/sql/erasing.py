@@ -76,7 +76,8 @@ def _invalidate(sql: Sql, key: Key) -> None:
     sql.run("UPDATE owners SET epoch = epoch + 1, memories = memories + 1 WHERE id = :key", key=key)
     sql.run(
         "UPDATE jobs SET lease = NULL, leased_until = 0, "
-        "error = CASE WHEN error IS NOT NULL THEN 'its reason was erased' END WHERE owner = :key",
+        "error = CASE WHEN error IS NOT NULL THEN 'its reason was erased' END WHERE owner = :key "
+        "AND kind != 'redact'",  # which itself erases, and keeps no words
         key=key,
     )
 

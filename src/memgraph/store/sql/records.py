@@ -8,6 +8,7 @@ from memgraph.core.errors import StaleWriteError
 from memgraph.core.kinds import KINDS
 from memgraph.core.records import Record
 from memgraph.core.text.hashes import fingerprint
+from memgraph.core.text.redaction import named
 from memgraph.store import encoding
 from memgraph.store.protocol import Changes, Owner, Passage, Reading, Tombstone, Version
 from memgraph.store.sql import jobs, notes, owners, readings, rows
@@ -38,6 +39,10 @@ class SqlRecords:
             for session_id in changes.interrupt:
                 jobs.interrupt(sql, key, session_id)
             readings.save(sql, key, changes.readings)
+            if changes.secrets:
+                marks = [Tombstone(fingerprint(owner.user_id), mark) for mark in changes.secrets]
+                rows.add_tombstones(sql, owner.tenant, marks)
+                jobs.enqueue(sql, key, "redact", None, range(1, 2))
             for stretch in changes.read_again:
                 readings.clear(sql, key, stretch)
                 jobs.restart(sql, key, stretch)
@@ -136,6 +141,16 @@ class SqlRecords:
         with self._db.connection() as sql:
             gone = _erased(sql, owner, marks)
         return [place for place, mark in enumerate(marks) if mark in gone]
+
+    def secret_marks(self, owner: Owner) -> list[str]:
+        found = self._db.all(
+            "SELECT mark FROM erased "
+            "WHERE tenant = :tenant AND user_hash = :user AND mark > :first",
+            tenant=owner.tenant,
+            user=fingerprint(owner.user_id),
+            first=named.PREFIX,
+        )
+        return [mark for (mark,) in found]
 
     def open_requests(self, tenant: str, user_id: str | None) -> int:
         only = "" if user_id is None else "AND user_id = :user_id"

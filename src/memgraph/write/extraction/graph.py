@@ -11,6 +11,7 @@ from memgraph.core.errors import ModelError
 from memgraph.core.kinds import KINDS, Guards
 from memgraph.core.records import Record
 from memgraph.core.results import Usage
+from memgraph.core.text.redaction.named import marks_of
 from memgraph.models.graph import Context, Graph, add_nodes
 from memgraph.models.replies import TruncatedError
 from memgraph.write import hiding
@@ -41,6 +42,7 @@ class Output(TypedDict, total=False):
     new: list[Record]
     review: Review
     refused: list[Refused]
+    secrets: list[str]  # the marks of those that the model has named
     outcome: Outcome
     made_by: str | None
     usage: Usage
@@ -60,7 +62,7 @@ def segment(state: State, writer: Writer) -> State:
         raise lack
     nothing = State(
         segment=[], last=True, resume_at=None, known=[], new=[], review=Review(),
-        refused=[], outcome="open", made_by=None, usage=Usage(),
+        refused=[], secrets=[], outcome="open", made_by=None, usage=Usage(),
     )  # fmt: skip
     if id := state.get("replay"):
         turns, known = replaying.as_it_was(user, id)
@@ -160,7 +162,9 @@ def verify(state: State, writer: Writer) -> State:
     # Plain requests that `add` has not stored, since an agent was to erase them, or it died.
     grounding.memories[:0] = hiding.unstored(user, user.get([turn.id for turn in messages(turns)]))
     only_retold = all(KINDS[memory.kind].retells for memory in grounding.memories)
+    named = (state["reply"] and "secrets" in user.settings.redact and state["reply"].secrets) or []
     return {
+        "secrets": marks_of(named, [turn.text for turn in messages(state["earlier"] + turns)]),
         "new": grounding.memories,
         "review": grounding.review,
         "refused": grounding.refused,

@@ -163,6 +163,7 @@ def _notes(state: State) -> Changes:
     last = state["segment"][-1].number
     tally = Counter([state["outcome"], *(f"refused: {item.reason}" for item in state["refused"])])
     changes = Changes(tally=tally + Counter(dict(state["usage"])), readings=_readings(state))
+    changes.secrets = state["secrets"]
     if job := state.get("job"):
         changes.progress = Progress(job, last, done=state["last"])
     elif state["commit"] == "now":

@@ -1,21 +1,26 @@
-"""Finds secrets and personal numbers by their form, and puts a label in their place.
+"""Finds secrets and personal numbers by their form and context, and puts a label in their place.
 
 What is redacted is gone for good, so each rule also knows what only looks like its secret.
 """
 
 import re
 from collections.abc import Collection
-from functools import partial
+from functools import cache, partial
 
-from memgraph.core.text.redaction import keys, passwords, personal
+from memgraph.core.text.redaction import commands, fields, keys, links, passwords, personal, talk
 from memgraph.core.text.redaction.rule import Rule
 
-_RULES = [*keys.RULES, *passwords.RULES, *personal.RULES]
+_RULES = [  # the surest first
+    rule
+    for module in (keys, links, passwords, fields, commands, personal, talk)
+    for rule in module.RULES
+]
 
 
 def redact(text: str, kinds: Collection[str]) -> str:
+    has = cache(lambda words, given=text: bool(words.search(given)))
     for rule in _RULES:
-        if rule.kind in kinds:
+        if rule.kind in kinds and (rule.needs is None or has(rule.needs)):
             text = rule.pattern.sub(partial(_replace, rule), text)
     return text
 
