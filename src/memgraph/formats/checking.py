@@ -3,6 +3,7 @@
 import pickle
 from collections import defaultdict
 from collections.abc import Callable, Iterator
+from contextlib import nullcontext
 from datetime import tzinfo
 from functools import cache
 from pathlib import Path
@@ -14,7 +15,7 @@ from memgraph.core import intake
 from memgraph.core.errors import InputError, StoreError
 from memgraph.core.records import Record
 from memgraph.core.text.hashes import fingerprint
-from memgraph.formats import opening, readers, stamps
+from memgraph.formats import opening, readers, recognising, stamps
 from memgraph.formats.batching import batches
 from memgraph.formats.readers.common import Found, Item, Reading
 from memgraph.formats.readers.speakers import Speakers
@@ -86,7 +87,8 @@ class CheckedFile:
         tools: dict[str, str] = {}
         for name, line, found in readers.read(self._path, self._reading):
             with opening.locating(name, line):
-                record = self._record(found.item, day_first)
+                if not (record := self._record(found.item, day_first)):
+                    continue
                 user = self._user(found, record)
                 named = intake.with_tool_name(found.item, tools)
             if record.is_source and intake.is_memorys_own(named):
@@ -108,11 +110,13 @@ class CheckedFile:
         place = found.group.removeprefix(str(self._path.parent))  # the same if the file is moved
         self._group, self._session = found.group, intake.stable_id(ascii((place, first.id)))
 
-    def _record(self, item: Item, day_first: Callable[[], bool | None]) -> Record:
+    def _record(self, item: Item, day_first: Callable[[], bool | None]) -> Record | None:
         item = item | {"timestamp": stamps.unambiguous(item.get("timestamp"), day_first)}
-        if "memory" in item and "content" not in item:
-            return _fact(item, self._options.zone, **self._options.shared)
-        return intake.message(item, self._options.zone, **self._options.shared)
+        make = _fact if "memory" in item and "content" not in item else intake.message
+        is_an_export = recognising.is_an_export(self._reading.kind)
+        with self._reading.one_message() if is_an_export else nullcontext():
+            return make(item, self._options.zone, **self._options.shared)
+        return None
 
     def _day_first(self) -> bool | None:
         """The file is searched for proof only once a date needs it."""

@@ -19,6 +19,7 @@ LONGEST_HEADING = 100  # characters that lead a passage; a longer one is a passa
 _FRONT_MATTER = re.compile(
     r"\A--- *\n([\w-]+:.*\n(?:(?:[\w-]+:|[ \t#-]).*\n){0,200}?)--- *(?:\n|\Z)"
 )
+_BETWEEN_ENTRIES = re.compile(r"^§[ \t]*$", re.MULTILINE)  # in the memory of Hermes; read as a rule
 _FIRST_PROPERTY_LINE = 2
 _PROPERTY = re.compile(r"^(?P<key>[\w-]+):(?P<value>.*(?:\n[ \t#-].*)*)", re.MULTILINE)
 # Properties that are about the note, and not what it is about. Editors and site builders name them.
@@ -52,6 +53,7 @@ def subject(name: str) -> str:
 
 def read(text: str, day: date | None = None) -> Note:
     """`day` is what the file's name says. It outranks the front matter's, but not a heading's."""
+    text = _BETWEEN_ENTRIES.sub("***", text)
     if not (front := _FRONT_MATTER.match(text)):
         return Note(list(_passages(text, day)), names=[], unread=0)
     properties = {match["key"].lower(): match for match in _PROPERTY.finditer(front[1])}

@@ -32,9 +32,10 @@ _WANTED = [
     _names(  # ChatGPT and Claude
         r"conversations[-_\d]*\.json", r"memories\.json", r"memories/[^/]+\.json", _ZIP_OF_CHATS
     ),
+    _names(r"[^/]*(?:Gemini|Bard)[^/]*/[^/]*(?:activ|aktiv|ativ|活动)[^/]*\.(?:json|html)"),
     _names(r"result\.json"),  # Telegram
     _names(r"[^/]*whatsapp[^/]*\.txt"),  # WhatsApp on Android
-    _names(r"[\da-f-]{36}\.jsonl"),  # Claude Code
+    _names(r"(?:rollout-[^/]*)?[\da-f-]{36}\.jsonl"),  # Claude Code, Codex and OpenClaw
 ]
 # Claude's export may come as a zip for each of these. Naming all the zips must not be an error.
 _ACCOUNT = _names(

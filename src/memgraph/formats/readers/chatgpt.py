@@ -24,21 +24,22 @@ _BETWEEN_ARGUMENTS = "\ue202"
 def read(talk: Item, reading: Reading) -> Iterator[Found]:
     when = talk.get("create_time")
     for message in _shown_branch(talk, reading):
-        when = message.get("create_time") or when
-        if reason := _why_not_said(message):
-            reading.skip(reason)
-            continue
-        yield from in_parts(
-            {
-                "id": message.get("id"),
-                "role": message["author"]["role"],
-                "name": message["author"].get("name"),
-                "content": _text(message.get("content") or {}, reading),
-                "timestamp": when,
-                "session_id": talk.get("session_id") or talk.get("id"),
-                "metadata": {"title": talk["title"]} if talk.get("title") else None,
-            }
-        )
+        with reading.one_message():
+            when = message.get("create_time") or when
+            if reason := _why_not_said(message):
+                reading.skip(reason)
+                continue
+            yield from in_parts(
+                {
+                    "id": message.get("id"),
+                    "role": message["author"]["role"],
+                    "name": message["author"].get("name"),
+                    "content": _text(message.get("content") or {}, reading),
+                    "timestamp": when,
+                    "session_id": talk.get("session_id") or talk.get("id"),
+                    "metadata": {"title": talk["title"]} if talk.get("title") else None,
+                }
+            )
 
 
 def _shown_branch(talk: Item, reading: Reading) -> list[Item]:

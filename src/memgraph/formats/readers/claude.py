@@ -30,25 +30,30 @@ def read(talk: Item, reading: Reading) -> Iterator[Found]:
     branch = _shown_branch(talk)
     reading.skip(OTHER_BRANCHES, len(talk["chat_messages"]) - len(branch))
     for message in branch:
-        shared = {
-            "id": message.get("uuid"),
-            "timestamp": message.get("created_at") or talk.get("timestamp"),
-            "session_id": talk.get("uuid"),
-            "metadata": {"title": talk["name"]} if talk.get("name") else None,
+        with reading.one_message():
+            yield from _message(message, talk, reading)
+
+
+def _message(message: Item, talk: Item, reading: Reading) -> Iterator[Found]:
+    shared = {
+        "id": message.get("uuid"),
+        "timestamp": message.get("created_at") or talk.get("timestamp"),
+        "session_id": talk.get("uuid"),
+        "metadata": {"title": talk["name"]} if talk.get("name") else None,
+    }
+    attachments = message.get("attachments") or ()
+    for number, file in enumerate(attachments, 1):
+        document = {  # which is no statement of the user's own
+            "id": shared["id"] and f"{shared['id']}:file{number}",
+            "role": "tool",
+            "name": (file.get("file_name") or "attachment")[:LONGEST_FILE_NAME],
+            "content": file.get("extracted_content") or "",
         }
-        attachments = message.get("attachments") or ()
-        for number, file in enumerate(attachments, 1):
-            document = {  # which is no statement of the user's own
-                "id": shared["id"] and f"{shared['id']}:file{number}",
-                "role": "tool",
-                "name": (file.get("file_name") or "attachment")[:LONGEST_FILE_NAME],
-                "content": file.get("extracted_content") or "",
-            }
-            yield from in_parts(shared | document)
-        files_without_text = len(message.get("files") or ()) - len(attachments)
-        reading.skip(MEDIA, max(0, files_without_text))
-        said = {"role": message["sender"], "content": _text(message, reading)}
-        yield from in_parts(shared | said)
+        yield from in_parts(shared | document)
+    files_without_text = len(message.get("files") or ()) - len(attachments)
+    reading.skip(MEDIA, max(0, files_without_text))
+    said = {"role": message["sender"], "content": _text(message, reading)}
+    yield from in_parts(shared | said)
 
 
 def _shown_branch(talk: Item) -> list[Item]:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from memgraph.core import intake
 from memgraph.formats import claude_code as transcript
-from memgraph.formats.readers.common import Found, Item, Reading
+from memgraph.formats.readers.common import OF_THE_CLIENT, Found, Item, Reading
 from memgraph.formats.recognising import CLAUDE_CODE
 
 
@@ -21,6 +21,6 @@ def recognises(entry: Item, reading: Reading) -> bool:
 def read(entry: Item, reading: Reading) -> Iterator[Found]:
     branches = reading.branches[str(entry.get("sessionId"))]
     if not (messages := branches.read(entry)):
-        reading.skip("entries of tools, of other agents or of the client")
+        reading.skip(OF_THE_CLIENT)
     for message in messages:
         yield Found(message | {"session_id": entry.get("sessionId"), "agent_id": transcript.AGENT})

@@ -12,6 +12,7 @@ from memgraph.formats.readers import (
     claude_code,
     mcp_memory,
     mem0,
+    open_webui,
     sharegpt,
     telegram,
 )
@@ -19,7 +20,10 @@ from memgraph.formats.readers.common import MEDIA, REASONING, Found, Item, Readi
 
 # Other names of a field, the most telling first.
 _ALIASES = {
-    "timestamp": ("timestamp", "created_at", "createdat", "created", "datetime", "date", "time"),
+    "timestamp": (
+        *("timestamp", "created_at", "createdat", "created", "datetime", "date", "time"),
+        *("session_start", "started_at"),  # of a session of Hermes
+    ),
     "session_id": ("session_id", "sessionid", "conversation_id", "conversationid", "thread_id"),
     "name": ("name", "speaker"),
 }
@@ -78,6 +82,8 @@ def _exported(value: Item, fields: Item, reading: Reading) -> Iterator[Found] | 
         return claude_code.read(value, reading)
     if mcp_memory.recognises(value, reading):
         return mcp_memory.read(value, reading)
+    if open_webui.recognises(value):
+        return open_webui.read(value, reading)
     if telegram.recognises(value):
         return telegram.read(value, reading)
     return None

@@ -17,8 +17,10 @@ def recognises(value: Item) -> bool:
     if any(isinstance(value.get(key), dict) and "list" in value[key] for key in _CHAT_LISTS):
         return True
     messages = value.get("messages")
-    first = messages[0] if isinstance(messages, list) and messages else None
-    return isinstance(first, dict) and "content" not in first and not _SIGNS.isdisjoint(first)
+    return isinstance(messages, list) and any(
+        isinstance(own, dict) and "content" not in own and not _SIGNS.isdisjoint(own)
+        for own in messages
+    )
 
 
 def read(export: Item, reading: Reading) -> Iterator[Found]:
@@ -49,22 +51,29 @@ def _chat(chat: Item, owner: str | None, route: Route, reading: Reading) -> Iter
         reading.speakers.settle()
     session = f"telegram:{chat.get('id') or chat.get('name')}"
     for position, message in enumerate(chat["messages"]):
-        if message.get("type") == "service":
-            reading.skip(NOTICES)
-            continue
-        text, has_media = _text(message["text"]), not _MEDIA_KEYS.isdisjoint(message)
-        if has_media:
-            reading.skip(MEDIA)
-        if text or not has_media:
-            item = _speaker(message, owner, reading.speakers) | {
-                "id": f"{session}:{message['id']}",
-                "content": text,
-                # `date` is the time on the exporting computer, with no zone.
-                "timestamp": message.get("date_unixtime") or message["date"],
-                "session_id": session,
-                "metadata": {"title": chat["name"]} if chat.get("name") else None,
-            }
-            yield Found(item, (*route, step(chat, "messages"), position))
+        with reading.one_message():
+            if text := _words(message, reading):
+                item = _speaker(message, owner, reading.speakers) | {
+                    "id": f"{session}:{message['id']}",
+                    "content": text,
+                    # `date` is the time on the exporting computer, with no zone.
+                    "timestamp": message.get("date_unixtime") or message["date"],
+                    "session_id": session,
+                    "metadata": {"title": chat["name"]} if chat.get("name") else None,
+                }
+                yield Found(item, (*route, step(chat, "messages"), position))
+
+
+def _words(message: Item, reading: Reading) -> str:
+    if message.get("type") == "service":
+        reading.skip(NOTICES)
+        return ""
+    text = _text(message.get("text") or "")
+    if not _MEDIA_KEYS.isdisjoint(message):
+        reading.skip(MEDIA)
+    elif not text:
+        reading.skip("messages without text")
+    return text
 
 
 def _speaker(message: Item, owner: str | None, speakers: Speakers) -> Item:
@@ -78,7 +87,7 @@ def _speaker(message: Item, owner: str | None, speakers: Speakers) -> Item:
 
 def _user(chat: Item, speakers: Speakers) -> str | None:
     """The user's id. Names may be shared, and the caller's word goes before the file's."""
-    senders = {_id(own["from_id"]): _name(own) for own in chat["messages"] if own.get("from_id")}
+    senders = _senders(chat)
     named = [
         id
         for id, name in senders.items()
@@ -99,10 +108,16 @@ def _owner(chat: Item) -> str | None:
     """A chat of two has the id of the other side, so whoever else writes in it exported it."""
     if chat.get("type") not in _ONE_TO_ONE or not chat.get("id"):
         return None
-    senders = {_id(own["from_id"]) for own in chat["messages"] if own.get("from_id")}
+    senders = set(_senders(chat))
     if chat["type"] != "saved_messages":
         senders.discard(_id(chat["id"]))
     return senders.pop() if len(senders) == 1 else None
+
+
+def _senders(chat: Item) -> dict[str, str]:
+    """Their names, by id."""
+    sent = (own for own in chat["messages"] if isinstance(own, dict) and own.get("from_id"))
+    return {_id(own["from_id"]): _name(own) for own in sent}
 
 
 def _id(value: object) -> str:
@@ -110,7 +125,7 @@ def _id(value: object) -> str:
 
 
 def _name(message: Item) -> str:
-    return visible(message.get("from") or "") or str(message.get("from_id") or "someone")
+    return visible(str(message.get("from") or "")) or str(message.get("from_id") or "someone")
 
 
 def _text(text: str | list[str | Item]) -> str:

@@ -8,12 +8,15 @@ import re
 from collections.abc import Iterable, Iterator
 
 from memgraph.core.errors import InputError
-from memgraph.core.language import ANY, fold
+from memgraph.core.language import KNOWN, fold
+from memgraph.core.language.chat_apps import CHAT_APPS
+from memgraph.core.language.interface import merged
 from memgraph.core.settings import MAX_NAME, MAX_TEXT
 from memgraph.formats import stamps
 from memgraph.formats.readers.common import MEDIA, NOTICES, Found, Item, Reading, quoted
 from memgraph.formats.readers.speakers import visible
 
+_APP = merged([*KNOWN, CHAT_APPS])
 _MARK = "\N{LEFT-TO-RIGHT MARK}"  # iOS puts one before all that the app itself writes
 _INVISIBLE = re.compile("[\u200e\u200f\u202a-\u202e\u2066-\u2069]")
 
@@ -31,10 +34,10 @@ _STYLES = [
     )
 ]
 _SENDER = re.compile(rf"([^\n]{{1,{MAX_NAME}}}?):(?:\s|\Z)")
-_ATTACHMENT = re.compile("|".join(ANY.chat_attachments), re.IGNORECASE | re.MULTILINE)
-_PLACEHOLDER = re.compile("|".join(ANY.chat_placeholders), re.IGNORECASE)
-_EDITED = re.compile(rf"(?:{'|'.join(ANY.chat_edited)})\s*\Z", re.IGNORECASE)
-_FORWARDED = re.compile("|".join(ANY.chat_forwarded), re.IGNORECASE)
+_ATTACHMENT = re.compile("|".join(_APP.chat_attachments), re.IGNORECASE | re.MULTILINE)
+_PLACEHOLDER = re.compile("|".join(_APP.chat_placeholders), re.IGNORECASE)
+_EDITED = re.compile(rf"(?:{'|'.join(_APP.chat_edited)})\s*\Z", re.IGNORECASE)
+_FORWARDED = re.compile("|".join(_APP.chat_forwarded), re.IGNORECASE)
 
 
 def heading(line: str) -> re.Match[str] | None:
@@ -45,7 +48,7 @@ def heading(line: str) -> re.Match[str] | None:
 def read(lines: Iterable[str], name: str, reading: Reading) -> Iterator[tuple[int, Found]]:
     """Each message with its line."""
     for number, start, body in _entries(lines, name, reading):
-        if message := _message(body, reading):
+        if message := _message(body, "[" in start[0], reading):
             try:
                 message["timestamp"] = _timestamp(start)
             except InputError as error:
@@ -80,7 +83,7 @@ def _entries(
         yield first_line, start, body
 
 
-def _message(body: str, reading: Reading) -> Item | None:
+def _message(body: str, from_ios: bool, reading: Reading) -> Item | None:
     sender = _SENDER.match(body)
     if not sender or _opens_a_quote(sender[1]):
         reading.skip(NOTICES)
@@ -95,7 +98,7 @@ def _message(body: str, reading: Reading) -> Item | None:
     reading.skip(MEDIA, attachments)
     if attachments and not text:
         return None
-    by_the_app = marked.startswith(_MARK) and not (attachments or forwarded)
+    by_the_app = from_ios and marked.startswith(_MARK) and not (attachments or forwarded)
     if by_the_app or _PLACEHOLDER.fullmatch(text):
         reading.skip(NOTICES)
         return None
@@ -119,7 +122,7 @@ def _hour(start: re.Match[str]) -> int:
     if not start["half"]:
         return hour
     half = " ".join(fold(start["half"]).replace(".", "").split())
-    if (earliest := ANY.parts_of_day.get(half)) is None:
+    if (earliest := _APP.parts_of_day.get(half)) is None:
         raise InputError(f"Unknown time of day {start['half']!r}. Export with a 24-hour clock.")
     # Of the two hours that the clock could mean, the first from when that part of the day begins.
     return (earliest + (hour - earliest) % 12) % 24
