@@ -1,4 +1,4 @@
-"""A session of OpenClaw is a header and then a tree of entries: in its database, or in JSON Lines."""
+"""A session of OpenClaw is a header and a tree of entries, in its database or in JSON Lines."""
 
 import json
 import re

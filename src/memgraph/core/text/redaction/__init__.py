@@ -7,12 +7,21 @@ import re
 from collections.abc import Collection
 from functools import cache, partial
 
-from memgraph.core.text.redaction import commands, fields, keys, links, passwords, personal, talk
+from memgraph.core.text.redaction import (
+    codes,
+    commands,
+    fields,
+    keys,
+    links,
+    passwords,
+    personal,
+    talk,
+)
 from memgraph.core.text.redaction.rule import Rule
 
 _RULES = [  # the surest first
     rule
-    for module in (keys, links, passwords, fields, commands, personal, talk)
+    for module in (keys, links, passwords, fields, commands, personal, codes, talk)
     for rule in module.RULES
 ]
 

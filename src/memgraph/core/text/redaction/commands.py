@@ -23,6 +23,7 @@ _OPTIONS = {
     "openssl": "(?:-k |pass:)",
     "htpasswd": rf"-[a-zA-Z]{{0,3}}b[a-zA-Z]{{0,3}} \S{{1,100}} {_USER} ",
     "net use": rf"/user:{_USER} ",
+    "net user": rf"{_USER} (?!/)",
     "rabbitmqctl": rf"(?:add_user|change_password) {_USER} ",
     "ConvertTo-SecureString": "(?:-String )?(?=[\"'])",
 }

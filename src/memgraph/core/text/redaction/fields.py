@@ -3,9 +3,15 @@
 import re
 
 from memgraph.core.text.redaction.lookalikes import is_name, is_notation, is_stand_in
-from memgraph.core.text.redaction.rule import BARE, either, just_before, rule
+from memgraph.core.text.redaction.rule import BARE, NEARBY, either, just_before, rule
 from memgraph.core.text.redaction.shapes import UUID, is_made_up, is_mixed, is_random, is_strong
-from memgraph.core.text.redaction.vocabulary import HAS_PASSWORD, KEY, PASSWORD, opens_nothing
+from memgraph.core.text.redaction.vocabulary import (
+    HAS_PASSWORD,
+    IDENTIFIER,
+    KEY,
+    PASSWORD,
+    opens_nothing,
+)
 
 SHORTEST_NAMED_KEY = 10
 
@@ -20,7 +26,7 @@ _PAIRED = either(
         rf"(?:{_QUOTE})?,?\s{{1,40}}(?:{_QUOTE})?(?:Parameter)?value(?:{_QUOTE})? ?[:=] ?",
         rf"{_QUOTE},{_QUOTE}value{_QUOTE}:",
         rf"{_QUOTE}\s?\{{[^{{}}]{{0,120}}?default\s{{1,20}}= ",  # Terraform
-        r"[\"']?>(?:<!\[CDATA\[)?|</\w{1,10}>\s{0,40}<(?:string|value)>",  # XML
+        r"[\"']?>(?=[^<]{0,200}<)(?:<!\[CDATA\[)?|</\w{1,10}>\s{0,40}<(?:string|value)>",  # XML
         rf"(?:{_QUOTE}\)?, ?|\((?:[\"']\))?)(?={_QUOTE})",  # a call's argument
     ]
 )
@@ -31,6 +37,13 @@ _VALUE = (
 )
 _SCHEME = r"(?:(?:bearer|token|bot|api-?key|key|ssws|oauth|splunk) |base64:)?"
 _NAME_BEFORE = re.compile(r"(?:[^\W_]+ )?[\w.-]*\Z")
+_SETTING = (
+    r"\b(?P<name>[A-Z][A-Z\d]{0,30}_[A-Z\d_]{1,60})=[\"']?(?P<value>[\w+/-]{24,}+=*)(?![.:@])"
+)
+_NO_SECRET = re.compile(
+    rf"(?i)(?:^|_)(?:{IDENTIFIER}|pub\w*|key|token|sid|seed|rev|image|path|dir|url|cert|data)(?:_|$)"
+)
+_A_NETWORK = re.compile("(?i)ssid|wi-?fi|wpa|wlan")
 _SURELY_SECRET = re.compile(r"(?i)secret|token|(?:api|access|private|signing|encryption).?key")
 
 
@@ -52,6 +65,8 @@ def _is_key(match: re.Match[str]) -> bool:
         return False
     if not _SURELY_SECRET.search(name):  # a `key` or a `session` is as often just an id
         is_an_id = UUID.fullmatch(value) and re.fullmatch(r"[\s\"'{]?", just_before(match, 1))
+        if _A_NETWORK.search(just_before(match, 2 * NEARBY)) and is_mixed(value):
+            return True
         return (is_random(value) and ":" not in value and not is_an_id) or is_strong(value)
     if is_random(value, SHORTEST_NAMED_KEY) or is_strong(value):
         return True
@@ -64,6 +79,13 @@ def _is_key(match: re.Match[str]) -> bool:
         bool(is_literal and is_wordy and is_told and len(value) >= SHORTEST_NAMED_KEY)
         and not is_blank
     )
+
+
+def _is_a_secret_setting(match: re.Match[str]) -> bool:
+    """A program is given something random to prove who it is, unless the name says otherwise."""
+    value = match["value"]
+    is_an_id = UUID.fullmatch(value) or re.match(r"[a-z]{2,8}_|AC[\da-f]{32}", value)
+    return is_random(value) and not (is_an_id or _NO_SECRET.search(match["name"]))
 
 
 def _is_password(match: re.Match[str]) -> bool:
@@ -96,4 +118,5 @@ RULES = [
     rule("password", _field(_A_PASSWORD, _SETS), _is_password, HAS_PASSWORD),
     rule("key", _field(KEY, _PAIRED), _is_key, _HAS_KEY),
     rule("key", _field(KEY, rf"{_SETS}(?:{_QUOTE}(?=\w+ ))?{_SCHEME}"), _is_key, _HAS_KEY),
+    rule("key", _SETTING, _is_a_secret_setting, "="),
 ]

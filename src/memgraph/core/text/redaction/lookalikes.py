@@ -14,6 +14,7 @@ _REFERENCE = re.compile(
       \$[{(].* | \$(?:[A-Z_][A-Z_\d]*|[A-Za-z_]+\d?)(?:[/:.\[].*|->.*)?  # ${NAME}, $NAME
     | \{.*\} | \{\{.* | <.*> | <[^\W\d]+            # a template's blank, whole or up to a space
     | %\(\w+\)s | (?:%s\W?)+ | %\w+% | [@:&!*][A-Za-z_]+    # a parameter, a YAML tag
+    | .*(?:\(\?[=:!]|\[[aA0]-[zZ9]|\{\d+,\d*\}|\w\(\)).* | required\|.*   # the rule that checks one
     """,
     re.VERBOSE,
 )
@@ -42,6 +43,9 @@ _NOTATION = re.compile(
     """,
     re.VERBOSE,
 )
+_PRODUCT = re.compile(
+    r"(?i)(?:(?:windows|iphone|macos|ios|ubuntu|android)\d\d|(?:office|microsoft|m)365)"
+)
 _PIECE = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _SAYABLE = re.compile(r"(?i)(?=.*[aeiouy])(?!.*(?:[^aeiouy]{5}|q[^ul]))[a-z]{3,16}|id|by|of|to")
 _UNLIKE_A_NAME = re.compile(r"\d{6}|\d[a-z]{2}|\d[A-Z]{3}|\+")  # a number would end a word
@@ -61,6 +65,10 @@ def is_notation(value: str) -> bool:
     return len(value) <= LONGEST_STAND_IN and (
         is_description(value) or bool(_NOTATION.fullmatch(value))
     )
+
+
+def is_a_product(value: str) -> bool:
+    return bool(_PRODUCT.fullmatch(value))
 
 
 def is_description(value: str) -> bool:

@@ -13,7 +13,7 @@ from zlib import crc32
 from memgraph.core.language import ANY, words
 from memgraph.core.text.hashes import fingerprint
 from memgraph.core.text.redaction import vocabulary
-from memgraph.core.text.redaction.lookalikes import is_name, is_notation, is_stand_in
+from memgraph.core.text.redaction.lookalikes import is_a_product, is_name, is_notation, is_stand_in
 from memgraph.core.text.redaction.rule import LABEL
 from memgraph.core.text.redaction.shapes import is_made_up, is_mixed, is_random, is_strong
 from memgraph.core.text.redaction.talk import is_announced
@@ -59,11 +59,13 @@ def _kind(secret: str, talk: str) -> str | None:
         return DISTINCT if any(map(is_random, re.split("[/?&=:@]", secret))) else None
     if is_random(secret) or is_strong(secret):
         return DISTINCT
+    if re.fullmatch(r"\d\d(?:-\d\d){2,3}", secret):  # a safe's, though it could be a date
+        return WORDLIKE
     if is_stand_in(secret) or is_notation(secret) or _A_LABEL.fullmatch(secret):
         return None
     if is_mixed(secret) or is_made_up(secret):
-        is_in_context = is_announced(talk, 0, len(talk))
-        return DISTINCT if is_in_context and not (is_name(secret) and "_" in secret) else WORDLIKE
+        could_be_a_name = is_name(secret) or is_a_product(secret)
+        return WORDLIKE if could_be_a_name and not is_announced(talk, 0, len(talk)) else DISTINCT
     return None if ANY.stop_words.issuperset(words(secret)) else WORDLIKE
 
 

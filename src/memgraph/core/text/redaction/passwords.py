@@ -116,8 +116,10 @@ _LABELLED = [
     (rf"{_LABEL} {_QUOTED}", _is_mentioned),
     (rf"--password [\"']?{_BARE}", _is_argument),
     (rf"{_IN_SQL} N?{_QUOTED}", _is_in_sql),
+    (rf"IDENTIFIED BY {_BARE}", _is_argument),
 ]
 RULES = [
     rule("password", r"://[^\s:/@?#\[]{0,100}:([^\s/]{1,200})@", _is_in_url),
+    rule("password", r"://\w{1,60}:(?!\d+/)([^\s@\[]{1,100})@(?=[\w.-]+[:/])", _is_in_url),
     *(rule("password", pattern, confirm, HAS_PASSWORD) for pattern, confirm in _LABELLED),
 ]

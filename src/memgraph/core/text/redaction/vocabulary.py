@@ -47,7 +47,10 @@ CODE = _any_of(rf"""
     (?:code|combination|combo)~(?:for|to|on)~(?:the|my|our)~(?:\w{{1,12}}~)?{_LOCKED}
     c[oó]digos?~d[oae]~(?:{_LOCKED}|acesso|seguran[cç]a|recupera[cç][aã]o)
 """)
-SEED = _any_of("(?:seed|recovery|backup|secret)[~_](?:phrase|words) mnemonic wallet~seed")
+SEED = _any_of("""
+    (?:seed|recovery|backup|secret)[~_](?:phrase|words) mnemonic
+    wallet~seed (?:wallet|metamask|ledger|12|24)~words
+""")
 
 # What leads from such a word to the value: "is", "changed it to".
 LEADS = _any_of("""
@@ -71,6 +74,7 @@ IDENTIFIER = _any_of(r"""
     etag version revision build release branch tag ticket issue order invoice tracking serial
     ref(?:erence)? request trace address contract transaction tx file named? called model error
     user(?:name)? usu[aá]rio account ssid network host server pod container bucket pedido
+    doc(?:ument)? sheet folder video
 """)
 
 _WORD = re.compile(r"[A-Z]?[^\W\d_A-Z]+|[A-Z]+\d?(?![a-z])")
