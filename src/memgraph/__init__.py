@@ -56,6 +56,7 @@ __all__ = [
     "Upcoming",
     "Upkeep",
     "Usage",
+    "Waiting",
 ]
 
 # The module of each name that is not in `results`.

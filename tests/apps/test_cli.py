@@ -6,6 +6,7 @@ import sysconfig
 
 import pytest
 
+from memgraph import Memory
 from tests.conftest import CHAT, ROOT
 
 
@@ -29,6 +30,21 @@ def test_ingest_recall_list_and_status(cli):
     assert "Miso" in explained and "meaning +" in explained
     assert len(json.loads(cli("--json", "list", "--session", "2026-04-19").stdout)) == 4
     assert "no model configured" in cli("status").stdout
+
+
+def test_status_says_whose_work_waits_since_when_and_for_what(cli, store):
+    with Memory(store, background=False) as memory:
+        said = {
+            f"user-{n}": memory.add("I keep bees.", user_id=f"user-{n}") for n in range(22, 0, -1)
+        }
+        memory.flush()
+    lines = cli("status", MEMGRAPH_USER="").stdout.splitlines()
+    since = f"{said['user-22'][0].recorded_at.astimezone():%Y-%m-%d %H:%M}"
+    first = lines[lines.index("Whose jobs:") + 1]
+    assert first == f"  user-22: 1 extract queued, waiting since {since} for a chat model"
+    assert lines[-1].startswith("  and 2 more")
+    waiting = json.loads(cli("status", "--json", MEMGRAPH_USER="").stdout)["waiting"]
+    assert [own["user_id"] for own in waiting] == list(said)
 
 
 def test_remember_related_doctor_and_reindex(cli):

@@ -51,6 +51,8 @@ def test_what_the_image_copies_builds_a_whole_wheel(tmp_path):
     with zipfile.ZipFile(*tmp_path.glob("dist/*.whl")) as wheel:
         shipped = set(wheel.namelist())
     needed = ["prompts/extract.md", "plugins/openclaw/memory/index.js", "apps/web/hub/index.html"]
+    vendored = [f"{name}.{end}" for name in ("cytoscape", "dagre") for end in ("js", "LICENSE")]
+    needed += [f"apps/web/hub/vendor/{name}" for name in vendored]
     assert shipped >= {f"memgraph/{name}" for name in [*needed, "plugins/hermes/memgraph/turns.py"]}
 
     extras = shlex.split(instructions("RUN")[0])[-1].strip(".[]").split(",")

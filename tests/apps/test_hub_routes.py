@@ -94,11 +94,55 @@ def test_the_queue_has_every_user_s_failures_requests_and_costs(memory, get):
     memory.flush()
     memory.remember("Bram keeps bees", user_id="bram")
     jobs = get("jobs").json()
-    assert [(own["user_id"], own["kind"], own["jobs"]) for own in jobs["failures"]] == [
+    failures = [own for own in jobs["status"]["waiting"] if own["error"]]
+    assert [(own["user_id"], own["kind"], own["jobs"]) for own in failures] == [
         ("ana", "extract", 1)
     ]
     assert [(own["user_id"], own["calls"]) for own in jobs["spending"]] == [("bram", 1)]
-    assert get("jobs", user_id="bram").json()["failures"] == []
+    assert get("jobs", user_id="bram").json()["failed"] == 0
+
+
+@pytest.mark.conformance
+def test_a_job_s_work_is_its_own_messages_each_once(memory, get):
+    long = "Some gibberish. " * 200
+    memory.add("I keep bees.", user_id="ana", session_id="a")
+    memory.flush()
+    (first,) = memory.add(long, user_id="ana", session_id="a")
+    memory.add("I play the oboe.", user_id="ana", session_id="b")
+    memory.add("More gibberish.", user_id="ana", session_id="a")
+    (failed,) = memory.flush().waiting
+    assert (failed.user_id, failed.since, failed.attempts) == ("ana", first.recorded_at, 1)
+    memory.add("I ride the tram.", user_id="ana", session_id="b")
+
+    def texts(**which):
+        found = get("work", user_id="ana", **which).json()["work"]
+        return [own["record"]["text"].strip() for own in found]
+
+    assert texts(failed=True) == [long.strip(), "More gibberish."]
+    assert texts(failed=False) == ["I ride the tram."]
+
+
+@pytest.mark.parametrize(
+    ("user", "speaker", "triples", "guessed"),
+    [
+        ("ana", None, [], False),
+        ("ana.souza@example.org", None, [], False),
+        ("u-17", "Ana", [], False),
+        ("u-17", None, [("user", "has_name", "Ana")], False),
+        ("u-17", None, [("Ana Souza", "likes", str(n)) for n in range(3)], True),
+    ],
+)
+def test_me_is_the_user_whatever_the_facts_call_them(
+    open_memory, get, user, speaker, triples, guessed
+):
+    memory = open_memory(embeddings=Words())
+    memory.add([{"role": "user", "content": "Hello.", "name": speaker}], user_id=user)
+    own = [("Ana Souza", "likes", thing) for thing in ("tea", "jazz", "rain")]
+    of_rui = [("Rui", "likes", thing) for thing in ("golf", "figs", "snow", "Mexico")]
+    for triple in [*of_rui, *own, *triples]:
+        fact(memory, user, "2026-01-01", *triple)
+    found = get("graph", user_id=user, around="me").json()
+    assert (found["centre"], found["guessed"]) == ("Ana Souza", guessed)
 
 
 @pytest.mark.conformance
@@ -151,7 +195,7 @@ def assert_shows_nothing_of_ana_s(reply):
     assert reply.status_code in (200, 403, 404, 422), reply.url
     assert "plover" not in reply.text, reply.url
     shown = reply.json()
-    assert not any(map(shown.get, ("needs_attention", "failures", "spending"))), reply.url
+    assert not any(map(shown.get, ("needs_attention", "failed", "spending"))), reply.url
     assert not shown.get("status", {}).get("failed"), reply.url
 
 

@@ -195,6 +195,25 @@ class GraphPath(BaseModel):
         return text
 
 
+class Waiting(BaseModel):
+    """One user's queued jobs of one kind."""
+
+    user_id: str
+    """Whose work it is."""
+    kind: str
+    """Such as "extract", which reads messages, or "embed"."""
+    jobs: int
+    """How many. Each conversation has its own."""
+    since: datetime | None
+    """When the oldest of the work was stored, if that is known."""
+    waits_for: str
+    """In words, such as "a chat model"."""
+    error: str | None
+    """How they failed, if they did."""
+    attempts: int
+    """How often they have failed, together."""
+
+
 class Status(BaseModel):
     """Queued work. A failed job stays queued, and `flush` tries it again."""
 
@@ -204,6 +223,8 @@ class Status(BaseModel):
     """How many jobs failed at their last try."""
     reasons: list[str]
     """For each group of jobs, why it waits or how it failed."""
+    waiting: list[Waiting] = Field(default_factory=list)
+    """The same jobs by user. Whoever has waited longest is first."""
     totals: dict[str, int] = Field(default_factory=dict)
     """How the reading of finished segments ended, and what the model's work on them cost."""
     guards: Guards | None = None

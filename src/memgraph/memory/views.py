@@ -9,7 +9,7 @@ from memgraph.core.records import Record, now
 from memgraph.core.results import Page
 from memgraph.recall.listing import Listing
 from memgraph.recall.views.graph import Graph, graph
-from memgraph.recall.views.queue import Queue, queue
+from memgraph.recall.views.queue import Queue, Work, queue, work
 from memgraph.recall.views.standing import Standing, standing
 from memgraph.recall.views.timeline import Timeline, timeline
 from memgraph.store.overview import Place, Slice
@@ -89,6 +89,10 @@ class Views:
             moment,
             intake.optional_identifier(scope, "scope"),
         )
+
+    def work(self, user_id: str, kind: str, failed: bool) -> Work:
+        """The records that the user's jobs of one kind have yet to work on."""
+        return work(self._store.user(user_id), intake.identifier(kind, "kind"), failed)
 
     def queue(self, user_id: str | None) -> Queue:
         """Failures, requests to forget and costs: one user's, or with `None` every user's."""

@@ -43,7 +43,7 @@ def marks(index: UserIndex, record: Record, moment: datetime) -> Marks:
         found[len(record.text)] = str(record.reason)
     elif record.is_upcoming(moment):
         found[len(record.text)] = f"not yet: from {record.timestamp.date()}"
-    elif _disputed(index, record, moment):
+    elif is_disputed(index, record, moment):
         found[len(record.text)] = "disputed"
     return found
 
@@ -240,7 +240,7 @@ def _warning(stale: Record) -> str:
     return "since done" if Statement(stale).fulfilled else "since changed"
 
 
-def _disputed(index: UserIndex, record: Record, moment: datetime) -> bool:
+def is_disputed(index: UserIndex, record: Record, moment: datetime) -> bool:
     """Somebody else's claim casts no doubt on the user's own word."""
     return any(
         rival.is_current(moment) and (record.claimed_by or not rival.claimed_by)

@@ -1,6 +1,7 @@
 """What the hub asks of a store: records in order of time, and the queue of a whole tenant."""
 
 from collections.abc import Collection
+from datetime import datetime
 from typing import NamedTuple, Protocol
 
 from memgraph.core.records import Record
@@ -31,15 +32,16 @@ class Day(NamedTuple):
     last: float  # the time of its last record
 
 
-class Failure(NamedTuple):
-    """One user's jobs of one kind that failed with the same error."""
+class Queued(NamedTuple):
+    """One job."""
 
     user_id: str
     kind: str
-    error: str
-    jobs: int
+    error: str | None
     attempts: int
-    due: float | None  # when it is tried again; `None` if it waits for a flush
+    due: float | None  # `None` if it waits for a flush
+    leased_until: float
+    stored: datetime | None  # of the first record that it has yet to work on
 
 
 class Overview(Protocol):
@@ -57,8 +59,13 @@ class Overview(Protocol):
     def kinds(self, tenant: str, user_id: str) -> list[str]:
         """The kinds of which the user has any record."""
 
-    def failures(self, tenant: str, user_id: str | None) -> list[Failure]:
-        """Failed jobs, grouped by user, kind and error."""
+    def queued(self, tenant: str, user_id: str | None) -> list[Queued]:
+        """Every job."""
+
+    def work(
+        self, tenant: str, user_id: str, kind: str, failed: bool, limit: int
+    ) -> list[tuple[Record, str | None]]:
+        """What the failed jobs of that kind, or else the others, have yet to do, with the error."""
 
     def requests(self, tenant: str, user_id: str | None) -> list[Record]:
         """The requests to forget that await their erasure, oldest first."""

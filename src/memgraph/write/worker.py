@@ -20,6 +20,7 @@ from memgraph.core.results import Report, Status
 from memgraph.store.protocol import Job
 from memgraph.store.tenant import TenantStore
 from memgraph.write.jobs import EMBEDDING_JOBS, Handlers
+from memgraph.write.waiting import by_user
 
 logger = logging.getLogger("memgraph")
 
@@ -55,6 +56,7 @@ class Worker:
     def __init__(self, store: TenantStore, handlers: Handlers) -> None:
         """It works for the store's tenant, and `serve` adds others. `notify` starts its threads."""
         self._jobs = store.storage.jobs
+        self._overview = store.storage.overview
         self._tenants = {store.tenant}  # those that the background threads work for
         self._serves_all = False
         self._handlers = handlers
@@ -106,6 +108,7 @@ class Worker:
             elif kind != "digest":  # it follows every write, and mostly finds nothing to do
                 status.pending += count
                 status.reasons.append(f"{kind}: {self._why_pending(tenant, kind)}")
+        status.waiting = by_user(self._overview.queued(tenant, user_id), tenant, self._handlers)
         return status
 
     def stop_soon(self) -> None:

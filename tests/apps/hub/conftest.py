@@ -51,6 +51,7 @@ def page(browser):
         page, errors = context.new_page(), []
         page.set_default_timeout(20_000)
         page.on("pageerror", lambda error: errors.append(error))
+        page.on("console", lambda line: "Security Policy" in line.text and errors.append(line.text))
         yield page
         assert errors == []
 

@@ -57,6 +57,34 @@ def fact(memory, user, day, subject, predicate, value, **options):
     return memory.remember(text, user_id=user, timestamp=day, **triple, **options)
 
 
+# In the page's pixels. An edge's line runs from one end, through its corners, to the other.
+_DRAWN = """() => {
+    const frame = document.querySelector(".graph");
+    const cy = frame?._cyreg?.cy;
+    if (!cy || document.querySelector("[aria-busy]")) return null;
+    const { left, top } = frame.getBoundingClientRect();
+    const at = ({ x, y }) => [left + cy.pan().x + x * cy.zoom(), top + cy.pan().y + y * cy.zoom()];
+    const box = ({ x, y }, width, height) =>
+        [-1, 1].flatMap((side) => at({ x: x + (side * width) / 2, y: y + (side * height) / 2 }));
+    const node = (own) =>
+        [own.data("name"), box(own.position(), own.outerWidth(), own.outerHeight())];
+    const edge = (own) => ({
+        ends: [own.source().data("name"), own.target().data("name")],
+        label: own.data("label"),
+        box: box(own.midpoint(), own.data("width"), 12),
+        line: [own.sourceEndpoint(), ...(own.segmentPoints() ?? []), own.targetEndpoint()].map(at),
+        colour: own.style("line-color"),
+    });
+    return { nodes: Object.fromEntries(cy.nodes().map(node)), edges: cy.edges().map(edge) };
+}"""
+
+
+def drawn(page):
+    """What the graph's canvas has: each node's box by its name, and the edges."""
+    eventually(lambda: page.evaluate(_DRAWN))
+    return page.evaluate(_DRAWN)
+
+
 def unreliable():
     """A model that cannot read "gibberish"."""
 

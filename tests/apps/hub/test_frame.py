@@ -125,7 +125,7 @@ def test_the_page_works_by_keyboard_alone(page, small, user, tab_to):
     expect(page.locator("main :focus")).to_contain_text("Recife")
 
     use("link", "Graph", "Shift+Tab")
-    use("button", "Centre on Recife")
+    use("link", "Recife")
     expect(page.locator("main")).to_contain_text("around Recife")
     use("link", "lives in")
     use("button", "Forget")
@@ -142,13 +142,13 @@ WATCH_FOCUS = """() => {
         if (getComputedStyle(target).outlineStyle !== "none") reached.add(target);
     });
 }"""
-# Whatever a mouse can use. An edge in the picture has a twin in the list beside it.
+# Whatever a mouse can use.
 MISSED = """() => {
     const points = (own) => getComputedStyle(own).cursor === "pointer";
     const isControl = (own) =>
         own.matches("a, input, select, textarea") || (points(own) && !points(own.parentElement));
     return [...(document.querySelector("dialog[open]") ?? document.body).querySelectorAll("*")]
-        .filter((own) => isControl(own) && own.checkVisibility() && !own.matches(".edge"))
+        .filter((own) => isControl(own) && own.checkVisibility())
         .filter((own) => !reached.has(own))
         .map((own) => own.outerHTML);
 }"""

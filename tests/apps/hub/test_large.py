@@ -5,7 +5,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from tests.apps.hub.stores import FAILING, MESSAGES, USERS, VIEWS
+from tests.apps.hub.stores import MESSAGES, VIEWS, drawn
 
 pytestmark = pytest.mark.slow
 
@@ -17,24 +17,6 @@ SMALLEST_LABEL = """() => Math.min(...[...document.querySelectorAll("body *")]
 def settled(page):
     expect(page.locator("h1")).to_be_visible()
     expect(page.locator("[aria-busy]")).to_have_count(0)
-
-
-def test_jobs_has_the_store_s_failures_with_their_users_and_a_retry(page, large):
-    page.goto(large.at("jobs"))
-    expect(page.locator("#user option")).to_have_count(USERS)
-    failures = page.get_by_label("Failed jobs")
-    expect(failures.get_by_role("link")).to_have_text(FAILING)
-    expect(page.locator("main")).not_to_contain_text("nothing has failed")
-    calls = large.memory.status().totals["calls"]
-    expect(page.locator(".tile", has_text="model calls")).to_have_text(f"{calls}model calls")
-
-    retry = page.get_by_role("button", name=f"Retry for {FAILING[0]}")
-    retry.click()
-    expect(page.get_by_role("alert")).to_have_text(f"1 job failed again for {FAILING[0]}.")
-    large.script["extract"] = {"memories": []}
-    retry.click()
-    expect(failures.get_by_role("link")).to_have_text(FAILING[1:])
-    assert large.memory.status().failed == 2
 
 
 def test_every_fact_can_be_reached_from_the_profile(page, large):
@@ -99,9 +81,9 @@ def test_a_long_list_of_what_would_go_is_whole_and_leaves_the_buttons_in_sight(p
 
 def test_what_lasts_is_drawn_first_and_the_past_is_within_reach(page, large):
     page.goto(large.at("graph", user="ana", around="Ana"))
-    edges, picture = page.get_by_label("Edges").get_by_role("listitem"), page.locator("svg.graph")
+    edges = page.get_by_label("Edges").get_by_role("listitem")
     expect(edges.first).to_contain_text("Ana lives in Olinda")
-    expect(picture).to_contain_text("Lia Moreira")
+    assert "Lia Moreira" in drawn(page)["nodes"]
     page.get_by_label("Predicate").select_option("lives_in")
     expect(edges).to_have_count(1)
     page.get_by_role("link", name="Also show 1 edge that ended").click()
@@ -113,10 +95,10 @@ def test_what_lasts_is_drawn_first_and_the_past_is_within_reach(page, large):
 
 def test_a_node_expands(page, large):
     page.goto(large.at("graph", user="ana", around="Ana"))
-    expect(page.locator("svg.graph")).not_to_contain_text("peanuts")
-    page.get_by_role("button", name="Expand Lia Moreira").press("Enter")
-    expect(page.locator("svg.graph")).to_contain_text("peanuts")
-    expect(page.get_by_role("button", name="Collapse Lia Moreira")).to_be_focused()
+    assert "peanuts" not in drawn(page)["nodes"]
+    page.get_by_role("link", name="Expand Lia Moreira").press("Enter")
+    expect(page.get_by_role("link", name="Collapse Lia Moreira")).to_be_focused()
+    assert "peanuts" in drawn(page)["nodes"]
 
 
 def test_an_entity_is_found_by_whatever_a_person_would_type(page, large):

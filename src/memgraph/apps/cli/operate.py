@@ -16,10 +16,13 @@ from memgraph.core.errors import InputError, MemgraphError
 if TYPE_CHECKING:
     from memgraph import Status
 
+MOST_WAITING = 20  # lines
+
 
 def status(setup: Setup, user: AnyUser = None) -> None:
-    """Show the work that is queued or has failed."""
-    report(setup, setup.memory.status(user_id=user), {})
+    """Show the work that is queued or has failed: whose, since when, and what it waits for."""
+    found = setup.memory.status(user_id=user)
+    setup.show(found, [*_lines(found), *_whose(found), *_warnings(setup, found)])
 
 
 def flush(setup: Setup, user: AnyUser = None, dry_run: DryRun = False) -> None:
@@ -92,7 +95,10 @@ def doctor(setup: Setup) -> None:
 
 def report(setup: Setup, found: "Status", counts: Mapping[str, int], *lines: str) -> None:
     """Show the queue, after a command's own results: its `counts` as JSON, or else its `lines`."""
-    setup.show({**counts, **found.model_dump()}, [*lines, *_lines(found), *_warnings(setup, found)])
+    setup.show(
+        {**counts, **found.model_dump(mode="json")},
+        [*lines, *_lines(found), *_warnings(setup, found)],
+    )
 
 
 def _conclude(setup: Setup, found: "Status", dry_run: bool) -> None:
@@ -107,6 +113,18 @@ def _warnings(setup: Setup, found: "Status") -> list[str]:
     # A command ends at the only backtick that a space follows.
     ending = "` " if usual else f" --store {shlex.quote(setup.store)}` "
     return [f"warning: {text.replace('` ', ending)}" for text in found.warnings]
+
+
+def _whose(found: "Status") -> Iterator[str]:
+    if found.waiting:
+        yield "Whose jobs:"
+    failed_first = sorted(found.waiting, key=lambda own: own.error is None)
+    for own in failed_first[:MOST_WAITING]:
+        state = "failed" if own.error else "queued"
+        since = f" since {own.since.astimezone():%Y-%m-%d %H:%M}" if own.since else ""
+        yield f"  {own.user_id}: {own.jobs} {own.kind} {state}, waiting{since} for {own.waits_for}"
+    if (others := len(found.waiting) - MOST_WAITING) > 0:
+        yield f"  and {others:,} more; --user shows one user's, and --json all"
 
 
 def _guards(found: "Status") -> list[str]:

@@ -12,7 +12,7 @@ from memgraph.core.records import Record
 from memgraph.core.results import Explanation, Status
 from memgraph.memory.views import Views
 from memgraph.recall.views.graph import Graph
-from memgraph.recall.views.queue import Queue
+from memgraph.recall.views.queue import Queue, Work
 from memgraph.recall.views.standing import Standing
 from memgraph.recall.views.timeline import Timeline
 
@@ -60,7 +60,7 @@ def frame(request: Request, caller: Who, user_id: Named = None) -> Frame:
         user=_chosen(users, user_id),
         has_model=views.has_model,
         flags=_flags(views, request.state.is_owner),
-        needs_attention=sum(failed.jobs for failed in queue.failures) + len(queue.requests),
+        needs_attention=queue.failed + len(queue.requests),
     )
     if found.user is not None:
         found.scopes = memory.scopes(user_id=found.user)
@@ -117,6 +117,11 @@ def graph(
 def jobs(caller: Who, user: UserOrAll) -> Jobs:
     status = caller.memory.status(user_id=user)
     return Jobs(**dict(caller.memory.views.queue(user)), status=status)
+
+
+@routes.get("/work")
+def work(caller: Who, user: User, kind: str = "extract", failed: bool = True) -> Work:
+    return caller.memory.views.work(user, kind, failed)
 
 
 def _chosen(users: list[str], asked_for: str | None) -> str | None:

@@ -1,24 +1,24 @@
 """What waits for an operator, and what the model's work has cost, across a tenant's users."""
 
-from datetime import datetime
-
 from pydantic import BaseModel
 
 from memgraph.core.records import Record
 from memgraph.core.results import Usage
 from memgraph.store.tenant import TenantStore
+from memgraph.store.user import UserStore
+
+MOST_WORK = 200  # records
 
 
-class FailedJobs(BaseModel):
-    """One user's jobs of one kind that failed in the same way."""
+class Pending(BaseModel):
+    record: Record
+    error: str | None
+    """Of the job that has yet to work on it."""
 
-    user_id: str
-    kind: str
-    error: str
-    jobs: int
-    attempts: int
-    retry_at: datetime | None
-    """`None` once they wait for a flush."""
+
+class Work(BaseModel):
+    work: list[Pending]
+    more: bool
 
 
 class Spending(Usage):
@@ -26,7 +26,7 @@ class Spending(Usage):
 
 
 class Queue(BaseModel):
-    failures: list[FailedJobs]
+    failed: int
     requests: list[Record]
     """The requests to forget that await their erasure."""
     spending: list[Spending]
@@ -36,11 +36,15 @@ class Queue(BaseModel):
 def queue(store: TenantStore, user_id: str | None) -> Queue:
     """For one user, or with `None` for all of the tenant's."""
     overview, tenant = store.storage.overview, store.tenant
-    failures = [
-        FailedJobs(**failure._asdict(), retry_at=failure.due)
-        for failure in overview.failures(tenant, user_id)
-    ]
+    failed = sum(own.jobs for own in store.storage.jobs.backlog(tenant, user_id) if own.error)
     totals = overview.totals(tenant, user_id, list(Usage.model_fields))
     spending = [Spending(user_id=user, **usage) for user, usage in sorted(totals.items())]
     spending.sort(key=lambda spent: spent.input_tokens + spent.output_tokens, reverse=True)
-    return Queue(failures=failures, requests=overview.requests(tenant, user_id), spending=spending)
+    return Queue(failed=failed, requests=overview.requests(tenant, user_id), spending=spending)
+
+
+def work(user: UserStore, kind: str, failed: bool) -> Work:
+    """What the user's failed jobs of that kind have yet to do, or else what the others have."""
+    found = user.storage.overview.work(*user.owner, kind, failed, MOST_WORK + 1)
+    pending = [Pending(record=record, error=error) for record, error in found[:MOST_WORK]]
+    return Work(work=pending, more=len(found) > MOST_WORK)

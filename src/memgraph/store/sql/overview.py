@@ -5,9 +5,17 @@ from typing import Any
 
 from memgraph.core.records import Record
 from memgraph.store import encoding
-from memgraph.store.overview import Day, Failure, Place, Slice
+from memgraph.store.overview import Day, Place, Queued, Slice
 from memgraph.store.sql.database import Database
 from memgraph.store.sql.owners import OWNER, whose
+
+# What follows FROM, for the passages that a row of `jobs` has yet to work on, with their records.
+_WORK = """passages CROSS JOIN records
+    WHERE passages.owner = jobs.owner AND passages.number > jobs.cursor
+    AND passages.number <= jobs.last
+    AND records.owner = passages.owner AND records.number = passages.record
+    AND (jobs.kind != 'judge' OR source = 0)
+    AND (jobs.kind != 'extract' OR (source = 1 AND records.session_id = jobs.session_id))"""
 
 
 class SqlOverview:
@@ -47,16 +55,36 @@ class SqlOverview:
         query = f"SELECT DISTINCT kind FROM records WHERE owner = {OWNER} ORDER BY kind"
         return [kind for (kind,) in self._db.all(query, tenant=tenant, user_id=user_id)]
 
-    def failures(self, tenant: str, user_id: str | None) -> list[Failure]:
-        # CROSS JOIN has SQLite start from the few jobs, and not from the many users.
+    def queued(self, tenant: str, user_id: str | None) -> list[Queued]:
+        # CROSS JOIN has SQLite start from the few jobs, or from the one user.
+        tables = "jobs CROSS JOIN owners" if user_id is None else "owners CROSS JOIN jobs"
         found = self._db.all(
-            "SELECT user_id, kind, error, count(*), max(attempts), min(due) "
-            f"FROM jobs CROSS JOIN owners WHERE owners.id = jobs.owner AND {whose(user_id)} "
-            "AND error IS NOT NULL GROUP BY user_id, kind, error ORDER BY user_id, kind, error",
+            "SELECT user_id, jobs.kind, error, attempts, due, leased_until, "
+            f"(SELECT body FROM {_WORK} ORDER BY passages.number LIMIT 1) "
+            f"FROM {tables} WHERE owners.id = jobs.owner AND {whose(user_id)} ORDER BY jobs.id",
             tenant=tenant,
             user_id=user_id,
         )
-        return list(map(Failure._make, found))
+        return [
+            Queued._make([*job, body and encoding.from_json("", body).recorded_at])
+            for *job, body in found
+        ]
+
+    def work(
+        self, tenant: str, user_id: str, kind: str, failed: bool, limit: int
+    ) -> list[tuple[Record, str | None]]:
+        found = self._db.all(
+            f"SELECT text, body, error FROM jobs CROSS JOIN {_WORK} AND jobs.owner = {OWNER} "
+            f"AND jobs.kind = :kind AND error IS {'NOT NULL' if failed else 'NULL'} "
+            # One row for each record, however many of its passages are left.
+            "AND passages.number IN (records.number, jobs.cursor + 1) "
+            "ORDER BY passages.number LIMIT :limit",
+            tenant=tenant,
+            user_id=user_id,
+            kind=kind,
+            limit=limit,
+        )
+        return [(encoding.from_json(text, body), error) for text, body, error in found]
 
     def requests(self, tenant: str, user_id: str | None) -> list[Record]:
         found = self._db.all(

@@ -1,5 +1,7 @@
 // Calls to the server.
 
+import { inWords } from "./errors.js";
+
 /** What the server last said of the store and the chosen user: see `Frame` in views.py. */
 export const frame = {};
 
@@ -23,12 +25,9 @@ async function request(path, query, options) {
     if (secret === sessionStorage.secret) dispatchEvent(new Event("key-refused"));
     throw new Error("This server needs a key.");
   }
-  const body = await reply.json().catch(() => {
-    throw new Error(`The server answered with the status ${reply.status}, and no JSON.`);
-  });
-  if (reply.status === 404) throw new Missing(body.message);
-  if (!reply.ok) throw new Error(body.message);
-  return body;
+  const body = await reply.json().catch(() => null);
+  if (reply.ok && body !== null) return body;
+  throw new (reply.status === 404 ? Missing : Error)(inWords(reply.status, body));
 }
 
 export const get = (path, query = {}) => request(path, query, {});

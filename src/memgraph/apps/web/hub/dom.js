@@ -21,10 +21,6 @@ export function h(selector, attributes = {}, ...children) {
   return fill(document.createElement(tag), own, children);
 }
 
-export function svg(tag, attributes = {}, ...children) {
-  return fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
-}
-
 /** The page's own words, with `code` between backticks. */
 export function coded(text) {
   const parts = text.split(/`([^`]+)`/); // what the group caught is at the odd places

@@ -1,6 +1,6 @@
 // The controls above a view, which mirror the address.
 
-import { go, href } from "./address.js";
+import { go, href, read } from "./address.js";
 import { changed, frame } from "./api.js";
 import { empty, field, h, load, option, spaced } from "./dom.js";
 
@@ -51,10 +51,11 @@ function setValue(control, value) {
  *
  * @param parts.controls Each that has a `name` is kept in the address under that name.
  * @param parts.resets The names in the address that lose their sense when any control changes.
+ * @param parts.resetBy The one control whose change does that, if the others' do not.
  * @param parts.between What stands between the controls and the results, and is never redrawn.
  * @param parts.build Gives the results for an address.
  */
-export function view({ controls = [], resets = [], between, build }) {
+export function view({ controls = [], resets = [], resetBy, between, build }) {
   const output = h("div");
   const bar = h("form.bar", { novalidate: true, onsubmit, onchange }, controls);
   const named = () => [...bar.elements].filter((control) => control.name);
@@ -72,7 +73,8 @@ export function view({ controls = [], resets = [], between, build }) {
   const chosen = () => Object.fromEntries(named().map((own) => [own.name, valueOf(own)]));
 
   function apply({ replace }) {
-    const cleared = Object.fromEntries(resets.map((name) => [name, null]));
+    const keeps = resetBy && chosen()[resetBy] === (read()[resetBy] ?? "");
+    const cleared = keeps ? {} : Object.fromEntries(resets.map((name) => [name, null]));
     const next = href({ ...cleared, ...chosen() });
     // To the same question again, memory may by now have another answer.
     if (next === href({})) changed();

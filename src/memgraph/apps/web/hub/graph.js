@@ -12,6 +12,7 @@ import {
   field,
   h,
   hint,
+  notice,
   offer,
   option,
   put,
@@ -21,6 +22,8 @@ import { view } from "./filters.js";
 import { picture } from "./picture.js";
 
 const LISTED = 100; // edges, until all are asked for
+// Edges. More of one entity's would not fit the frame, and more in one group make a thicket.
+const DRAWN = { inAll: 400, ofOneEntity: 18, inOneGroup: 60 };
 const BEST_CONNECTED = 5; // entities to suggest, when none is like the name
 const SEPARATOR = "\n"; // of the expanded entities in the address
 
@@ -41,6 +44,40 @@ function reach(edges, open) {
   return [...new Set([...joining, ...inTurn.flat().filter(Boolean)])];
 }
 
+/** Of the expanded entities, those that the edges still join to the centre. */
+function stillJoined(edges, centre, expanded) {
+  const open = new Set([centre]);
+  for (const name of open) {
+    const own = edges.filter((edge) => touches(edge, name));
+    for (const other of expanded) if (own.some((edge) => touches(edge, other))) open.add(other);
+  }
+  return expanded.filter((name) => name !== centre && open.has(name));
+}
+
+const endsOf = (edge) => new Set([edge.subject, edge.object]);
+
+function countEnds(degrees, edge) {
+  for (const name of endsOf(edge)) degrees.set(name, (degrees.get(name) ?? 0) + 1);
+  return degrees;
+}
+
+/** The edges that have room in the picture, from the first on, and how many each entity has. */
+function withRoom(edges) {
+  const [drawn, degrees] = [[], new Map()];
+  const groups = new Map(); // by entity: the drawn edges that are joined to it
+  const isFull = (name) => degrees.get(name) >= DRAWN.ofOneEntity;
+  for (const edge of edges) {
+    if (drawn.length === DRAWN.inAll) break;
+    const ends = [...endsOf(edge)];
+    const group = new Set([edge, ...ends.flatMap((name) => [...(groups.get(name) ?? [])])]);
+    if (ends.some(isFull) || group.size > DRAWN.inOneGroup) continue;
+    for (const { subject, object } of group) groups.set(subject, group).set(object, group);
+    drawn.push(edge);
+    countEnds(degrees, edge);
+  }
+  return { drawn, degrees };
+}
+
 function predicates(edges, chosen) {
   const counts = new Map(chosen ? [[chosen, 0]] : []);
   for (const { predicate } of edges) counts.set(predicate, (counts.get(predicate) ?? 0) + 1);
@@ -59,12 +96,12 @@ function edgeRow(edge) {
   const dates = edge.ended
     ? h("small.flag", {}, `${day(edge.since)} to ${day(edge.until)}`, where)
     : h("small", {}, `since ${day(edge.since)}`, where);
-  return h("li", {}, words, dates);
+  return h("li", {}, words, dates, edge.disputed && h("small.flag", {}, "disputed"));
 }
 
 /** @param leftOut How many more edges there would be with those that have ended. */
-function edgeList(edges, centre, leftOut) {
-  const around = centre && ` around ${centre}`;
+function edgeList(edges, open, leftOut) {
+  const around = open.length > 0 && ` around ${new Intl.ListFormat("en").format(open)}`;
   const more = h(
     "a",
     { href: href({ ended: "1" }) },
@@ -84,27 +121,44 @@ function suggesting(lead, names) {
   return names.length > 0 && h("p.suggestions", {}, lead, names.map(entityLink));
 }
 
-/** Draws `edges`, and counts at each entity how many more of `all` it has. */
-function drawing(edges, all, { centre, expanded }) {
-  if (edges.length === 0) return empty("No edges to draw", "The filters leave none.");
+/** What a click on an entity does, in words and as an address. */
+function choice(name, { centre, expanded }) {
+  if (!centre) return [`Centre on ${name}`, centring(name)];
+  if (name === centre) return ["Show the whole graph", centring(null)];
+  const others = expanded.filter((other) => other !== name);
   const expanding = (names) => href({ expand: names.join(SEPARATOR) });
-  const leadingTo = (address, label) => ({ label, act: () => go(address) });
+  if (expanded.includes(name)) return [`Collapse ${name}`, expanding(others)];
+  return [`Expand ${name}`, expanding([...others, name])];
+}
 
-  function action(name, caption) {
-    if (!centre) return leadingTo(centring(name), `Centre on ${caption}`);
-    if (name === centre) return leadingTo(centring(null), `${caption}: show the whole graph`);
-    const others = expanded.filter((other) => other !== name);
-    if (expanded.includes(name)) return leadingTo(expanding(others), `Collapse ${caption}`);
-    return leadingTo(expanding([...others, name]), `Expand ${caption}`);
-  }
+/** The picture's clicks, for the keyboard. The list of edges has those that centre. */
+function choices(entities, { centre }) {
+  const useful = entities.filter(({ open, undrawn }) => open || undrawn > 0);
+  const link = ({ name, title, address }) =>
+    h("a", { href: address, "data-key": `entity ${name}`, dir: "auto" }, title);
+  return centre && h("p.suggestions", {}, useful.map(link));
+}
 
-  return picture(edges, {
-    action,
-    open: [centre, ...expanded],
-    degree: (name) => all.filter((edge) => touches(edge, name)).length,
-    openFact: (id) => go(opening(id)),
-    advice: `Choose an entity to ${centre ? "expand" : "centre on"} it, or an edge to open its fact.`,
+/** Draws `edges`, and counts at each entity how many more of `all` it has. */
+async function drawing(edges, all, opened) {
+  if (edges.length === 0) return empty("No edges to draw", "The filters leave none.");
+  const { drawn, degrees } = withRoom(edges);
+  const totals = all.reduce(countEnds, new Map());
+  const open = [opened.centre, ...opened.expanded].filter((name) => degrees.has(name)).reverse();
+  const entities = [...new Set([...open, ...degrees.keys()])].map((name) => {
+    const [title, address] = choice(name, opened);
+    const undrawn = totals.get(name) - degrees.get(name);
+    return { name, title, address, act: () => go(address), undrawn, open: open.includes(name) };
   });
+  const links = drawn.map((edge) => ({ ...edge, act: () => go(opening(edge.fact_id)) }));
+  const caption = [
+    drawn.length < edges.length && `${drawn.length} of ${count(edges.length, "edge")} are drawn. `,
+    entities.some(({ undrawn }) => undrawn > 0) && "“+” counts an entity's other edges. ",
+    `Choose an entity to ${opened.centre ? "expand" : "centre on"} it, `,
+    "or an edge to open its fact. Drag to move the picture.",
+  ];
+  const parts = [await picture(entities, links), h("small", {}, caption)];
+  return h("div.picture", {}, parts, choices(entities, opened));
 }
 
 function noEdges(as_of) {
@@ -136,7 +190,11 @@ export function graph() {
     const { as_of, scope } = address;
     const found = await get("/views/graph", { around: address.around, as_of, scope });
     const { edges, entities, centre, suggestions } = found;
-    const expanded = centre && address.expand ? address.expand.split(SEPARATOR) : [];
+    const ofAnyTime = edges.filter(
+      (edge) => !address.predicate || edge.predicate === address.predicate,
+    );
+    const wanted = ofAnyTime.filter((edge) => address.ended || !edge.ended);
+    const expanded = stillJoined(wanted, centre, address.expand?.split(SEPARATOR) ?? []);
     const open = centre ? [centre, ...expanded] : [];
 
     const nameOptions = entities.map(({ name, aliases }) => option(name, aliases.join(", ")));
@@ -145,16 +203,13 @@ export function graph() {
     if (edges.length === 0) return noEdges(as_of);
     if (address.around && !centre) return noSuchEntity(found);
 
-    const ofAnyTime = edges.filter(
-      (edge) => !address.predicate || edge.predicate === address.predicate,
-    );
-    const wanted = ofAnyTime.filter((edge) => address.ended || !edge.ended);
     const shown = reach(wanted, open);
     const leftOut = reach(ofAnyTime, open).length - shown.length;
-    const drawn = drawing(shown, wanted, { centre, expanded });
+    const drawn = await drawing(shown, wanted, { centre, expanded });
     return [
+      found.guessed && notice("Memory has no name for the user. Most facts are about this entity."),
       suggesting("Or did you mean:", suggestions),
-      h("div.split.wide", {}, drawn, edgeList(shown, centre, leftOut)),
+      h("div.split.wide", {}, drawn, edgeList(shown, open, leftOut)),
     ];
   }
 
@@ -166,5 +221,5 @@ export function graph() {
     h("button", {}, "Show"),
     names,
   ];
-  return view({ controls, build });
+  return view({ controls, resets: ["expand"], resetBy: "around", build });
 }

@@ -1,6 +1,6 @@
 // What stands beside every view: whose memory it is, the links to the views, and the theme.
 
-import { go, href, lastVisit, read, write } from "./address.js";
+import { go, lastVisit, read, write } from "./address.js";
 import { frame } from "./api.js";
 import { capitalised, focusKeeper, h, offer, option, put } from "./dom.js";
 
@@ -53,7 +53,13 @@ export function clearHeader() {
 
 // Another user has other scopes, kinds and months, so nothing of the address is carried over.
 users.addEventListener("change", () => go(write({ view: read().view, user: users.value })));
-scopes.addEventListener("change", () => go(href({ scope: scopes.value })));
+// Another scope keeps what the view's controls ask for, and starts at the start.
+scopes.addEventListener("change", () => {
+  const { view, user, ...rest } = read();
+  const filters = [...document.querySelectorAll("main > form [name]:not([data-position])")];
+  const kept = Object.fromEntries(filters.map(({ name }) => [name, rest[name]]));
+  go(write({ view, user, scope: scopes.value, ...kept }));
+});
 
 document.documentElement.style.colorScheme = localStorage.theme ?? "";
 document.querySelector("#theme").addEventListener("click", () => {

@@ -25,8 +25,13 @@ const WORK = {
   judge: "Checking for conflicts",
   learn: "Learning skills",
   embed: "Making vectors",
+  embed_replies: "Making vectors for long replies",
+  digest: "Writing the digest",
+  redact: "Taking out secrets",
 };
 const USAGE = { calls: "model calls", input_tokens: "tokens in", output_tokens: "tokens out" };
+const WITH_RECORDS = { extract: "messages", judge: "memories", embed: "records" };
+const FIRST_JOBS = 20;
 const TOP_SPENDERS = 10;
 
 const workOf = (kind) => WORK[kind] ?? kind;
@@ -38,30 +43,70 @@ function tiles(counts) {
   return h("div.tiles", {}, counts.map(tile));
 }
 
-function nextTry(retry_at) {
-  if (!retry_at) return "It waits for a retry.";
-  const due = new Date(retry_at);
-  if (due <= new Date()) return "It is due to be tried again.";
-  return `It is tried again at ${due.toLocaleTimeString()}.`;
+const sum = (groups, name) => groups.reduce((total, group) => total + group[name], 0);
+const lacksModel = (group) => group.waits_for === "a chat model";
+const keyOf = ({ user_id, kind }) => JSON.stringify([user_id, kind]);
+const moment = (time) =>
+  new Date(time).toLocaleString("en", { dateStyle: "medium", timeStyle: "short" });
+
+async function recordsOf({ user_id, kind, error }) {
+  const found = await get("/views/work", { user_id, kind, failed: String(error !== null) });
+  const records = found.work.filter((own) => own.error === error).map((own) => own.record);
+  return [
+    records.length === 0 && hint("There are none left."),
+    folded(h("ul.cards"), records, (record) => card(record), 5),
+    found.more && hint(`These are the first ${records.length}.`),
+  ];
 }
 
-function failureCard({ user_id, kind, error, jobs, attempts, retry_at }, run) {
+/** @param unfolded The keys of those that are open, which outlasts a redrawing. */
+function workedOn(group, unfolded) {
+  if (!WITH_RECORDS[group.kind]) return null;
+  const [list, key] = [h("div"), keyOf(group) + group.error];
+  function ontoggle({ target }) {
+    if (!target.open) return unfolded.delete(key);
+    unfolded.add(key);
+    load(list, () => recordsOf(group));
+  }
+  const title = `The ${WITH_RECORDS[group.kind]} that ${group.error ? "failed" : "wait"}`;
+  return h("details", { ontoggle, open: unfolded.has(key) }, h("summary", {}, title), list);
+}
+
+/** One user's jobs of one kind. What came of a retry stands beside its button. */
+function jobCard(group, { retry, retried, unfolded }) {
+  const { user_id, kind, error, jobs, attempts, since, waits_for } = group;
+  const facts = [
+    count(jobs, "job"),
+    since && `since ${moment(since)}`,
+    error && count(attempts, "attempt"),
+  ];
   const account = h(
     "div",
     {},
-    h("b", {}, userLink(user_id), ` · ${workOf(kind)}`),
-    h("p.flag", {}, error),
-    hint(`${count(jobs, "job")}, ${count(attempts, "attempt")}. ${nextTry(retry_at)}`),
+    h("b", {}, `${user_id} · ${workOf(kind)}`),
+    error && h("p.flag", {}, error),
+    h("p", {}, `Waits for ${waits_for}.`),
+    hint(facts.filter(Boolean).join(", ")),
   );
-  const retry = button("Retry", () => run(user_id));
-  retry.ariaLabel = `Retry for ${user_id}`;
-  return h("li.card.failure", {}, account, retry);
+  const outcome = h("div.outcome", {}, error && retried.get(keyOf(group)));
+  const control = {
+    type: "button",
+    "aria-label": `Retry for ${user_id}`,
+    "data-key": keyOf(group),
+    onclick: () => retry(group, outcome),
+  };
+  const again = error && h("button", control, "Retry");
+  return h("li.card.job", {}, account, again, outcome, workedOn(group, unfolded));
 }
 
-function failed(failures, run) {
-  if (failures.length === 0) return null;
-  const list = h("ul.cards.narrow", { "aria-label": "Failed jobs" });
-  return [h("h2", {}, "Failed"), folded(list, failures, (failure) => failureCard(failure, run))];
+function jobList(title, groups, page) {
+  if (groups.length === 0) return null;
+  const list = h("ul.cards.narrow", { "aria-label": `${title} jobs` });
+  // A card that has been used must not fold away when the page is drawn again.
+  const isInUse = (group) =>
+    page.retried.has(keyOf(group)) || page.unfolded.has(keyOf(group) + group.error);
+  const shown = groups.findLastIndex(isInUse) < FIRST_JOBS ? FIRST_JOBS : groups.length;
+  return [h("h2", {}, title), folded(list, groups, (group) => jobCard(group, page), shown)];
 }
 
 function awaitingErasure(requests) {
@@ -75,14 +120,6 @@ function awaitingErasure(requests) {
     ),
     folded(list, requests, (request) => card(request, { note: request.user_id })),
   ];
-}
-
-/** `Status.reasons` reads "KIND: why it waits", or "KIND failed: error" for what `failed` shows. */
-function queued(reasons) {
-  const waiting = reasons.filter((reason) => /^\w+: /.test(reason));
-  if (waiting.length === 0) return null;
-  const lines = waiting.map((reason) => notice(reason.replace(/^\w+/, workOf)));
-  return [h("h2", {}, "Queued"), h("div.narrow", {}, lines, needsModel())];
 }
 
 function spendingTable(spending) {
@@ -122,8 +159,9 @@ function outcomes({ totals, guards, guards_reason }) {
   ];
 }
 
-/** @param run Runs one user's jobs. */
-function report({ status, failures, requests, spending }, run) {
+function report({ status, requests, spending }, page) {
+  const failures = status.waiting.filter((group) => group.error);
+  const queued = status.waiting.filter((group) => !group.error);
   const notYetShown = status.warnings.filter((warning) => !frame.warnings.includes(warning));
   const waiting = [
     ["queued", status.pending],
@@ -136,32 +174,62 @@ function report({ status, failures, requests, spending }, run) {
     isCaughtUp
       ? empty("All caught up", "Nothing is queued, and nothing has failed.")
       : tiles(waiting),
-    failed(failures, run),
+    status.waiting.some(lacksModel) && h("div.narrow", {}, needsModel()),
+    jobList("Failed", failures, page),
     awaitingErasure(requests),
-    queued(status.reasons),
+    jobList("Queued", queued, page),
     spent(spending, status.totals),
     outcomes(status),
   ];
 }
 
-function flushOutcome(status, user_id) {
-  const whose = user_id ? ` for ${user_id}` : "";
-  if (status.failed > 0) return alert(`${count(status.failed, "job")} failed again${whose}.`);
-  const stillQueued = `${count(status.pending, "job")}${whose} cannot run yet.`;
-  return h("p.notice", { role: "status" }, status.pending > 0 ? stillQueued : `All done${whose}.`);
+/** What a run did about the jobs in `before`, given those that are left after it. */
+function whatCameOf(before, left) {
+  const isAsItWas = (group) =>
+    before.some((own) => keyOf(own) === keyOf(group) && own.attempts === group.attempts);
+  const failedNow = left.filter((group) => group.error && !isAsItWas(group));
+  const untried = left.filter((group) => !failedNow.includes(group));
+  const needs = [...new Set(untried.map((group) => group.waits_for))].join(", or for ");
+  const [failed, waiting] = [sum(failedNow, "jobs"), sum(untried, "jobs")];
+  const [was, it] = waiting === 1 ? ["was", "It waits"] : ["were", "They wait"];
+  const sentences = [
+    failed > 0 && `${count(failed, "job")} ran, and failed.`,
+    waiting > 0 && `${count(waiting, "job")} ${was} not tried. ${it} for ${needs}.`,
+  ];
+  return left.length > 0 ? alert(sentences.filter(Boolean).join(" ")) : null;
 }
 
 export function jobs() {
-  const outcome = h("div");
+  const outcome = h("div.in-sight");
   const userIn = (address) => (address.only ? frame.user : null); // `null` asks for all users
+  const page = { retry, retried: new Map(), unfolded: new Set() };
+  let onShow = [];
+
+  /** Gives the jobs that are left. */
+  async function flush(user_id, area) {
+    page.retried.clear();
+    put(outcome);
+    put(area, notice("Running…"));
+    return (await post("/v1/flush", {}, { user_id })).waiting;
+  }
 
   const run = (user_id) =>
     load(outcome, async () => {
-      put(outcome, notice("Running…"));
-      const status = await post("/v1/flush", {}, { user_id });
+      const told = whatCameOf(onShow, await flush(user_id, outcome));
       changed();
-      return flushOutcome(status, user_id);
+      return told ?? notice("All done.");
     });
+
+  function retry(group, area) {
+    const isOwn = (other) => keyOf(other) === keyOf(group);
+    load(area, async () => {
+      const left = (await flush(group.user_id, area)).filter((own) => isOwn(own) && own.error);
+      page.retried.set(keyOf(group), whatCameOf(onShow, left));
+      // Its card is about to go, so this is said above the list.
+      if (left.length === 0) put(outcome, notice(`The retry for ${group.user_id} worked.`));
+      changed();
+    });
+  }
 
   const controls = [
     button("Run the queue now", () => run(userIn(read())), "primary"),
@@ -173,7 +241,9 @@ export function jobs() {
     const user_id = userIn(address);
     const whose = user_id ?? `all ${count(frame.users.length, "user")}`;
     const reach = frame.users.length > 1 && h("p.about", {}, `This is the work for ${whose}.`);
-    return [reach, report(await get("/views/jobs", { user_id }), run)];
+    const found = await get("/views/jobs", { user_id });
+    onShow = found.status.waiting;
+    return [reach, report(found, page)];
   }
 
   return view({ controls, between: outcome, build });

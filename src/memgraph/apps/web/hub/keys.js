@@ -27,10 +27,12 @@ export function refusal() {
   return wasAdmitted ? "Keys were switched on while this page was open." : null;
 }
 
-export function keyForm(reason, onKey) {
+/** @param onKey Is called once a key is kept. `onBlank` is called, with a reason, if none was typed. */
+export function keyForm(reason, onKey, onBlank) {
   const secret = h("input.query", { type: "password", required: true, autocomplete: "off" });
   const onsubmit = (event) => {
     event.preventDefault();
+    if (!secret.value.trim()) return onBlank("That is only spaces. Paste a key.");
     // A header can hold only ASCII, as does every real key.
     sessionStorage.secret = secret.value.trim().replace(/[^ -~]/g, "?");
     onKey();

@@ -58,6 +58,10 @@ async function showView(address, isLatest) {
     Object.assign(frame, told);
     noteAdmitted();
   }
+  // The address may be left from an earlier key, whose user the new key does not reach.
+  if (locked && !frame.user && address.user) {
+    return go(write({ view: address.view }), { replace: true });
+  }
   if (frame.user && !address.user) return go(href({ user: frame.user }), { replace: true });
 
   noteVisit(address);
@@ -95,6 +99,7 @@ async function show() {
     }
   } catch (error) {
     if (!isLatest()) return;
+    if (locked) return lock(error.message); // trying again with the same key may never help
     page = null;
     showRecord({});
     put(main, alert(error.message), button("Try again", show));
@@ -111,7 +116,7 @@ function lock(reason) {
   showRecord({});
   clearHeader();
   main.removeAttribute("aria-busy");
-  put(main, keyForm(reason, show));
+  put(main, keyForm(reason, show, lock));
   main.querySelector("input").focus();
 }
 

@@ -1,16 +1,11 @@
-// Draws edges at the size of the screen, so that their labels are never scaled down.
+// The graph's picture, which Cytoscape draws. All that it offers is in the links around it too.
 
-import { count, focusKeeper, h, put, spaced, svg } from "./dom.js";
-import { layout } from "./layout.js";
+import { button, h, spaced } from "./dom.js";
 
-// In pixels.
-const AREA_PER_EDGE = 17_000; // which leaves its two labels room
-const HEIGHT = { least: 480, most: 640, aboveIt: 230 };
-const BOW = 30; // between edges that join the same two entities
-const ARROW_GAP = 4;
-const radiusFor = (degree) => 4 + 2 * Math.sqrt(degree);
-
-const LONGEST_LABEL = 20;
+const LONGEST_LABEL = 22;
+const FONT = { node: 13, edge: 12, family: "Inter, system-ui, sans-serif" };
+const ZOOM = { legible: 0.8, step: 1.4, most: 2.5 };
+const MARGIN = 16;
 
 function shortened(text) {
   const letters = [...text];
@@ -18,156 +13,194 @@ function shortened(text) {
   return `${letters.slice(0, LONGEST_LABEL - 1).join("")}…`;
 }
 
-const withCount = (name, undrawn) => (undrawn > 0 ? `${name} +${undrawn}` : name);
+const ruler = document.createElement("canvas").getContext("2d");
 
-/** By name. `totalDegree(name)` counts an entity's edges, whether they are drawn or not. */
-function nodesOf(edges, totalDegree) {
-  const degrees = new Map();
-  for (const name of edges.flatMap((edge) => [edge.subject, edge.object])) {
-    degrees.set(name, (degrees.get(name) ?? 0) + 1);
-  }
-  const nodes = new Map();
-  for (const [name, degree] of degrees) {
-    const undrawn = totalDegree(name) - degree;
-    const label = withCount(shortened(name), undrawn);
-    nodes.set(name, { name, label, degree, undrawn, radius: radiusFor(degree) });
-  }
-  return nodes;
+function labelled(label, font) {
+  ruler.font = `${font}px ${FONT.family}`;
+  return { label, width: Math.ceil(ruler.measureText(label).width) + 4 };
 }
 
-function linksOf(edges, nodes) {
-  const drawnBetween = new Map();
-  return edges.map((edge) => {
-    const pair = JSON.stringify([edge.subject, edge.object].sort());
-    const earlier = drawnBetween.get(pair) ?? 0;
-    drawnBetween.set(pair, earlier + 1);
-    return {
-      edge,
-      from: nodes.get(edge.subject),
-      to: nodes.get(edge.object),
-      label: shortened(spaced(edge.predicate)),
-      bow: BOW * earlier,
+/** Ids are numbered, since dagre keeps them as an object's keys, and a name may be "__proto__". */
+function elements(entities, edges) {
+  const ids = new Map(entities.map(({ name }, place) => [name, `n${place}`]));
+  const node = ({ name, undrawn, open, title, act }) => {
+    const label = shortened(name) + (undrawn > 0 ? ` +${undrawn}` : "");
+    const data = { id: ids.get(name), name, title, act, ...labelled(label, `600 ${FONT.node}`) };
+    return { data, classes: open ? "open" : "" };
+  };
+  const link = ({ subject, predicate, object, ended, disputed, act }, place) => {
+    const mark = [ended && " (ended)", disputed && " (disputed)"].find(Boolean) ?? "";
+    const data = {
+      id: `e${place}`,
+      place,
+      source: ids.get(subject),
+      target: ids.get(object),
+      title: `${subject} ${spaced(predicate)} ${object}${mark}`,
+      act,
+      ...labelled(shortened(spaced(predicate)) + mark, FONT.edge),
     };
+    return { data, classes: [ended && "ended", disputed && "disputed"].filter(Boolean) };
+  };
+  return [...entities.map(node), ...edges.map(link)];
+}
+
+/** A canvas cannot read the stylesheet's colours, so an element works them out. */
+function palette(frame) {
+  const probe = frame.appendChild(h("span"));
+  const resolved = (name) => {
+    probe.style.color = `var(--${name})`;
+    return [name, getComputedStyle(probe).color];
+  };
+  const names = ["page", "surface", "ink", "faint", "accent", "danger"];
+  const colours = Object.fromEntries(names.map(resolved));
+  probe.remove();
+  return colours;
+}
+
+function styles({ page, surface, ink, faint, accent, danger }) {
+  const text = { label: "data(label)", "font-family": FONT.family };
+  const line = (colour) => ({ "line-color": colour, "target-arrow-color": colour, color: colour });
+  const rules = {
+    node: {
+      ...text,
+      shape: "round-rectangle",
+      width: "data(width)",
+      height: 12,
+      padding: 6,
+      "background-color": page,
+      "border-color": accent,
+      "border-width": 1,
+      color: ink,
+      "font-size": FONT.node,
+      "font-weight": 600,
+      "text-valign": "center",
+    },
+    "node.open": { "background-color": accent, color: surface },
+    edge: {
+      ...text,
+      ...line(faint),
+      width: 1.2,
+      "curve-style": "bezier",
+      "loop-direction": "0deg",
+      "control-point-step-size": 40,
+      "target-arrow-shape": "triangle",
+      "font-size": FONT.edge,
+      "text-background-color": surface,
+      "text-background-opacity": 1,
+      "text-background-padding": 2,
+      "text-events": "yes",
+    },
+    "edge[along]": {
+      "curve-style": "segments",
+      "edge-distances": "node-position",
+      "segment-weights": "data(along)",
+      "segment-distances": "data(beside)",
+    },
+    "edge.ended": { "line-style": "dashed" },
+    "edge.disputed": { ...line(danger), width: 2 },
+    "edge.pointed": { ...line(accent), width: 2.5, "z-index": 1 },
+  };
+  return Object.entries(rules).map(([selector, style]) => ({ selector, style }));
+}
+
+/** Shows it all if that can be read, and otherwise the part around the first entity. */
+function frameTheStart(cy) {
+  cy.fit(MARGIN);
+  cy.minZoom(Math.min(cy.zoom(), ZOOM.legible));
+  cy.zoom(Math.min(1, Math.max(cy.zoom(), ZOOM.legible)));
+  const [all, first, zoom] = [cy.elements().boundingBox(), cy.nodes()[0].position(), cy.zoom()];
+  function offset(room, start, length, wanted) {
+    const spare = room - length * zoom;
+    if (spare >= 2 * MARGIN) return spare / 2 - start * zoom;
+    const centred = room / 2 - (wanted - start) * zoom;
+    return Math.min(MARGIN, Math.max(spare - MARGIN, centred)) - start * zoom;
+  }
+  cy.pan({
+    x: offset(cy.width(), all.x1, all.w, first.x),
+    y: offset(cy.height(), all.y1, all.h, first.y),
   });
 }
 
-/** An SVG path that stops short of its target, to leave room for the arrow. */
-function curve({ from, to, bow }) {
-  const length = Math.hypot(to.x - from.x, to.y - from.y) || 1;
-  const along = { x: (to.x - from.x) / length, y: (to.y - from.y) / length };
-  const gap = to.radius + ARROW_GAP;
-  // A quadratic curve goes half as far as its control point.
-  const control = [
-    (from.x + to.x) / 2 - along.y * 2 * bow,
-    (from.y + to.y) / 2 + along.x * 2 * bow,
-  ];
-  const end = [to.x - along.x * gap, to.y - along.y * gap];
-  return `M${from.x} ${from.y}Q${control.join(" ")} ${end.join(" ")}`;
+function answerThePointer(cy, frame) {
+  cy.on("tap", "node, edge", ({ target }) => target.data("act")());
+  cy.on("mouseover mouseout", "node, edge", ({ target, type }) => {
+    const isOver = type === "mouseover";
+    (target.isNode() ? target.connectedEdges() : target).toggleClass("pointed", isOver);
+    frame.title = isOver ? target.data("title") : "";
+    frame.classList.toggle("pointing", isOver);
+  });
 }
 
-function arrowhead() {
-  const size = { viewBox: "0 0 8 8", refX: 7, refY: 4, markerWidth: 6, markerHeight: 6 };
-  const triangle = svg("path", { d: "M0 0 8 4 0 8z" });
-  return svg("marker", { id: "arrow", orient: "auto", ...size }, triangle);
-}
-
-function drawLink(link, { openFact }) {
-  const { edge, label, labelAt } = link;
-  const attributes = {
-    class: edge.ended ? "edge past" : "edge",
-    // The list beside the picture has the same links, for the keyboard and for screen readers.
-    "aria-hidden": "true",
-    onclick: () => openFact(edge.fact_id),
+/** Gives a function that stops it. */
+function followTheTheme(restyle) {
+  const [system, chosen] = [matchMedia("(prefers-color-scheme: dark)"), new MutationObserver(restyle)];
+  system.addEventListener("change", restyle);
+  chosen.observe(document.documentElement, { attributeFilter: ["style"] });
+  return () => {
+    system.removeEventListener("change", restyle);
+    chosen.disconnect();
   };
-  return svg(
-    "g",
-    attributes,
-    svg("title", {}, `${edge.subject} ${spaced(edge.predicate)} ${edge.object}`),
-    svg("path", { d: curve(link), "marker-end": "url(#arrow)" }),
-    labelAt && svg("text", labelAt, label),
-  );
 }
-
-function drawNode(node, { action, open }) {
-  const { label, act } = action(node.name, withCount(node.name, node.undrawn));
-  function onkeydown(event) {
-    if (event.key !== "Enter" && event.key !== " ") return;
-    event.preventDefault();
-    act();
-  }
-  const attributes = {
-    class: open.includes(node.name) ? "node open" : "node",
-    role: "button",
-    tabindex: 0,
-    "aria-label": label,
-    "data-key": `node ${node.name}`,
-    onclick: act,
-    onkeydown,
-  };
-  return svg(
-    "g",
-    attributes,
-    svg("title", {}, label),
-    svg("circle", { cx: node.x, cy: node.y, r: node.radius }),
-    svg("text", node.labelAt, node.label),
-  );
-}
-
-/** Draws as many of the edges as have room, from the first on. */
-function draw(all, options, width) {
-  const height = Math.min(HEIGHT.most, Math.max(HEIGHT.least, innerHeight - HEIGHT.aboveIt));
-  const edges = all.slice(0, Math.floor((width * height) / AREA_PER_EDGE));
-  const byName = nodesOf(edges, options.degree);
-  const nodes = [...byName.values()];
-  const links = linksOf(edges, byName);
-  layout(nodes, links, width, height);
-
-  const drawing = svg(
-    "svg",
-    { class: "graph", width, height, role: "group", "aria-label": "Knowledge graph" },
-    arrowhead(),
-    links.map((link) => drawLink(link, options)),
-    nodes.map((node) => drawNode(node, options)),
-  );
-  const caption = [
-    edges.length < all.length &&
-      `The first ${edges.length} of ${count(all.length, "edge")} are drawn. `,
-    options.advice,
-    edges.some((edge) => edge.ended) && " A dashed edge has ended.",
-    nodes.some((node) => node.undrawn > 0) && " “+” counts the edges that are not drawn.",
-  ];
-  return [drawing, h("small", {}, caption)];
-}
-
-let lastWidth = 600; // a guess, until a picture has been measured
 
 /**
- * A picture that is drawn at once, so that the focus can stay on a node, and again whenever its
- * width changes.
- *
- * @param edges What matters most is first.
- * @param options.action Given an entity's name and its caption, gives its `label` and its `act`.
- * @param options.open The names of the entities whose edges are on show.
- * @param options.degree Counts an entity's edges.
- * @param options.openFact Is given the id of the fact behind an edge that was clicked.
- * @param options.advice What to say under the picture.
+ * @param entities Each has a `name`, a `title`, an `act` for a click, a count of its `undrawn`
+ *   edges, and whether it is `open`. The picture starts at the first.
+ * @param edges As the server gives them, each with an `act`.
  */
-export function picture(edges, options) {
-  let width = lastWidth;
-  const figure = h("div.picture", {}, draw(edges, options, width));
+export async function picture(entities, edges) {
+  // Half a megabyte, which no other view needs.
+  const [{ default: cytoscape }, { place }] = await Promise.all([
+    import("./vendor/cytoscape.js"),
+    import("./placing.js"),
+  ]).catch(() => {
+    throw new Error("The picture could not be loaded. Reload this page.");
+  });
+  const frame = h("div.graph", { role: "img", "aria-label": "Knowledge graph" });
+  let cy, stopFollowing, width;
 
-  function redraw() {
-    const refocus = focusKeeper(figure);
-    put(figure, draw(edges, options, width));
-    refocus();
+  function draw() {
+    cy = cytoscape({
+      container: frame,
+      elements: elements(entities, edges),
+      style: styles(palette(frame)),
+      layout: { name: "preset" },
+      maxZoom: ZOOM.most,
+      autoungrabify: true, // a moved entity would drag its edges through others
+      autounselectify: true,
+      boxSelectionEnabled: false,
+    });
+    cy.batch(() => place(cy));
+    answerThePointer(cy, frame);
+    stopFollowing = followTheTheme(() => frame.isConnected && cy.style(styles(palette(frame))));
   }
 
+  // It is told when the frame has joined the page, and so has a size, and when it has left.
   const observer = new ResizeObserver(() => {
-    if (!figure.isConnected) return observer.disconnect();
-    if (figure.clientWidth === width) return;
-    width = lastWidth = figure.clientWidth;
-    requestAnimationFrame(redraw);
+    if (!frame.isConnected) {
+      if (!cy) return;
+      observer.disconnect();
+      stopFollowing();
+      return cy.destroy();
+    }
+    if (frame.clientWidth === width) return;
+    width = frame.clientWidth;
+    if (!cy) draw();
+    cy.resize().minZoom(0.01);
+    frameTheStart(cy);
   });
-  observer.observe(figure);
-  return figure;
+  observer.observe(frame);
+
+  function zoomButton(sign, label, factor) {
+    const middle = () => ({ x: cy.width() / 2, y: cy.height() / 2 });
+    const zoom = () => cy.zoom({ level: cy.zoom() * factor, renderedPosition: middle() });
+    return h("button", { type: "button", "aria-label": label, onclick: zoom }, sign);
+  }
+  const zooming = h(
+    "div.zooming",
+    {},
+    zoomButton("−", "Zoom out", 1 / ZOOM.step),
+    zoomButton("+", "Zoom in", ZOOM.step),
+    button("Fit all", () => cy.fit(MARGIN)),
+  );
+  return [frame, zooming];
 }

@@ -52,7 +52,7 @@ function nothing(page) {
 }
 
 export function timeline() {
-  const months = h("select", { name: "month" });
+  const months = h("select", { name: "month", "data-position": "" });
 
   async function build(address) {
     const { kind, ended, month, at, number, scope } = address;
