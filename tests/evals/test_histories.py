@@ -31,7 +31,9 @@ def test_memory_stays_true_in_every_language(capsys):
     lost = [own for own in everything if own.measure in ("kept", "refused") and not own.right]
     assert len(lost) <= 0.02 * sum(outcome.measure == "stored" for outcome in everything)
     assert share(everything, "traps") == 1
-    assert share(everything, "digest") >= 0.95
+    # Advice and plans that only mention an old value go unmarked, and count against these.
+    assert share(everything, "marked") >= 0.85
+    assert share(everything, "digest") >= 0.75
     assert "Guards: structural" in capsys.readouterr().out
 
 

@@ -27,7 +27,7 @@ MEASURES = (
 
 # A note in a line of the digest that says that it no longer holds.
 _MARK = re.compile(
-    r"\[[^\]]*\b(since [a-z]+|until \d[\d-]+|at that time|ended|done|cancelled)[;\]]"
+    r"\[[^\]]*\b(since [a-z]+|until \d[\d-]+|at that time|ended|done|cancelled|postponed)[;\]]"
 )
 
 
