@@ -28,6 +28,7 @@ class OpenAI:
     environment = {"OPENAI_BASE_URL": "{url}", "OPENAI_API_KEY": "x"}
     arguments = {}  # for a client whose address no variable sets
     refuses = ("default",)  # in a schema
+    most = {"optional": 0, "properties": 5000, "depth": 10, "choices": 1000}  # in a schema
 
     bad_request = _error(400, "Invalid parameter.")
     bad_key = _error(401, "Incorrect API key provided.")
@@ -81,6 +82,7 @@ class Azure(OpenAI):
         "OPENAI_API_VERSION": "2024-10-21",
     }
     refuses = ("default", *LIMITS)
+    most = {"optional": 0, "properties": 100, "depth": 5, "choices": 500}
     outages = {"no deployment": _error(404, "Not found.", code="DeploymentNotFound")}
 
     def refusal(self):
@@ -170,6 +172,7 @@ class Anthropic:
     environment = {"ANTHROPIC_BASE_URL": "{url}", "ANTHROPIC_API_KEY": "x"}
     arguments = {}
     refuses = LIMITS
+    most = {"optional": 24, "unions": 16}
 
     bad_request = _error(400, "Invalid request.", type="invalid_request_error")
     bad_key = _error(401, "invalid x-api-key", type="authentication_error")
@@ -219,8 +222,9 @@ class Anthropic:
 class Gemini:
     name = "google_genai:gemini-2.5-flash"
     environment = {"GOOGLE_API_KEY": "x"}
-    arguments = {"base_url": "{url}", "transport": "rest"}
+    arguments = {"base_url": "{url}"}
     refuses = ("default", "minLength", "maxLength")
+    most = {}
 
     bad_request = _error(400, "Request contains an invalid argument.", status="INVALID_ARGUMENT")
     bad_key = _error(400, "API key not valid. Please pass a valid API key.")
@@ -280,6 +284,7 @@ class Bedrock:
     }
     arguments = {}
     refuses = LIMITS
+    most = Anthropic.most
 
     bad_request = _aws_error(400, "Validation", "This model doesn't support outputConfig.")
     bad_key = _aws_error(403, "UnrecognizedClient", "The security token is invalid.")
@@ -314,6 +319,7 @@ class Ollama:
     environment = {"OLLAMA_HOST": "{url}"}
     arguments = {}
     refuses = ()
+    most = {}
 
     bad_request = 400, {"error": "invalid format"}
     bad_key = 401, {"error": "unauthorized"}

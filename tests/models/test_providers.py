@@ -94,6 +94,29 @@ def nodes(schema):
         yield from nodes(inner)
 
 
+def depth(schema):
+    inner = (*schema.get("properties", {}).values(), *schema.get("anyOf", ()), schema.get("items"))
+    return ("properties" in schema) + max(map(depth, filter(None, inner)), default=0)
+
+
+def check_schema(provider, schema):
+    found = list(nodes(schema))
+    assert not {keyword for node in found for keyword in node} & {*provider.refuses, "x-as-text"}
+    if isinstance(provider, Ollama):
+        return
+    assert all(node.keys() & {"type", "anyOf"} for node in found)
+    objects = [node for node in found if node.get("type") == "object"]
+    assert all(node["properties"] and node["additionalProperties"] is False for node in objects)
+    counts = {
+        "optional": sum(len(node["properties"].keys() - node["required"]) for node in objects),
+        "unions": sum("anyOf" in node for node in found),
+        "properties": sum(len(node["properties"]) for node in objects),
+        "choices": sum(len(node.get("enum", ())) for node in found),
+        "depth": depth(schema),
+    }
+    assert all(counts[name] <= most for name, most in provider.most.items()), counts
+
+
 @every_provider
 @pytest.mark.parametrize("guards", ["auto", "strict"])
 def test_each_call_carries_a_schema_that_the_provider_takes(open_memory, provider, server, guards):
@@ -106,13 +129,7 @@ def test_each_call_carries_a_schema_that_the_provider_takes(open_memory, provide
     first_fields = ["answers", "memories", "verdicts"][0 if guards == "auto" else 1 :]
     assert all(field in own["properties"] for field, own in zip(first_fields, schemas, strict=True))
     for schema in schemas:
-        assert not {keyword for node in nodes(schema) for keyword in node} & {*provider.refuses}
-        if not isinstance(provider, Ollama):
-            for node in (node for node in nodes(schema) if node.get("type") == "object"):
-                assert {*node["required"]} == {*node["properties"]}
-                assert node["additionalProperties"] is False
-        if isinstance(provider, Anthropic | Bedrock):
-            assert sum("anyOf" in node for node in nodes(schema)) <= 16
+        check_schema(provider, schema)
     totals = memory.status().totals
     assert (totals["calls"], totals["input_tokens"], totals["output_tokens"]) == (2, 200, 20)
 
@@ -200,18 +217,20 @@ def test_one_stray_400_does_not_switch_schemas_off(memory, provider, server):
 
     server.fault = lambda request: None
     memory.add(MESSAGES[1], user_id="bo")
-    assert memory.flush().reasons == []
+    assert memory.flush().reasons == memory.status().warnings == []
     assert provider.schema(server.requests[-1]) == provider.schema(server.requests[0])
 
 
 @pytest.mark.parametrize("provider", [OpenAI(), Anthropic()], ids=label)
-def test_a_server_that_keeps_refusing_schemas_is_spared_them(memory, provider, server):
+def test_a_server_that_keeps_refusing_schemas_is_spared_them(memory, provider, server, caplog):
     server.fault = lambda request: provider.schema(request) and provider.bad_request
     for user in ("ana", "bo", "cy"):
         server.requests.clear()
         memory.add(MESSAGES, user_id=user)
         assert memory.flush().reasons == []
     assert len(server.requests) == 1
+    (warning,) = memory.status().warnings
+    assert "schema for 'extract'" in warning and caplog.text.count(warning) == 1
 
 
 @tool

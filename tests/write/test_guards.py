@@ -1,5 +1,8 @@
 """Which guards apply, and what holds whatever a model replies."""
 
+import sqlite3
+from contextlib import closing
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -12,7 +15,7 @@ LOOSE = item("No meat for me", "The user is vegetarian.")
 
 
 @pytest.mark.conformance
-@pytest.mark.parametrize(("probe", "guards"), [(passes, "structural"), ("Bananas.", "strict")])
+@pytest.mark.parametrize(("probe", "guards"), [(passes, "structural"), ({"answers": []}, "strict")])
 def test_a_model_takes_the_probe_once_and_the_store_remembers(open_memory, probe, guards):
     model = Scripted(probe=probe, extract=knows(LOOSE))
     assert open_memory(model=model).status().guards is None
@@ -22,6 +25,33 @@ def test_a_model_takes_the_probe_once_and_the_store_remembers(open_memory, probe
         status = memory.flush()
     assert len(model.probes) == 1 and status.guards == guards and "probe" in status.guards_reason
     assert bool(held(memory)) == (guards == "structural")
+
+
+@pytest.mark.parametrize("spoiled", ['{"answers": [{"n": 1, "ans', "Bananas.", ""])
+def test_one_spoiled_reply_to_the_probe_is_not_held_against_the_model(talk, spoiled):
+    replies = iter([lambda _: spoiled, passes])
+    model = Scripted(probe=lambda data: next(replies)(data), extract=knows(LOOSE))
+    memory = talk(said("No meat for me"), model)
+    assert memory.status().guards == "structural" and held(memory) == ["The user is vegetarian."]
+
+
+def test_a_model_that_spoils_every_reply_is_asked_again_later(talk, monkeypatch):
+    memory = talk(said("I keep bees"), model := Scripted(probe='{"answers": [{"n'))
+    model.script["probe"] = passes
+    memory.add("I keep goats", user_id="ana")
+    assert memory.flush().guards == "strict" and len(model.probes) == 2
+    monkeypatch.setattr("memgraph.write.readers.probe.ASK_AGAIN_SECONDS", 0)
+    memory.add("I keep hens", user_id="ana")
+    assert memory.flush().guards == "structural"
+
+
+@pytest.mark.parametrize(("noted", "guards"), [(0, "structural"), (5, "strict")])
+def test_a_zero_that_an_earlier_release_noted_is_asked_again(talk, store, noted, guards):
+    memory = talk(said("I keep bees"), capable())
+    with closing(sqlite3.connect(store)) as sql, sql:
+        sql.execute("UPDATE properties SET value = ? WHERE name LIKE 'probe:%'", [str(noted)])
+    memory.add("I keep goats", user_id="ana")
+    assert memory.flush().guards == guards
 
 
 def test_each_model_has_its_own_probe(open_memory):

@@ -35,6 +35,53 @@ def test_what_strays_from_the_words_is_refused_visibly(talk, message, bad, reaso
     assert reason in " ".join(memory.status().totals)
 
 
+@pytest.mark.parametrize(
+    ("message", "quote", "text", "kept"),
+    [
+        ("I'm allergic to nuts", "I'am allergic", "The user is allergic to nuts.", True),
+        ("I'm allergic to nuts", "I'm alergic to nuts", "The user is allergic to nuts.", True),
+        ("Sou alérgica a nozes", "Sou alergica a nozes", "A usuária é alérgica a nozes.", True),
+        ("I'm allergic to cats", "I'm allergic to rats", "The user is allergic to rats.", False),
+        ("I can't eat peanuts", "I can eat peanuts", "The user can eat peanuts.", False),
+        ("I am unable to drive", "I am able to drive", "The user is able to drive.", False),
+        ("I take 5 pills a day", "I take 6 pills a day", "The user takes 6 pills a day.", False),
+        ("I'm allergic to nuts", "I'd be allergic", "The user is allergic to nuts.", False),
+    ],
+)
+def test_a_miscopied_letter_is_forgiven_if_it_changes_nothing(talk, message, quote, text, kept):
+    memory = talk(said(message), weak(extract={"memories": [item(quote, text)]}))
+    assert held(memory) == [text] * kept
+    for fact in memory.list(user_id="ana", kinds=["fact"]):
+        assert fact.pinned and all(own in message for own in fact.quotes.values())
+
+
+@pytest.mark.parametrize(
+    ("message", "when", "is_dated"),
+    [
+        ("Eu fui para a festa de Marco com a minha irmã", None, False),
+        ("Eu fui para a festa de Marco com a minha irmã", "de Marco", False),
+        ("Eu fui para a festa de Marco com a minha irmã", "Marco", False),
+        ("Eu não fui para a festa de marco com a minha irmã", None, False),
+        ("Eu fui para o Rio de Janeiro com a minha irmã", None, False),
+        ("Eu fui para a Rua 25 de Março com a minha irmã", None, False),
+        ("Eu fui para a festa do Domingo com a minha irmã", "Domingo", False),
+        ("I went to the party with April", "April", False),
+        ("I went to June's party", "June", False),
+        ("I adopted a cat named Wednesday", "Wednesday", False),
+        ("Eu fui para a festa em março com a minha irmã", None, True),
+        ("Eu fui para a festa de março com a minha irmã", None, True),
+        ("Eu fui para a festa de Marco ontem com a minha irmã", "ontem", True),
+        ("I went to the party with April in June", "June", True),
+        ("I went to the party on 3 May", "3 May", True),
+        ("I adopted a cat on Wednesday", "Wednesday", True),
+    ],
+)
+def test_a_name_that_is_also_a_date_word_gives_no_date(talk, message, when, is_dated):
+    memory = talk(said(message), weak(item(message, message, "event", when=when)))
+    (event,) = memory.list(user_id="ana", kinds=["event"])
+    assert ("when" in event.details) == is_dated
+
+
 def test_memories_keep_their_language(talk):
     quote = "Minha irmã mora em Olinda"
     model = weak(

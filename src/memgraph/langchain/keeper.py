@@ -19,7 +19,7 @@ from memgraph.langchain import host, talk
 from memgraph.langchain.witness import RunWitness
 from memgraph.memory import Memory
 from memgraph.memory.conversation import Conversation
-from memgraph.models.chat import window_of
+from memgraph.models.windows import window_of
 from memgraph.recall.turn.state import Options
 
 logger = logging.getLogger("memgraph")

@@ -108,6 +108,7 @@ class Operating(Base):
         status.guards, status.guards_reason = self._writer.choice()
         status.awaiting_erasure = self._store.storage.records.open_requests(tenant, user)
         status.warnings = languages.advice(self._users(user))
+        status.warnings += self._chat.warnings if self._chat else []
         return status
 
     def _estimated(self, user_id: str | None, unread: Sequence[Stretch]) -> Status:

@@ -6,21 +6,20 @@ import contextvars
 import copy
 import hashlib
 import json
+import math
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar
 
 from memgraph.core import forks
 from memgraph.core.errors import InputError, ModelError
 from memgraph.core.results import Usage
-from memgraph.models import faults
+from memgraph.models import faults, providers, windows
 from memgraph.models.connection import Connection
 from memgraph.models.prompts import Turns, parse_prompt
-from memgraph.models.replies import T, parse
+from memgraph.models.replies import T, TruncatedError, parse
 
 if TYPE_CHECKING:
     from langchain_core.language_models import BaseChatModel
-
-OLLAMA_WINDOW = 4096
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -66,6 +65,7 @@ class Chat:
             array = field["anyOf"][0] if "anyOf" in field else field  # beside its null, if any
             array["maxItems"] = count
         self.rest.admit()
+        self._check_length(prompt, data)
         usage.calls += 1
         with self.rest.watching():
             reply = self._connection.invoke(prompt, self.request(prompt, data), shape)
@@ -78,8 +78,19 @@ class Chat:
 
     def request(self, prompt: str, data: Mapping[str, Any]) -> Turns:
         """The prompt's fixed part comes first, where a provider can cache it."""
-        payload = json.dumps(data, ensure_ascii=False, separators=(",", ":"))
-        return [*self._fixed_part(prompt), ("user", payload)]
+        return [*self._fixed_part(prompt), ("user", as_json(data))]
+
+    def _check_length(self, prompt: str, data: Mapping[str, Any]) -> None:
+        room = self.room(prompt)
+        must_fit = room and providers.overflows_in_silence(self._connection.model)
+        if room and must_fit and windows.most_tokens(as_json(data)) > room.data:
+            raise TruncatedError(
+                "The input is too long for the model's window. Give it a larger `num_ctx`."
+            )
+
+    @property
+    def warnings(self) -> list[str]:
+        return list(self._connection.warnings.values())
 
     @property
     def prompts(self) -> Mapping[str, Turns]:
@@ -112,10 +123,10 @@ class Chat:
         version = hashlib.blake2b(wording, digest_size=4).hexdigest()
         return f"{_name(self._connection.given)} {prompt}@{version}"
 
-    def window(self) -> int | None:
-        """The tokens that it can read, where its client knows."""
+    def room(self, prompt: str, window: float = math.inf) -> windows.Room | None:
+        """What a call has room for, where the client knows, in a window of at most that size."""
         try:
-            return window_of(self._connection.model)
+            return windows.room(self._connection.model, self._fixed_part(prompt), window)
         except ModelError:  # it cannot be set up, which its first call will say
             return None
 
@@ -134,11 +145,8 @@ def require(chat: Chat | None, purpose: str) -> Chat:
     return chat
 
 
-def window_of(model: object) -> int | None:
-    if hasattr(model, "num_ctx"):  # Ollama, whose default is far below what its models could read
-        return model.num_ctx or OLLAMA_WINDOW
-    window: int | None = (getattr(model, "profile", None) or {}).get("max_input_tokens")
-    return window
+def as_json(data: Mapping[str, Any]) -> str:
+    return json.dumps(data, ensure_ascii=False, separators=(",", ":"))
 
 
 def apart(work: Callable[P, R], *args: P.args, **kwargs: P.kwargs) -> R:

@@ -1,6 +1,7 @@
 """Prompts are Markdown files: instructions, then example turns after `<!-- role -->` lines."""
 
 import re
+from difflib import get_close_matches
 from functools import cache
 from pathlib import Path
 
@@ -8,6 +9,7 @@ from memgraph.core import files
 from memgraph.core.errors import InputError
 
 _TURN = re.compile(r"^<!-- (user|assistant) -->[ \t]*$", re.MULTILINE)
+_TEXT_ENDINGS = ("", ".markdown", ".prompt", ".text", ".txt")
 
 Turns = list[tuple[str, str]]  # each a role and its text
 
@@ -17,10 +19,30 @@ def load_prompts(overrides: Path | None) -> dict[str, Turns]:
     prompts = dict(_built_in())
     if overrides is None:
         return prompts
-    for path in overrides.glob("*.md"):
-        if path.stem in prompts:
+    for path in sorted(overrides.iterdir()):
+        if path.suffix == ".md" and path.stem in prompts:
             prompts[path.stem] = _read(path)
+        elif _is_meant_as_a_prompt(path):
+            raise InputError(f"The file {path} has no prompt's name. {_advice(path)}")
     return prompts
+
+
+def _is_meant_as_a_prompt(path: Path) -> bool:
+    name, ending = path.name.lower().partition(".")[0], path.suffix.lower()
+    if name in ("", "readme") or not path.is_file():
+        return False
+    is_a_spare_copy = path.with_name(f"{name}.md").exists()
+    looks_like_one = ending in _TEXT_ENDINGS and get_close_matches(name, _built_in(), cutoff=0.85)
+    return ending == ".md" or bool(looks_like_one and not is_a_spare_copy)
+
+
+def _advice(path: Path) -> str:
+    if path.name == "scene.md":
+        return "Scenes are now lines of the digest. Delete it, or adapt a copy of digest.md."
+    names = sorted(f"{name}.md" for name in _built_in())
+    if near := get_close_matches(f"{path.name.lower().partition('.')[0]}.md", names, 1, 0.75):
+        return f"Rename it {near[0]}, or move it out of the folder."
+    return f"Move it out of the folder, or give it one of these names: {', '.join(names)}."
 
 
 @cache

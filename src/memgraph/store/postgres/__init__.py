@@ -113,5 +113,9 @@ def _explained() -> Iterator[None]:
     except psycopg.Error as error:
         # Only the first line: the details of an error can quote a row.
         reason = error.diag.message_primary or describe(error)
-        advice = "Check the server and the URL, and that pgvector 0.7 or later is installed."
-        raise StoreError(f"Cannot use the PostgreSQL store: {reason}. {advice}") from error
+        advice = ""
+        if "vector" in reason or "halfvec" in reason:
+            advice = " Check that pgvector 0.7 or later is installed."
+        elif isinstance(error, psycopg.OperationalError) and not error.sqlstate:
+            advice = " Check the server and the URL."
+        raise StoreError(f"Cannot use the PostgreSQL store: {reason}.{advice}") from error

@@ -52,7 +52,30 @@ def _add_readings(raw: psycopg.Connection[Any]) -> None:
 def _keep_selections(raw: psycopg.Connection[Any]) -> None:
     raw.execute(FORMAT_3.format(owner='TEXT COLLATE "C"', clustered="").encode())
     raw.execute("ALTER TABLE notes ALTER body SET STATISTICS 0")
+    _shorten_owners(raw)
     settle_requests(Connection(raw))
+
+
+def _shorten_owners(raw: psycopg.Connection[Any]) -> None:
+    """An index's entry holds 2,704 bytes: too few for a long tenant, user and session together."""
+    whole = "length(tenant)::text || '/' || tenant || '/' || user_id"
+    # `convert_to` is not allowed in a generated column. A digest has no "/", so it meets no name.
+    digest = rf"encode(sha256(decode(replace({whole}, E'\\', E'\\\\'), 'escape')), 'hex')"
+    raw.execute(
+        f"""ALTER TABLE owners ADD COLUMN short TEXT COLLATE "C" GENERATED ALWAYS AS
+        (CASE WHEN octet_length({whole}) <= 512 THEN {whole} ELSE {digest} END) STORED""".encode()
+    )
+    tables = raw.execute(
+        "SELECT table_name FROM information_schema.columns "
+        "WHERE table_schema = 'memgraph' AND column_name = 'owner'"
+    ).fetchall()
+    for old, new in raw.execute("SELECT id, short FROM owners WHERE id <> short").fetchall():
+        for (table,) in tables:
+            raw.execute(f"UPDATE {table} SET owner = %s WHERE owner = %s".encode(), [new, old])
+    raw.execute(
+        "ALTER TABLE owners DROP COLUMN id; ALTER TABLE owners RENAME short TO id; "
+        "ALTER TABLE owners ADD PRIMARY KEY (id)"
+    )
 
 
 STEPS = [_create_tables, _add_readings, _keep_selections]

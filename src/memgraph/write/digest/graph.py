@@ -17,11 +17,13 @@ from memgraph.core.settings import BYTES_PER_TOKEN
 from memgraph.core.text.passages import PASSAGE
 from memgraph.core.text.safety import one_line
 from memgraph.core.text.similarity import support
+from memgraph.models.chat import as_json
 from memgraph.models.graph import Context, Graph, add_nodes
 from memgraph.models.numbering import by_number
+from memgraph.models.windows import Room, most_tokens
 from memgraph.recall.briefing import digest
 from memgraph.write.digest import choosing
-from memgraph.write.digest.choosing import Item
+from memgraph.write.digest.choosing import Item, Part
 from memgraph.write.proposals.turns import shared_metadata
 from memgraph.write.writer import Writer
 
@@ -32,6 +34,7 @@ LEAST_CITED = 0.8  # of a part's items, for the rest to count as left out for wa
 LEAST_OWN = 0.25  # of a line's words, that its items must have
 # A reply is lazy if it uses less than this of its room, and keeps less than that of the words.
 LEAST_USED, LEAST_KEPT = 0.25, 0.5
+SHRINK = 0.75  # of a part that the model's window has no room for
 
 _NUMBER = re.compile(r"\d+")
 
@@ -66,17 +69,21 @@ def choose(state: State, writer: Writer) -> State:
     """While everything fits, nothing is chosen, and no model is called."""
     reader = writer.reader(writer.choice().guards or "strict")
     user = writer.store.user(state["user_id"])
-    items, tokens = choosing.next_part(user, reader.most_chars() // BYTES_PER_TOKEN) or ([], 0)
+    part = choosing.next_part(user, reader.longest // BYTES_PER_TOKEN)
+    room = reader.chat.room("digest", reader.widest)
+    while part and room and not _fits(part, room):
+        size = int(SHRINK * sum(item.tokens for item in part.items))
+        smaller = choosing.next_part(user, size)
+        if not smaller or smaller == part:
+            break
+        part = smaller
+    items, tokens = part or ([], 0)
     return {"items": items, "tokens": tokens, "added": [], "usage": Usage()}
 
 
 def condense(state: State, writer: Writer) -> State:
     """The one call, for this part alone."""
-    shown = [
-        {"n": n, "date": str(item.record.timestamp.date()), "text": item.text}
-        for n, item in enumerate(state["items"], 1)
-    ]
-    data = {"words": int(state["tokens"] * WORDS_A_TOKEN), "items": shown}
+    data = _for_prompt(Part(state["items"], state["tokens"]))
     reply = writer.reader(writer.choose()).chat.ask("digest", data, Lines, state["usage"])
     return {"reply": reply, "usage": state["usage"]}
 
@@ -111,6 +118,20 @@ def verify(state: State, writer: Writer) -> State:
     if is_short and support(said, " ".join(line.text for line in added)) < LEAST_KEPT:
         raise ModelError("The model's lines left out most of the memories, with room to spare.")
     return {"added": added}
+
+
+def _for_prompt(part: Part) -> dict[str, object]:
+    shown = [
+        {"n": n, "date": str(item.record.timestamp.date()), "text": item.text}
+        for n, item in enumerate(part.items, 1)
+    ]
+    return {"words": int(part.tokens * WORDS_A_TOKEN), "items": shown}
+
+
+def _fits(part: Part, room: Room) -> bool:
+    request = most_tokens(as_json(_for_prompt(part)))
+    reply = request * part.tokens / sum(item.tokens for item in part.items)
+    return request <= room.data and reply <= room.reply
 
 
 def _cited(items: list[Item], line: Line) -> list[Item]:

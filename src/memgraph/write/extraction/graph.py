@@ -76,7 +76,7 @@ def segment(state: State, writer: Writer) -> State:
         return nothing
     idle_at = waiting[-1].recorded_at.timestamp() + user.settings.idle_seconds
     idle = idle_at <= time.time() or segments.asked_to_forget(waiting)
-    most = reader.most_chars() if reader and len(waiting) > 1 else segments.MOST_CHARS
+    most = reader.most_chars(waiting) if reader and len(waiting) > 1 else segments.MOST_CHARS
     end = segments.find_end(waiting, flushed, idle, segments.topics(user, waiting), most)
     if end is None:
         return nothing | State(resume_at=idle_at)
@@ -100,7 +100,7 @@ def vet(state: State, writer: Writer) -> State:
     except ModelError as error:
         raise SegmentError(error, state["segment"][-1].number) from error
     # The segment was cut for a capable model, which this one may have turned out not to be.
-    turns, most = state["segment"], writer.reader(guards).most_chars()
+    turns, most = state["segment"], writer.reader(guards).most_chars(state["segment"])
     end = segments.find_end(turns, turns[-1].number, True, lambda _: False, most) or len(turns)
     return {"guards": guards, "segment": turns[:end], "last": state["last"] and end == len(turns)}
 

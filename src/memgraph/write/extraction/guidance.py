@@ -5,13 +5,22 @@ from collections.abc import Mapping
 from functools import lru_cache
 from typing import Annotated, Any, Optional
 
-from pydantic import BaseModel, ConfigDict, Field, PlainValidator, create_model, model_validator
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    PlainValidator,
+    create_model,
+    model_validator,
+)
 from pydantic.alias_generators import to_snake
 
 from memgraph.core import schemas
 from memgraph.core.schemas import Schema
 from memgraph.core.settings import Settings
 from memgraph.models.prompts import Turns, instructions_of
+from memgraph.models.schemas import AS_TEXT, LAST_RESORT, OWN_TYPES, from_text
 from memgraph.write.proposals.replies import Entry
 
 
@@ -55,7 +64,9 @@ def _with_records(plain: type[BaseModel], declared: tuple[Schema, ...]) -> type[
         # By alias, since a kind may have a name that no field can have, such as "schema".
         lists[f"kind_{n}"] = entries | None, Field(None, alias=schemas.kind_name(schema))
     records = create_model("Records", __base__=_ByKind, **lists)
-    return create_model(plain.__name__, __base__=plain, records=(records | None, None))
+    either_way = Annotated[records | None, BeforeValidator(from_text)]  # type: ignore[valid-type]
+    field = Field(None, json_schema_extra={AS_TEXT: LAST_RESORT})
+    return create_model(plain.__name__, __base__=plain, records=(either_way, field))
 
 
 def _entry(schema: Schema) -> type[Entry]:
@@ -65,10 +76,9 @@ def _entry(schema: Schema) -> type[Entry]:
         for name, field in schema.model_fields.items()
     }
     given = create_model(f"{schema.__name__}Fields", **optional)
-    as_it_comes = PlainValidator(lambda value: value, json_schema_input_type=given)
-    return create_model(
-        f"{schema.__name__}Entry", __base__=Entry, fields=Annotated[Any, as_it_comes]
-    )
+    as_it_comes = Annotated[Any, PlainValidator(from_text, json_schema_input_type=given)]
+    field = Field(json_schema_extra={AS_TEXT: OWN_TYPES})
+    return create_model(f"{schema.__name__}Entry", __base__=Entry, fields=(as_it_comes, field))
 
 
 @lru_cache(maxsize=64)

@@ -124,8 +124,8 @@ def find_end(
     is_long = sum(readable) > MOST_CHARS or len(readable) > MOST_TURNS
     is_a_backlog = most_chars > MOST_CHARS and is_long and (has_ended or sum(readable) > most_chars)
     if not is_a_backlog:
-        most_chars = MOST_CHARS
-    most_turns = MOST_TURNS * most_chars // MOST_CHARS
+        most_chars = min(most_chars, MOST_CHARS)
+    most_turns = max(MOST_TURNS, MOST_TURNS * most_chars // MOST_CHARS)
     count = chars = last_request = 0
     for position, (turn, following) in enumerate(pairwise(waiting), 1):
         if turn.readable:

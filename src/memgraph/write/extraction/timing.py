@@ -9,6 +9,7 @@ from memgraph.core.payloads import Statement
 from memgraph.core.text.dates import DAY, Mention, Period, find_dates
 from memgraph.core.text.passages import SENTENCE_END, around
 from memgraph.core.text.similarity import find_quote
+from memgraph.write.extraction.namesakes import is_a_name
 from memgraph.write.guards.structural import Quote
 from memgraph.write.proposals.replies import Days, Item
 
@@ -41,6 +42,8 @@ def from_words(item: Item, quote: Quote) -> tuple[Period, str] | None:
     else:
         mention = _only_date(around(quote.words, quote.turn.text, SENTENCE_END), today)
     if not mention or mention.period.first.year < EARLIEST_YEAR:
+        return None
+    if is_a_name(mention.phrase, quote.turn.text):
         return None
     period = mention.period
     if mention.yearless and period.first == period.last and item.kind == "fact":

@@ -6,7 +6,7 @@ name and docstring go to the model in its schema, which is why most are explaine
 
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, ConfigDict, Field
 from pydantic.json_schema import SkipJsonSchema
 
 from memgraph.core.kinds import Category
@@ -47,6 +47,9 @@ class PlainItem(Forgiving):
 
 
 class Item(PlainItem):
+    # A provider that lets a model leave fields out must still ask for this one.
+    model_config = ConfigDict(json_schema_extra=lambda own: own["required"].append("changes"))
+
     days: Annotated[Days | None, Lenient] = None
     importance: Annotated[Literal[1, 2, 3] | None, Lenient] = None
     owed_by: Annotated[str | None, Lenient] = None

@@ -1,5 +1,7 @@
 """The reader for a capable model: it is shown memory, and decides what was meant."""
 
+import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -8,11 +10,13 @@ from pydantic import BaseModel
 from memgraph.core.kinds import Guards
 from memgraph.core.results import Usage
 from memgraph.core.settings import Settings
+from memgraph.core.text.passages import PASSAGE
 from memgraph.models.chat import Chat
+from memgraph.models.windows import most_tokens
 from memgraph.write.consolidation.judging import Judge
 from memgraph.write.extraction import guidance
 from memgraph.write.extraction.grounding import Grounding
-from memgraph.write.extraction.segments import BACKLOG_CHARS, MOST_CHARS
+from memgraph.write.extraction.segments import BACKLOG_CHARS
 from memgraph.write.proposals.replies import Extraction, ScopedExtraction
 from memgraph.write.proposals.turns import Turn
 
@@ -27,15 +31,22 @@ class CarefulReader:
     sees_memory: ClassVar[bool] = True  # and so can say what has changed, or is to be forgotten
     grounding: ClassVar[type[Grounding]] = Grounding
     judge: ClassVar[Judge] = Judge()
+    longest: ClassVar[int] = BACKLOG_CHARS  # characters in one call, however large the window
+    widest: ClassVar[float] = math.inf  # the window that such a model can be counted on to have
+    talk_share: ClassVar[float] = 1 / 3  # of a call's data; the rest is JSON and known memories
 
     def read(self, data: dict[str, object], turns: list[Turn], usage: Usage) -> Extraction:
         reply = ScopedExtraction if turns[0].scope else Extraction
         return self._ask(data, turns[0].scope, reply, usage, most={})
 
-    def most_chars(self) -> int:
-        """Of talk in one call. With the prompt and the reply, a character takes about a token."""
-        window = self.chat.window()
-        return max(MOST_CHARS, min(BACKLOG_CHARS, window or BACKLOG_CHARS))
+    def most_chars(self, turns: Sequence[Turn]) -> int:
+        """Of that talk, in one call. A character of Chinese takes four times one of English."""
+        room = self._guided(turns[0].scope).room(self.prompt, self.widest)
+        text = " ".join(turn.text for turn in turns if turn.readable)[: self.longest]
+        if not (room and text.strip()):
+            return self.longest
+        fitting = int(self.talk_share * room.data * len(text) / max(1, most_tokens(text)))
+        return max(2 * PASSAGE, min(self.longest, fitting))
 
     def signature(self, scope: str | None) -> str:
         return self._guided(scope).signature(self.prompt)

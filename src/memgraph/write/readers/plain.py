@@ -12,7 +12,7 @@ from memgraph.core.text.similarity import find_quote, support
 from memgraph.write.consolidation.judging import Judge
 from memgraph.write.extraction.grounding import Grounding, Triple
 from memgraph.write.extraction.segments import MOST_CHARS
-from memgraph.write.guards.lexical import marks, verdicts
+from memgraph.write.guards.lexical import marks, slips, verdicts
 from memgraph.write.guards.lexical.items import with_denial
 from memgraph.write.guards.structural import FAITHFUL, Backing, UnsupportedError
 from memgraph.write.proposals.pairs import Pair, Verdict
@@ -29,6 +29,10 @@ LETTERS_A_CHARACTER = 5  # of a script without spaces, in which three characters
 
 
 class PlainGrounding(Grounding):
+    def _take_item(self, item: Item, entities: list[NamedEntity]) -> None:
+        evidence = [slips.mended(cited, item.text, self.messages) for cited in item.evidence]
+        super()._take_item(item.model_copy(update={"evidence": evidence}), entities)
+
     def _check_item(self, text: str, backing: Backing) -> None:
         self._talk.check_item(text, backing)
         super()._check_item(text, backing)
@@ -93,6 +97,9 @@ class PlainReader(CarefulReader):
     sees_memory = False
     grounding = PlainGrounding
     judge = PlainJudge()
+    longest = MOST_CHARS
+    widest = 8192  # Ollama gives no more than a model was trained for, whatever it is asked
+    talk_share = 1 / 2
 
     def read(self, data: dict[str, object], turns: list[Turn], usage: Usage) -> Extraction:
         text = " ".join(turn.text for turn in turns if turn.readable)
@@ -100,9 +107,6 @@ class PlainReader(CarefulReader):
             data = {"language": name} | data
         most = dict.fromkeys(("memories", "entities"), _most_items(text))
         return self._ask(data, turns[0].scope, PlainExtraction, usage, most)
-
-    def most_chars(self) -> int:
-        return MOST_CHARS
 
     def may_retell(self, retelling: str, source: str) -> bool:
         return support(retelling, source) >= FAITHFUL

@@ -1,5 +1,7 @@
 """Tells a capable chat model from a small one, by a short test whose result the store keeps."""
 
+import time
+from contextlib import suppress
 from typing import NamedTuple
 
 from pydantic import BaseModel, Field
@@ -12,6 +14,8 @@ from memgraph.models.replies import TruncatedError, UnreadableError
 from memgraph.store.protocol import Properties
 
 SLIPS_ALLOWED = 1  # even a good model has an off moment
+ATTEMPTS = 2  # in a row, for a reply that is whole and readable
+ASK_AGAIN_SECONDS = 3600  # after those; a model that always rambles is not asked for each segment
 
 _CHOICES = "Does the later statement repeat the earlier, end it, or leave it? (repeat/end/leave)"
 _DATE = "Which day is meant? (YYYY-MM-DD)"
@@ -50,33 +54,41 @@ class Answers(BaseModel):
 
 def known_choice(chat: Chat, properties: Properties) -> Choice:
     """What the model has earned, if it has taken the probe."""
-    right = properties.get(_property_name(chat))
-    if right is None:
-        return Choice(None, "the model will take a short probe before its first work")
-    passed = right >= len(QUESTIONS) - SLIPS_ALLOWED
-    reason = f"the model got {right} of the probe's {len(QUESTIONS)} questions right"
-    return Choice("structural" if passed else "strict", reason)
+    match properties.get(_property_name(chat)):
+        # A bare number is an earlier release's note, in which 0 may stand for a cut-off reply.
+        case {"right": right} | (int() as right) as note if note != 0:
+            passed = right >= len(QUESTIONS) - SLIPS_ALLOWED
+            reason = f"the model got {right} of the probe's {len(QUESTIONS)} questions right"
+            return Choice("structural" if passed else "strict", reason)
+        case {"spoiled_at": at} if time.time() < at + ASK_AGAIN_SECONDS:
+            reason = "the model's replies to the probe were unusable, and it will be asked again"
+            return Choice("strict", reason)
+    return Choice(None, "the model will take a short probe before its first work")
 
 
 def take(chat: Chat, properties: Properties) -> None:
     """Unless it has. If the call fails, that says nothing of the model, which is asked again."""
     with chat.probing:
-        if properties.get(_property_name(chat)) is None:
+        if not known_choice(chat, properties).guards:
             try:
-                properties.set(_property_name(chat), _score(chat))
+                properties.set(_property_name(chat), _result(chat))
             except OutageError:
                 raise
             except ModelError:
                 return
 
 
+def _result(chat: Chat) -> dict[str, float]:
+    for _ in range(ATTEMPTS):
+        with suppress(UnreadableError, TruncatedError):
+            return {"right": _score(chat)}
+    return {"spoiled_at": time.time()}
+
+
 def _score(chat: Chat) -> int:
     """How many of the questions the model gets right."""
     data = {"questions": [{"n": n, "question": text} for n, text in enumerate(QUESTIONS, 1)]}
-    try:
-        reply = chat.ask("probe", data, Answers, Usage())
-    except (UnreadableError, TruncatedError):
-        return 0
+    reply = chat.ask("probe", data, Answers, Usage())
     given = {answer.n: answer.answer.strip(" .").lower() for answer in reply.answers}
     right = [n for n, answer in enumerate(QUESTIONS.values(), 1) if given.get(n) == answer]
     return len(right)
