@@ -5,9 +5,10 @@ COPY pyproject.toml constraints.txt README.md LICENSE ./
 COPY src src
 COPY prompts prompts
 COPY plugins plugins
+RUN pip install --no-cache-dir --constraint constraints.txt ".[ollama,postgres,server]"
 # More extras, as in `--build-arg EXTRAS=anthropic,bedrock,gemini`.
 ARG EXTRAS=""
-RUN pip install --no-cache-dir --constraint constraints.txt ".[ollama,postgres,server${EXTRAS:+,$EXTRAS}]"
+RUN [ -z "$EXTRAS" ] || pip install --no-cache-dir --constraint constraints.txt ".[$EXTRAS]"
 
 RUN useradd --create-home memgraph && install -d -o memgraph /data
 USER memgraph

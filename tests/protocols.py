@@ -229,7 +229,10 @@ class Gemini:
     bad_request = _error(400, "Request contains an invalid argument.", status="INVALID_ARGUMENT")
     bad_key = _error(400, "API key not valid. Please pass a valid API key.")
     throttle = _error(429, "Resource has been exhausted.", status="RESOURCE_EXHAUSTED")
-    outages = {"internal": _error(500, "An internal error has occurred.")}
+    outages = {
+        "internal": _error(500, "An internal error has occurred."),
+        "overloaded": _error(503, "The model is overloaded.", status="UNAVAILABLE"),
+    }
     too_long = _error(400, "The input token count (1200000) exceeds the maximum.")
 
     def text(self, request):

@@ -248,7 +248,7 @@ def test_compatible_servers_work_by_name_and_get_a_strict_schema(
         assert memory.flush().failed == 0
     wanted = seen[0]["response_format"]["json_schema"]
     assert seen[0]["model"] == "some/model:free" and wanted["strict"]
-    for shape in (wanted["schema"], *wanted["schema"]["$defs"].values()):
+    for shape in (wanted["schema"], wanted["schema"]["properties"]["memories"]["items"]):
         assert (
             shape["required"] == list(shape["properties"])
             and shape["additionalProperties"] is False

@@ -88,10 +88,6 @@ def test_a_reply_may_leave_empty_fields_out(open_memory, provider, server):
     assert not any("anyOf" in node for node in nodes(schema))
 
 
-class ClaudeOnOpenRouter(OpenRouter):
-    name = "openrouter:anthropic/claude-haiku-4.5"
-
-
 class OldClaudeOnBedrock(Bedrock):
     name = "bedrock:anthropic.claude-3-haiku-20240307-v1:0"
 
@@ -101,7 +97,6 @@ class OldClaudeOnBedrock(Bedrock):
     [
         (Anthropic(), 1),
         (Bedrock(), 1),
-        (ClaudeOnOpenRouter(), 1),
         (OldClaudeOnBedrock(), 0),
         (OpenRouter(), 0),
     ],

@@ -185,7 +185,9 @@ def test_a_throttle_does_not_break_a_long_session_into_failed_jobs(memory, provi
     assert (status.failed, status.pending, len(server.requests)) == (1, 0, ATTEMPTS)
 
 
-@pytest.mark.parametrize("provider", [OpenAI(), Anthropic(), Bedrock(), Ollama()], ids=label)
+@pytest.mark.parametrize(
+    "provider", [OpenAI(), Anthropic(), Gemini(), Bedrock(), Ollama()], ids=label
+)
 @pytest.mark.usefixtures("long_rest")
 def test_one_caller_waits_for_a_hanging_model_and_the_rest_are_queued(
     open_memory, provider, server

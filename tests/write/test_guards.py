@@ -91,7 +91,7 @@ def test_an_unknown_choice_is_refused(open_memory):
 def test_doctor_and_status_say_which_guards_apply_and_why(memory, cli, hosted):
     assert "not chosen yet" in cli("status").stdout
     for command in ("doctor", "status"):
-        assert "guards: strict, since the model got 0 of the probe's" in cli(command).stdout
+        assert "guards: strict, since the model's replies to the probe" in cli(command).stdout
 
 
 @pytest.mark.parametrize(

@@ -90,9 +90,11 @@ def test_the_model_is_told_the_schema_and_shown_the_record(open_memory, monkeypa
     prompt, *_, data = (message["content"] for message in requests[-1]["messages"])
     assert Order.__doc__ in prompt and "As printed on the invoice." in prompt
     assert "item: samovar" in json.loads(data)["known"][0]["text"]
-    shapes = requests[-1]["response_format"]["json_schema"]["schema"]["$defs"]
-    assert list(shapes["Records"]["properties"]) == ["order"]
-    assert list(shapes["OrderFields"]["properties"]) == list(Order.model_fields)
+    shape = requests[-1]["response_format"]["json_schema"]["schema"]
+    kinds = shape["properties"]["records"]["anyOf"][0]["properties"]
+    assert list(kinds) == ["order"]
+    fields = kinds["order"]["items"]["properties"]["fields"]
+    assert list(fields["properties"]) == list(Order.model_fields)
     assert orders(memory)[0]["status"] == "shipped"
 
 

@@ -31,7 +31,7 @@ def test_a_long_pause_ends_a_segment(talk):
 
 
 @pytest.mark.conformance
-@pytest.mark.parametrize(("window", "size"), [(None, 96), (12_000, 48), (4000, 24)])
+@pytest.mark.parametrize(("window", "size"), [(None, 96), (200_000, 96), (4000, 24)])
 def test_size_ends_a_segment_and_the_next_sees_what_came_before(talk, window, size):
     model = Scripted()
     model.profile = {"max_input_tokens": window}

@@ -45,7 +45,8 @@ class Connection:
 
     def invoke(self, prompt: str, turns: Turns, schema: Schema | None) -> BaseMessage:
         """Ask with the best form of the schema that the server takes, or at last with none."""
-        forms = schema and providers.constraints(self.model, self._name, prompt, schema)
+        name = self.given if isinstance(self.given, str) else ""
+        forms = providers.constraints(self.model, name, prompt, schema) if schema else None
         turned_down: list[_Form] = []
         reason = "It is beyond the provider's limits."
         for rank, options in enumerate(forms or ()):
@@ -80,10 +81,6 @@ class Connection:
             )
             logging.getLogger("memgraph").warning("%s %s", self.warnings[prompt], reason)
 
-    @property
-    def _name(self) -> str:
-        return self.given if isinstance(self.given, str) else ""
-
     def _is_left_out(self, form: _Form) -> bool:
         times, at = self._refused.get(form, _Refused())
         return times >= REFUSALS_IN_A_ROW and time.monotonic() - at < OFFER_AGAIN_SECONDS
@@ -96,7 +93,7 @@ class Connection:
             "metadata": {"memgraph_prompt": prompt},
         }
         model = self.model
-        messages = providers.with_breakpoint(model, self._name, turns)
+        messages = providers.with_breakpoint(model, turns)
         try:
             return model.invoke(messages, config, **options)
         except Exception as error:  # every provider has its own errors

@@ -116,16 +116,16 @@ def overflows_in_silence(model: BaseChatModel) -> bool:
     return "ChatOllama" in _lineage(model)
 
 
-def with_breakpoint(model: BaseChatModel, name: str, turns: Turns) -> list[Any]:
+def with_breakpoint(model: BaseChatModel, turns: Turns) -> list[Any]:
     """Claude caches a request only up to a mark. All turns but the last are the same each time."""
     if len(turns) < 2:
         return turns
     *start, (role, text), last = turns
-    block, known_as = {"type": "text", "text": text}, _known_as(model, name)
+    block = {"type": "text", "text": text}
     content: list[Options]
     if _is_claude_on_bedrock(model):
         content = [block, {"cachePoint": {"type": "default"}}]
-    elif "ChatAnthropic" in _lineage(model) or ("openrouter" in known_as and "claude" in known_as):
+    elif "ChatAnthropic" in _lineage(model):
         content = [block | {"cache_control": {"type": "ephemeral"}}]
     else:
         return turns

@@ -14,7 +14,7 @@ TURN_TOKENS = 8  # that a chat template puts around each turn
 _COSTS = {
     re.compile(r"[A-Z]?[a-z]{1,5}|[A-Z0-9\n\t]|[!-/:-@\[-`{-~]{1,2}| (?=\d)| {2,8}"): 1,
     re.compile(r"[\x80-\u07ff]"): 1,  # accents, Greek, Cyrillic, Hebrew, Arabic
-    re.compile(r"[\u2000-\u206f\u3000-\ud7ff\uff00-\uffff]"): 1.2,  # Chinese, Japanese, Korean
+    re.compile(r"[\u2000-\u206f\u3000-\ud7ff\uff00-\uffff]"): 1.5,  # Chinese, Japanese, Korean
     re.compile(r"[\u0800-\u1fff\u2070-\u2fff\ue000-\ufeff]"): 2,
     re.compile(r"[\U00010000-\U0010ffff]"): 3,
 }
@@ -28,7 +28,7 @@ class Room(NamedTuple):
 
 
 def most_tokens(text: str) -> int:
-    """An estimate that errs high. One by bytes does not, for Chinese, for numbers or for JSON."""
+    """A cautious estimate. One by bytes is far too low for Chinese, for numbers and for JSON."""
     return math.ceil(sum(cost * len(pattern.findall(text)) for pattern, cost in _COSTS.items()))
 
 

@@ -64,7 +64,7 @@ def _with_records(plain: type[BaseModel], declared: tuple[Schema, ...]) -> type[
         # By alias, since a kind may have a name that no field can have, such as "schema".
         lists[f"kind_{n}"] = entries | None, Field(None, alias=schemas.kind_name(schema))
     records = create_model("Records", __base__=_ByKind, **lists)
-    either_way = Annotated[records | None, BeforeValidator(from_text)]  # type: ignore[valid-type]
+    either_way = Annotated[records | None, BeforeValidator(from_text)]
     field = Field(None, json_schema_extra={AS_TEXT: LAST_RESORT})
     return create_model(plain.__name__, __base__=plain, records=(either_way, field))
 
