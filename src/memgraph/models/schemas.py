@@ -136,7 +136,8 @@ def _share_out(omissible: list[_Omissible], dialect: Dialect) -> None:
     omissible.sort(key=lambda own: (not own.has_an_empty, own.lists_around))
     for own in omissible[: int(max(0, len(omissible) - dialect.optional))]:
         properties = own.parent["properties"]
-        own.parent["required"].append(own.name)
+        required = {*own.parent["required"], own.name}
+        own.parent["required"] = [name for name in properties if name in required]
         if not own.has_an_empty:  # a model that may not leave out a date would make one up
             value = properties[own.name]
             properties[own.name] = {"anyOf": [*value.get("anyOf", [value]), _NULL]}
