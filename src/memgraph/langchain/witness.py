@@ -5,7 +5,6 @@ from memgraph.core.records import Record, given_id
 from memgraph.langchain import checkpoints, origins
 from memgraph.langchain.origins import Words
 from memgraph.langchain.talk import RELAYED
-from memgraph.write.threads.following import Followed
 
 
 class RunWitness:
@@ -20,12 +19,12 @@ class RunWitness:
         began_with = self._run.history.messages if self._run else {}
         return given_id(stored) in began_with or self._is_of_this_run(stored)
 
-    def credited(self, followed: Followed) -> list[Record]:
+    def credited(self, new: list[Record], earlier: list[Record]) -> list[Record]:
         """Words that an earlier run left in the state may be a node's, and no person's."""
         if not (run := self._run):
-            return followed.new
-        requests = [own for own in followed.new if own.role == "user"]
-        relayed = {own.text for own in followed.earlier if Message(own).via == RELAYED}
+            return new
+        requests = [own for own in new if own.role == "user"]
+        relayed = {own.text for own in earlier if Message(own).via == RELAYED}
         by_agents = {
             own.id for own in requests if own.text in relayed and own.id not in run.history.messages
         }
@@ -38,7 +37,7 @@ class RunWitness:
                 if (own.name or by_nodes.has(own.text))
                 and not (outside.has(own.text) or outside.quoted_in(own.text))
             }
-        return [_as_an_agents(own) if own.id in by_agents else own for own in followed.new]
+        return [_as_an_agents(own) if own.id in by_agents else own for own in new]
 
     def _is_of_this_run(self, stored: Record) -> bool:
         return self._run is not None and stored.recorded_at >= self._run.began

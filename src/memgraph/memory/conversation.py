@@ -91,7 +91,7 @@ class Conversation:
         """
 
         def store(followed: Followed) -> None:
-            new = witness.credited(followed) if witness else followed.new
+            new = witness.credited(followed.new, followed.earlier) if witness else followed.new
             adding.store(self._user, [own for own in new if own.role != "system"], listen)
 
         self._compare(messages, store, "hear", awaits_reply, convert, witness, **shared)

@@ -6,7 +6,7 @@ name and docstring go to the model in its schema, which is why most are explaine
 
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 from pydantic.json_schema import SkipJsonSchema
 
 from memgraph.core.kinds import Category
@@ -146,6 +146,14 @@ class Extraction(BaseModel):
     records: SkipJsonSchema[dict[str, list[Entry] | None] | None] = None
     # Asked for only where the talk follows a task: see prompts/feedback.md.
     feedback: SkipJsonSchema[Annotated[list[Feedback] | None, Lenient]] = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _may_have_no_memories(cls, reply: object) -> object:
+        """A model may leave an empty list out. A reply of some other shape is still an error."""
+        if isinstance(reply, dict) and reply and reply.keys() <= cls.model_fields.keys():
+            return {"memories": [], **reply}
+        return reply
 
     def entries_of(self, kind: str) -> list[Entry]:
         return (self.records or {}).get(kind) or []

@@ -32,7 +32,7 @@ class Witness(Protocol):
     def still_has(self, stored: Record) -> bool:
         """Whether it was only left out of what was sent."""
 
-    def credited(self, followed: Followed) -> list[Record]:
+    def credited(self, new: list[Record], earlier: list[Record]) -> list[Record]:
         """The new messages, each as whoever really said it."""
 
 
