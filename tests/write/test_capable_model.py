@@ -380,3 +380,13 @@ def test_an_unknown_language_is_neither_stemmed_nor_dated(memory):
     assert not memory.recall("casa", user_id="ana", mode="keyword").hits
     memory.add(said("Ich habe mit meinem Bruder last year gesehen"), user_id="ana")
     assert " = " not in memory.recall("Bruder", user_id="ana", mode="keyword").context
+
+
+@pytest.mark.parametrize(
+    ("reply", "failed"),
+    [({"episode": {"title": "Cameras", "plot": "They spoke of cameras."}}, 0), ({"facts": []}, 1)],
+)
+def test_a_reply_may_leave_out_its_empty_list_of_memories(open_memory, reply, failed):
+    memory = open_memory(model=capable(extract=reply))
+    memory.add([said("How do I reconnect a camera that has dropped?", JANUARY)], user_id="ana")
+    assert memory.flush().failed == failed
