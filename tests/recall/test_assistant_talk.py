@@ -126,26 +126,6 @@ def test_a_recall_embeds_a_few_replies_that_were_put_off(store):
         assert found.hits[0].text == "reply 7" and not found.trace.degraded
 
 
-@pytest.mark.parametrize(
-    ("texts", "warned"),
-    [
-        (["Eu moro em Recife com a minha avó.", "Ela tem um gato.", "Eu não gosto de café."], True),
-        (["我住在上海。", "我养了两条狗。", "我不喝咖啡。"], True),
-        (["I live in Leeds.", "Minha avó tem um gato.", "I have a dog.", "It is old."], False),
-    ],
-)
-def test_status_says_when_the_embedder_lacks_the_users_language(memory, texts, warned):
-    memory.add(texts, user_id="ana")
-    for status in (memory.status(), memory.flush(user_id="ana")):
-        assert ("reindex --embeddings multilingual" in " ".join(status.warnings)) == warned
-
-
-def test_an_unknown_embedder_is_not_taken_for_an_english_one(store):
-    with Memory(store, embeddings=Listening(size=256), background=False) as memory:
-        memory.add(["我住在上海。", "我养了两条狗。", "我不喝咖啡。"], user_id="ana")
-        assert memory.status().warnings == []
-
-
 def test_a_plain_turn_loads_neither_langgraph_nor_the_chat_stack(store):
     program = """if True:
         import sys

@@ -37,7 +37,8 @@ def main(arguments: list[str] | None = None) -> Results:
 
     results: Results = defaultdict(list)
     options = {"model": model, "guards": args.guards, "prompts": args.prompts}
-    with Memory(args.store, background=False, **options) as memory:
+    # The recording was made with this embedder, which picks the memories that a request shows.
+    with Memory(args.store, embeddings="local", background=False, **options) as memory:
         chosen = histories.load(args.half)
         if unread := [history.name for history in chosen if not history.live(memory)]:
             if args.requests:

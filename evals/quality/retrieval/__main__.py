@@ -61,7 +61,7 @@ def main(arguments: list[str] | None = None) -> None:
     parser.add_argument("--category", help="score only these questions")
     measures = [*metric.MEASURES, *metric.BY_SESSION]
     parser.add_argument("--measures", nargs="+", choices=measures, default=metric.MEASURES)
-    parser.add_argument("--embeddings")
+    parser.add_argument("--embeddings", help="unset, or a name; by default local, with a cache")
     parser.add_argument("--reranker")
     parser.add_argument("--json", type=Path, help="also write the figures here")
     args = parser.parse_args(arguments)
@@ -76,6 +76,7 @@ def main(arguments: list[str] | None = None) -> None:
     if args.sample:
         conversations = [_sampled(talk, args.sample) for talk in conversations]
 
+    embeddings = None if args.embeddings == "unset" else args.embeddings or CachedEmbeddings()
     figures = {}
     with ExitStack() as stack:
         store = args.store or Path(stack.enter_context(tempfile.TemporaryDirectory())) / "corpus.db"
@@ -87,7 +88,7 @@ def main(arguments: list[str] | None = None) -> None:
                 settings, options = VARIANTS[name]
                 memory = Memory(
                     store,
-                    embeddings=args.embeddings or CachedEmbeddings(),
+                    embeddings=embeddings,
                     reranker=args.reranker,
                     background=False,
                     **settings,

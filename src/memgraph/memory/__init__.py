@@ -59,7 +59,8 @@ class Memory(Writing, Editing, Prompting, Reading, Maintenance, Operating):
             "openai:gpt-4.1-mini". Without one, messages are stored and found all the same, and
             extraction waits in the queue.
         embeddings: "local", "multilingual", a name such as "openai:text-embedding-3-small", or a
-            LangChain `Embeddings`. By default "local", unless "multilingual" built the store.
+            LangChain `Embeddings`. By default "local", until talk in another language moves the
+            store to "multilingual".
         reranker: "local", "huggingface:NAME", "model" for the chat model, or an object with
             `score(pairs)`. By default nothing is reranked.
         tenant: The customer of your application whose users these are. Tenants share a store and

@@ -50,6 +50,8 @@ class Operating(Base):
         self._store.vectorizer.embedder.retry_now()
         if self._chat:
             self._chat.rest.end()
+        if self._store.vectorizer.may_move():
+            languages.survey(self._users(user))
         self._worker.flush(tenant, user, progress)
         return self.status(user_id=user)
 
@@ -107,7 +109,7 @@ class Operating(Base):
         status = self._worker.status(tenant, user)
         status.guards, status.guards_reason = self._writer.choice()
         status.awaiting_erasure = self._store.storage.records.open_requests(tenant, user)
-        status.warnings = languages.advice(self._users(user))
+        status.warnings = languages.warnings(self._store)
         return status
 
     def _estimated(self, user_id: str | None, unread: Sequence[Stretch]) -> Status:

@@ -31,15 +31,10 @@ _WITH_PREFIXES = " (with prefixes)"  # ends the id of vectors whose texts had on
 SHORTEST_NORM = 1e-12  # so that a vector of zeros stays one, and is not divided by zero
 
 
-def default_for(stored: str | None) -> str:
-    """The built-in model that a store has. Any other must be named: it may be remote."""
-    return "multilingual" if stored == local.MULTILINGUAL else "local"
-
-
 class Embedder:
     """Gives vectors of unit length, and knows the prefixes and the scale that its model needs."""
 
-    def __init__(self, given: Embeddings | str, timeout: float) -> None:
+    def __init__(self, given: Embeddings | str, timeout: float | None = None) -> None:
         if isinstance(given, str):
             given = _ALIASES.get(given, given)
             if not all(given.partition(":")):

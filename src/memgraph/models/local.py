@@ -1,10 +1,13 @@
 """Models that run in this process, through fastembed and ONNX Runtime."""
 
 import os
+import shutil
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
+
+from filelock import FileLock
 
 from memgraph.core import forks
 
@@ -16,6 +19,7 @@ T = TypeVar("T")
 
 DEFAULT = "Xenova/all-MiniLM-L6-v2"
 MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+_BUILT = "multilingual-MiniLM-L12-v2-int8"  # its folder and its name, once it is converted
 RERANKER = "Xenova/ms-marco-MiniLM-L-6-v2"
 BATCH = 32  # texts in one run of the model
 
@@ -42,9 +46,10 @@ class _Sessions:
     ) -> Iterator[T]:
         key = model, folder, threads
         with forks.delayed():
-            with self._lock:
-                if key not in self._loaded:
-                    self._loaded[key] = load(*key)
+            if key not in self._loaded:  # one that is loaded never waits for one that is loading
+                with self._lock:
+                    if key not in self._loaded:
+                        self._loaded[key] = load(*key)
             yield self._loaded[key]
 
     def _drop_threaded(self) -> None:
@@ -70,21 +75,48 @@ class LocalEmbeddings:
         self.model = model
         self._folder = models_folder()
 
+    def _session(self, threads: int | None) -> AbstractContextManager["TextEmbedding"]:
+        model = _multilingual(Path(self._folder)) if self.model == MULTILINGUAL else self.model
+        return _sessions.use(_load_embedder, model, self._folder, threads)
+
     def embed_documents(self, texts: list[str]) -> list[list[float]]:
         # Texts of like length share a batch, which spares most of the padding.
         order = sorted(range(len(texts)), key=lambda i: len(texts[i]))
         # A few texts share the queries' session, so a short program loads the model only once.
         threads = 1 if len(texts) <= BATCH else None
-        with _sessions.use(_load_embedder, self.model, self._folder, threads) as model:
+        with self._session(threads) as model:
             vectors = model.passage_embed([texts[i] for i in order], batch_size=BATCH)
             placed = dict(zip(order, vectors, strict=True))
         return [placed[i].tolist() for i in range(len(texts))]
 
     def embed_query(self, text: str) -> list[float]:
         # A session of its own: spare threads would spin on after so small a job, and slow the rest.
-        with _sessions.use(_load_embedder, self.model, self._folder, threads=1) as model:
+        with self._session(threads=1) as model:
             (vector,) = model.query_embed(text)
         return list(vector.tolist())
+
+
+def _multilingual(folder: Path) -> str:
+    """The name under which it runs. The first time, its makers' weights are fetched and shrunk."""
+    if (built := folder / _BUILT).exists():
+        return _BUILT
+    if any(folder.glob("*paraphrase-multilingual-MiniLM-L12-v2-onnx*/**/*.onnx")):
+        return MULTILINGUAL  # fastembed's build of it, which an older release downloaded
+    from huggingface_hub import snapshot_download
+
+    from memgraph.models import conversion
+
+    folder.mkdir(parents=True, exist_ok=True)
+    with FileLock(folder / f"{_BUILT}.lock"):
+        if not built.exists():
+            source, draft = folder / f"{_BUILT}.source", folder / f"{_BUILT}.part"
+            files = [conversion.WEIGHTS_FILE, *conversion.TEXT_FILES]
+            snapshot_download(MULTILINGUAL, local_dir=source, allow_patterns=files)
+            draft.mkdir(exist_ok=True)
+            conversion.convert(source, draft)
+            draft.rename(built)  # so that it appears whole or not at all
+            shutil.rmtree(source)
+    return _BUILT
 
 
 def _load_embedder(model: str, folder: str, threads: int | None) -> "TextEmbedding":
@@ -96,7 +128,12 @@ def _load_embedder(model: str, folder: str, threads: int | None) -> "TextEmbeddi
         TextEmbedding.add_custom_model(
             DEFAULT, PoolingType.MEAN, True, source, dim=384, model_file="onnx/model_quantized.onnx"
         )
-    return TextEmbedding(model, cache_dir=folder, threads=threads)
+        source = ModelSource(hf=MULTILINGUAL)
+        TextEmbedding.add_custom_model(
+            _BUILT, PoolingType.MEAN, True, source, dim=384, model_file="model.onnx"
+        )
+    path = str(Path(folder, _BUILT)) if model == _BUILT else None
+    return TextEmbedding(model, cache_dir=folder, threads=threads, specific_model_path=path)
 
 
 def _load_cross_encoder(model: str, folder: str, threads: int | None) -> "TextCrossEncoder":

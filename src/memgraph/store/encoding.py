@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from memgraph.core.errors import StoreError
 from memgraph.core.intake import states_its_time
+from memgraph.core.language.stemming import filed_stems
 from memgraph.core.records import Record, file_subject, unset
 from memgraph.core.text.cues import cues
 from memgraph.core.text.hashes import digest, fingerprint
@@ -37,7 +38,7 @@ def index(record: Record) -> list[Indexed]:
     found = []
     for start, stop in passages(record.text):
         text = record.text[start:stop]
-        terms = index_terms(text)
+        terms = index_terms(text) + filed_stems(text)
         terms += sorted(name_terms - set(terms))
         found.append(Indexed(start, stop, terms, cues(text, record.timestamp.date()), digest(text)))
     return found

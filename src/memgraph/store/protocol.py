@@ -296,6 +296,8 @@ class Index(Protocol):
 
 
 class Jobs(Protocol):
+    def queue(self, owner: Owner, kind: str) -> None: ...
+
     def lease(
         self, tenant: str, user_id: str | None, kind: str, due: float, seconds: float
     ) -> Job | None:

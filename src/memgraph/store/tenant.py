@@ -11,7 +11,7 @@ from memgraph.core import intake
 from memgraph.core.errors import NotFoundError
 from memgraph.core.intake import Screen
 from memgraph.core.settings import Settings
-from memgraph.models.embedder import Embedder, default_for
+from memgraph.models.embedder import Embedder
 from memgraph.store import open_storage
 from memgraph.store.catalogue import Catalogue
 from memgraph.store.index.cache import IndexCache
@@ -42,12 +42,10 @@ class TenantStore:
         embedder: Embedder | None,
         settings: Settings,
     ) -> Self:
-        """With no embedder, it takes the default that suits the store."""
+        """With no embedder, it takes the built-in one that suits the store."""
         screen, storage = Screen(settings), open_storage(place)
         try:
             path = None if "://" in str(place) else Path(place).expanduser().absolute()
-            stored, _ = storage.index.embedder() or (None, None)
-            embedder = embedder or Embedder(default_for(stored), settings.timeout)
             vectorizer = Vectorizer(storage, embedder)
             vectorizer.attach()
             cache = IndexCache(storage, settings.cache_mb * 2**20)

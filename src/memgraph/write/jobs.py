@@ -9,12 +9,12 @@ from memgraph.core.errors import MemgraphError, ModelError, OutageError, ServerE
 from memgraph.store.index.vectorizer import BATCH, REPLY_BATCH
 from memgraph.store.protocol import Changes, Job, Progress
 from memgraph.store.user import UserStore
-from memgraph.write import learning
+from memgraph.write import languages, learning
 from memgraph.write.extraction.segments import SegmentError
 from memgraph.write.ingester import Ingester
 from memgraph.write.writer import Writer
 
-EMBEDDING_JOBS = ("embed", "embed_replies")  # the kinds that never wait for the chat model
+EMBEDDING_JOBS = ("embed", languages.JOB, "embed_replies")  # these never wait for the chat model
 GIVE_WAY_SECONDS = 1.0  # before a job that gave way is tried again
 OUTAGE_ATTEMPTS = 3  # after which the job itself is suspected of breaking the model
 TENANTS_AT_HAND = 32  # whose graphs stay compiled
@@ -44,6 +44,7 @@ class Handlers:
             "digest": lambda: ingester.digest(job),
             "learn": lambda: learning.learn(user, self._chat, job),
             "embed": lambda: _embed(user, job),
+            languages.JOB: lambda: languages.move(user, job),
             "embed_replies": lambda: _embed_replies(user, job),
         }
         try:
@@ -79,6 +80,7 @@ class Handlers:
 
 def _embed(user: UserStore, job: Job) -> None:
     count = user.vectorizer.embed_pending(job.owner, user.vectorizer.model())
+    languages.notice(user)
     user.commit(Changes(progress=Progress(job, job.cursor + count, done=count < BATCH)))
 
 

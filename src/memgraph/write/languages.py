@@ -1,43 +1,79 @@
-"""Notices when people talk in a language that the store's embedder does not know."""
+"""Moves a store with no embedder named to the multilingual one, once its talk calls for that."""
 
+import logging
 import math
-import re
+import time
 
-from memgraph.core.language import is_english
+from memgraph.core.errors import ModelError
+from memgraph.core.language.identifying import is_foreign
+from memgraph.store.protocol import Changes, Job, Progress
+from memgraph.store.tenant import TenantStore
 from memgraph.store.user import UserStore
 
-SAMPLE = 100  # messages: the latest, shared between the users
-MOST_USERS = 10
-FEWEST = 3  # messages whose language is clear; fewer say too little
-START = 300  # characters of a message, which are enough to tell
+logger = logging.getLogger("memgraph")
 
-# Families that were trained on English alone. Of any other model, nothing is assumed.
-_ENGLISH_ONLY = re.compile(r"(?i)\ball-(?:minilm|mpnet)|multi-qa-|(?<!multilingual-)\be5-|-en\b")
-
-ADVICE = (
-    "Most of this talk is not in English, and the embedder {model} knows only English, so search "
-    "by meaning is weak. `memgraph reindex --embeddings multilingual` changes that."
-)
+JOB = "reembed"
+SAMPLE = 100  # a user's latest records
+GLANCE = 10  # of those; all that is read after a write, unless one is in another language
+# Of the sample. A few quotations or greetings are not worth a download.
+FEWEST, LEAST_SHARE = 10, 0.2
+MOST_USERS = 10  # that a flush looks at
+RETRY_SECONDS = 600
+_OBSTACLE = "embedder_move_obstacle"  # a property of the store
 
 
-def advice(users: list[UserStore]) -> list[str]:
-    """A warning, if most of the latest talk is in a language that the embedder lacks."""
-    model = users[0].vectorizer.embedder.name if users else None
-    if not (model and _ENGLISH_ONLY.search(model)):
-        return []
-    verdicts = [is_english(text[:START]) for text in _sample(users)]
-    english, foreign = verdicts.count(True), verdicts.count(False)  # the rest are unclear
-    if foreign >= FEWEST and foreign > english:
-        return [ADVICE.format(model=model)]
+def notice(user: UserStore) -> None:
+    """After a write: queue the move, if this user's latest talk calls for it."""
+    if _may_queue(user) and any(map(is_foreign, _latest(user, GLANCE))):
+        _queue_if_foreign(user)
+
+
+def survey(users: list[UserStore]) -> None:
+    """The same for talk of any age, such as an older release stored."""
+    for user in users[:: math.ceil(len(users) / MOST_USERS) or 1]:
+        if _may_queue(user):
+            _queue_if_foreign(user)
+
+
+def move(user: UserStore, job: Job) -> None:
+    """One step of the move. A model that cannot be had is waited for: the old one still serves."""
+    obstacle = None
+    try:
+        progress = Progress(job, job.cursor, done=user.vectorizer.move_on())
+    except ModelError as error:
+        obstacle = str(error)
+        logger.warning("The move to the multilingual embedder will be tried again. %s", error)
+        progress = Progress(job, job.cursor, done=False, resume_at=time.time() + RETRY_SECONDS)
+    user.storage.properties.set(_OBSTACLE, obstacle)
+    user.commit(Changes(progress=progress))
+
+
+def warnings(store: TenantStore) -> list[str]:
+    obstacle = store.storage.properties.get(_OBSTACLE)
+    if obstacle and store.vectorizer.may_move():
+        return [f"The move to the multilingual embedder is waiting. {obstacle}"]
     return []
 
 
-def _sample(users: list[UserStore]) -> list[str]:
-    """What some of the users said last."""
-    sampled = users[:: math.ceil(len(users) / MOST_USERS)]
-    each = math.ceil(SAMPLE / len(sampled))
-    texts = []
-    for user in sampled:
-        latest = user.storage.records.scan(user.owner, ["message"], after=None, limit=-each)
-        texts += [message.text for _, message in latest if message.role == "user"]
-    return texts
+def _may_queue(user: UserStore) -> bool:
+    if not user.vectorizer.may_move():
+        return False
+    return not user.storage.jobs.any_due(user.owner.tenant, None, JOB, math.inf)
+
+
+def _queue_if_foreign(user: UserStore) -> None:
+    texts = _latest(user, SAMPLE)
+    if len(texts) < FEWEST:
+        return
+    if sum(map(is_foreign, texts)) >= max(FEWEST, LEAST_SHARE * len(texts)):
+        logger.warning(
+            "This store has talk that is not in English, so it is moving to the multilingual "
+            "embedder, which is downloaded once. Recall goes on meanwhile."
+        )
+        user.storage.jobs.queue(user.owner, JOB)
+
+
+def _latest(user: UserStore, count: int) -> list[str]:
+    """What was said or given, and not what a tool returned or a model made of it."""
+    latest = user.storage.records.scan(user.owner, None, after=None, limit=-count)
+    return [own.text for _, own in latest if own.role != "tool" and not own.sources]

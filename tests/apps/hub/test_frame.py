@@ -180,7 +180,11 @@ def test_stored_html_stays_text_in_every_view(page, small, monkeypatch):
 
 
 def test_a_warning_about_the_setup_is_shown(page, small, user):
-    talk = ["Eu moro em Olinda com a minha avó.", "Não gosto de café.", "Minha irmã é médica."]
-    small.memory.add([*talk, "Você sabe onde fica a padaria?"], user_id=user)
-    page.goto(small.at("search", user=user))
-    expect(page.get_by_role("status")).to_contain_text("--embeddings multilingual")
+    small.memory.add("Eu moro em Olinda com a minha avó.", user_id=user)
+    properties = small.memory._store.storage.properties
+    properties.set("embedder_move_obstacle", "No route to the hub.")
+    try:
+        page.goto(small.at("search", user=user))
+        expect(page.get_by_role("status")).to_contain_text("multilingual embedder is waiting")
+    finally:
+        properties.set("embedder_move_obstacle", None)

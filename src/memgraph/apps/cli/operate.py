@@ -1,6 +1,5 @@
 """Commands that look after a store."""
 
-import shlex
 import signal
 import time
 from collections.abc import Iterator, Mapping
@@ -85,14 +84,14 @@ def doctor(setup: Setup) -> None:
         lines.append(f"{part}: FAILED. {fault}" if fault else f"{part}: ok")
     if "model" not in faults:
         lines.append("model: none configured. Recall works; extraction waits in the queue.")
-    setup.show(faults, [*lines, *_guards(found), *_warnings(setup, found)])
+    setup.show(faults, [*lines, *_guards(found), *_warnings(found)])
     if any(faults.values()):
         raise typer.Exit(1)
 
 
 def report(setup: Setup, found: "Status", counts: Mapping[str, int], *lines: str) -> None:
     """Show the queue, after a command's own results: its `counts` as JSON, or else its `lines`."""
-    setup.show({**counts, **found.model_dump()}, [*lines, *_lines(found), *_warnings(setup, found)])
+    setup.show({**counts, **found.model_dump()}, [*lines, *_lines(found), *_warnings(found)])
 
 
 def _conclude(setup: Setup, found: "Status", dry_run: bool) -> None:
@@ -101,12 +100,8 @@ def _conclude(setup: Setup, found: "Status", dry_run: bool) -> None:
         raise typer.Exit(1)
 
 
-def _warnings(setup: Setup, found: "Status") -> list[str]:
-    """A command in one names the store, unless that is a URL, which may hold a password."""
-    usual = setup.store == Setup.store or "://" in setup.store
-    # A command ends at the only backtick that a space follows.
-    ending = "` " if usual else f" --store {shlex.quote(setup.store)}` "
-    return [f"warning: {text.replace('` ', ending)}" for text in found.warnings]
+def _warnings(found: "Status") -> list[str]:
+    return [f"warning: {text}" for text in found.warnings]
 
 
 def _guards(found: "Status") -> list[str]:

@@ -26,11 +26,3 @@ def language_of(text: str) -> Language:
     counts = [sum(word in known.stop_words for word in found) for known in KNOWN]
     best = max(counts)
     return KNOWN[counts.index(best)] if counts.count(best) == 1 else ANY
-
-
-def is_english(text: str) -> bool | None:
-    """`None` when the words do not tell."""
-    if neutral.in_another_script(text):
-        return False
-    language = language_of(text)
-    return None if language is ANY else language is ENGLISH

@@ -80,7 +80,9 @@ class Language:
     user_names: Words = frozenset()  # what a triple may call the user
     the_user: Pattern = NOTHING  # how a memory names a nameless user, in any case
     role_names: Mapping[str, str] = field(default_factory=dict)
+    verb_of_self: Pattern = NOTHING  # where a verb's form says "I" or "we" with no pronoun
     speaking_as: tuple[str, str] | None = None  # "I" and "my", for embedding a question
+    respoken: Mapping[str, str] = field(default_factory=dict)  # "I" with the word before a name
     company_suffixes: Words = frozenset()
 
     # Talk.
@@ -181,6 +183,7 @@ def merged(languages: Sequence[Language]) -> Language:
             values[name] = _either(parts)
         elif all(isinstance(part, Mapping) for part in parts):  # the first language has the say
             values[name] = {key: value for part in parts[::-1] for key, value in part.items()}
+    values["speaking_as"] = None  # it takes knowing which language
     cues = [language.predicate_cues for language in languages]
     values["predicate_cues"] = {
         name: "|".join(own[name] for own in cues if name in own)

@@ -8,12 +8,32 @@ from py_rust_stemmers import SnowballStemmer
 from memgraph.core.language.interface import Calendar, Language, numbered, word_set
 
 _PLURALS = (("oes", "ao"), ("aes", "ao"), ("ns", "m"), ("ais", "al"), ("eis", "el"), ("s", ""))
+# Snowball only strips endings, and a question asks "fez" where the answer says "fiz".
+_IRREGULAR = {
+    form: forms.split("/")[0]
+    for forms in """
+        fazer/faco/fiz/fez/fizemos/fizeram/feito dizer/digo/disse/disseram/dito
+        ter/tive/teve/tivemos/tiveram ver/vejo/vi/viu/vimos/viram dar/dou/dei/deu/deram
+        vir/venho/vem/vim/veio/vieram querer/quis/quiseram saber/sei/soube/souberam
+        poder/posso/pude/puderam trazer/trago/trouxe/trouxeram ler/leio/li/leu/leram
+        pedir/peco ouvir/ouco perder/perco dormir/durmo sentir/sinto seguir/sigo
+        preferir/prefiro sugerir/sugiro conseguir/consigo escrever/escrito
+        manter/mantenho/mantem/mantive/manteve
+    """.split()
+    for form in forms.split("/")[1:]
+}
+# A spelling that only keeps a sound: "fiquei" is of "ficar".
+_RESPELT = (("quei", "cei"), ("guei", "gei"))
 _snowball = SnowballStemmer("portuguese").stem_word
 
 
 @lru_cache(maxsize=50_000)
 def _stem(word: str) -> str:
     """Marked with a tilde, so that "care" never meets the English "car"."""
+    word = _IRREGULAR.get(word, word)
+    for spelt, regular in _RESPELT:
+        if word.endswith(spelt):
+            word = word.removesuffix(spelt) + regular
     # Snowball knows these endings by their accents, which folding has removed.
     for plural, singular in _PLURALS:
         if word.endswith(plural) and len(word) > max(3, len(plural)):
@@ -139,6 +159,19 @@ PORTUGUESE = Language(
     user_names=frozenset({"eu", "usuario", "usuaria", "o usuario", "a usuaria"}),
     the_user=re.compile(r"\b(?:[oa] )?usu[aá]ri[oa]\b", re.IGNORECASE),
     role_names={"usuario": "user", "usuaria": "user", "assistente": "assistant"},
+    verb_of_self=re.compile(
+        r"\b(?:estou|sou|vou|tenho|fui|fiz|tive|estive|quero|preciso|posso|gosto|acho|"
+        r"to [a-z]+ndo|a gente|[a-z]{3,}(?:ei|amos|emos|imos))\b"
+    ),
+    speaking_as=("eu", "meu"),
+    respoken={
+        **dict.fromkeys(("o eu", "a eu"), "eu"),
+        **dict.fromkeys(("do eu", "de eu"), "meu"),
+        **dict.fromkeys(("ao eu", "à eu", "pro eu", "pra eu", "para eu"), "para mim"),
+        **dict.fromkeys(("pelo eu", "pela eu", "por eu"), "por mim"),
+        "da eu": "minha",
+        "com eu": "comigo",
+    },
     company_suffixes=word_set("ltda"),
     small_talk=word_set("""
         beleza bem blz boa bom certo dia entendi kkk kkkk legal noite obrigada obrigado oi ola

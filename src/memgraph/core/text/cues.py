@@ -5,7 +5,7 @@ from enum import IntFlag, auto
 
 import regex
 
-from memgraph.core.language import ANY, fold, words
+from memgraph.core.language import ANY, fold, language_of, words
 from memgraph.core.text.dates import find_dates
 from memgraph.core.text.similarity import substantial
 
@@ -36,7 +36,8 @@ def cues(text: str, day: date) -> int:
     wish = ANY.tells_wish.search(folded)
     found = {
         Cue.QUESTION: any(mark in text for mark in "?？؟"),
-        Cue.PERSONAL: not ANY.first_person.isdisjoint(words(text)),
+        Cue.PERSONAL: ANY.first_person.intersection(words(text))
+        or language_of(text).verb_of_self.search(folded),
         Cue.DATED: find_dates(text, day),
         Cue.NAMED: names(_ADDRESS.sub("", text)),
         Cue.LASTING: wish or ANY.tells_lasting.search(folded),

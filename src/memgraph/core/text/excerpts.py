@@ -8,7 +8,7 @@ from typing import NamedTuple
 from memgraph.core.language import ANY, fold, language_of, words
 from memgraph.core.text.cues import cues
 from memgraph.core.text.passages import embedded_spans
-from memgraph.core.text.terms import index_terms
+from memgraph.core.text.terms import possible_terms
 
 LONGEST_ANTECEDENT = 240  # characters; a longer one would cost more than the sentence is worth
 WORDS_BEFORE_PRONOUN = 2  # of content; after more, it likely points within its own sentence
@@ -38,7 +38,7 @@ def excerpts(passage: str) -> tuple[Sentence, ...]:
         shown_from = start
         if previous is not None and start - previous <= LONGEST_ANTECEDENT and _points_back(text):
             shown_from = previous
-        terms = frozenset(index_terms(text))
+        terms = possible_terms(text)
         found.append(Sentence(shown_from, stop, range(first, last + 1), terms, cues(text, ANY_DAY)))
         first, previous = last + 1, start
     return tuple(found)

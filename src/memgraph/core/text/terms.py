@@ -1,10 +1,12 @@
 """Text to search terms: folded, stemmed, exact for identifiers, n-grams for unspaced scripts."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
-from memgraph.core.language import ANY, Language, exact_words, fold, language_of, words
+from memgraph.core.language import ANY, NEUTRAL, Language, exact_words, fold, language_of, words
+from memgraph.core.language.neutral import in_another_script
 from memgraph.core.language.spelling import is_unspaced
+from memgraph.core.language.stemming import stems_by_word
 
 LONGEST_TERM = 128
 
@@ -28,6 +30,21 @@ def query_terms(text: str) -> list[tuple[str, ...]]:
     """For each word of a query, the terms under which any language would have filed it."""
     groups = [spellings(word) for word in _content(text, language_of(text))]
     return list(dict.fromkeys(groups + [(name,) for name in identifiers(text)]))
+
+
+def with_stems(
+    groups: list[tuple[str, ...]], text: str, labels: Collection[str]
+) -> list[tuple[str, ...]]:
+    """A query's terms, each also as the languages with those labels would have filed it."""
+    stems = stems_by_word(text, labels) if labels else {}
+    return [(*group, *(stem for term in group for stem in stems.get(term, ()))) for group in groups]
+
+
+def possible_terms(text: str) -> frozenset[str]:
+    """All that it may be filed under. Telling its language for sure would slow a first recall."""
+    foreign = language_of(text) is NEUTRAL or in_another_script(text)
+    stems = stems_by_word(text).values() if foreign else ()
+    return frozenset(index_terms(text)).union(*stems)
 
 
 def spellings(word: str) -> tuple[str, ...]:

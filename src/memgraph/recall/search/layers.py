@@ -7,7 +7,8 @@ from itertools import islice
 import numpy as np
 from numpy.typing import NDArray
 
-from memgraph.core.text.terms import query_terms
+from memgraph.core.language.stemming import LABELS
+from memgraph.core.text.terms import query_terms, with_stems
 from memgraph.models.closeness import Vectors
 from memgraph.recall.search.query import SUBJECT, Query
 from memgraph.store.index.entities import USER
@@ -56,10 +57,11 @@ class Layers:
 
     def _search_keywords(self) -> None:
         """BM25 with this user's own statistics, so that nobody else's data moves the ranking."""
-        counts = np.where(self.visible, self._counts(self.query.terms), 0)
+        terms = with_stems(self.query.terms, self.query.text, self.index.postings(LABELS))
+        counts = np.where(self.visible, self._counts(terms), 0)
         found = [
             (numbers, row, spellings)
-            for row, spellings in zip(counts, self.query.terms, strict=True)
+            for row, spellings in zip(counts, terms, strict=True)
             if len(numbers := np.flatnonzero(row > 0))
         ]
         found = sorted(found, key=lambda term: len(term[0]))[:MOST_TERMS]

@@ -59,8 +59,10 @@ def read_query(text: str, today: date, speakers: Collection[Speaker], user_id: s
     # Who said it and when are signals of their own. As words they would match every greeting.
     rest = replace_people("", "")
     terms = query_terms(rest)
-    pronouns = language_of(text).speaking_as
-    spoken = replace_people(*pronouns) if pronouns else rest
+    language = language_of(text)
+    spoken = replace_people(*language.speaking_as) if language.speaking_as else rest
+    for clumsy, natural in language.respoken.items() if people and language.speaking_as else ():
+        spoken = regex.sub(rf"(?i)\b{clumsy}\b", natural, spoken)
     folded = fold(text)
     dated_past = any(mention.period.last < today for mention in dates)
     asks_assistant = bool(ANY.asks_assistant.search(folded))

@@ -59,17 +59,20 @@ class Searcher:
         with self._cache.using(indexes := self._cache.fetch(reach.owners)):
             speakers = dict.fromkeys(s for index in indexes for s in index.timeline.speakers)
             held = {index: index.fully_embedded for index in indexes if index.timeline.size > 1}
+            models = [index.model for index in held]
         query = read_query(text, moment.date(), speakers, reach.owners[0].user_id)
 
         vector = closeness = None
         if "vector" in use and query.topic and held:
             try:
-                vector, closeness = self._embed(query.topic, held, trace)
+                vector, closeness = self._embed(query.topic, models[0], held, trace)
             except ModelError as error:
                 warn(trace, f"Searching by keyword instead of meaning. {error}")
                 use.add("keyword")
 
         with self._cache.using(indexes, catch_up=not all(held.values())):
+            if vector is not None and any(index.model != models[0] for index in held):
+                return self.search(text, reach, mode, depth, trace)  # the store has just moved
             searched = [Layers(index, query, _visible(index, reach, query)) for index in indexes]
             for layers in searched:
                 layers.search(use, vector)
@@ -96,14 +99,15 @@ class Searcher:
         return {layer for layer in LAYERS if any(self.weights[s] for s in LAYER_SIGNALS[layer])}
 
     def _embed(
-        self, topic: str, held: dict[UserIndex, bool], trace: Trace
+        self, topic: str, model: str, held: dict[UserIndex, bool], trace: Trace
     ) -> tuple[Vectors, Callable[[float], float]]:
         """The query, after any passages that are waiting. No index is locked meanwhile."""
         for index, embedded in held.items():
             self._vectorizer.require(index.model)
             if not (embedded or self._vectorizer.catch_up(index.owner)):
                 warn(trace, "The newest memories have no vectors yet. `flush()` embeds them.")
-        return self._vectorizer.embedder.query(topic), self._vectorizer.embedder.query_scale()
+        embedder = self._vectorizer.embedder_for(model)
+        return embedder.query(topic), embedder.query_scale()
 
 
 def _visible(index: UserIndex, reach: Reach, query: Query) -> Mask:

@@ -6,7 +6,7 @@ import psycopg
 
 from memgraph.core.errors import StoreError
 from memgraph.store.postgres.dialect import Connection
-from memgraph.store.sql.refiling import refile
+from memgraph.store.sql.refiling import add_stems, refile
 from memgraph.store.sql.settling import settle_requests
 from memgraph.store.sql.tables import FORMAT, FORMAT_1, FORMAT_2, FORMAT_3
 
@@ -53,6 +53,7 @@ def _keep_selections(raw: psycopg.Connection[Any]) -> None:
     raw.execute(FORMAT_3.format(owner='TEXT COLLATE "C"', clustered="").encode())
     raw.execute("ALTER TABLE notes ALTER body SET STATISTICS 0")
     settle_requests(Connection(raw))
+    add_stems(Connection(raw))
 
 
 STEPS = [_create_tables, _add_readings, _keep_selections]

@@ -17,6 +17,13 @@ class SqlJobs:
     def __init__(self, db: Database) -> None:
         self._db = db
 
+    def queue(self, owner: Owner, kind: str) -> None:
+        """For work that belongs to no passage."""
+        with self._db.write() as sql:
+            key, _ = owners.find(sql, owner, lock=True)
+            if key:
+                enqueue(sql, key, kind, None, range(1, 2))
+
     def lease(
         self, tenant: str, user_id: str | None, kind: str, due: float, seconds: float
     ) -> Job | None:

@@ -1,6 +1,9 @@
-"""A migration's step for when the rules by which text is indexed have changed."""
+"""Steps of a migration, for when the rules by which text is indexed have changed."""
 
-from memgraph.core.language import NEUTRAL, language_of
+from collections.abc import Iterator
+
+from memgraph.core.language import ENGLISH, NEUTRAL, language_of
+from memgraph.core.language.stemming import filed_stems
 from memgraph.core.records import Record
 from memgraph.core.text.cues import cues
 from memgraph.core.text.passages import passages
@@ -14,6 +17,35 @@ Numbered = list[tuple[int, Record]]  # each record with the number of its first 
 
 def refile(sql: Sql) -> None:
     """Format 1 had fewer cues, stemmed all as English or Portuguese, and hashed without accents."""
+    for key, page in _pages(sql):
+        new_terms: Numbered = []
+        same_terms: Numbered = []
+        for number, text, body in page:
+            group = new_terms if _filed_otherwise(text) else same_terms
+            group.append((number, encoding.from_json(text, body)))
+        if new_terms:
+            _refile(sql, key, new_terms)
+        _note_cues(sql, key, same_terms)
+
+
+def add_stems(sql: Sql) -> None:
+    """Format 2 stemmed only English and Portuguese, and knew fewer forms of Portuguese verbs."""
+    for key, page in _pages(sql):
+        stemmed = [
+            (number, encoding.from_json(text, body))
+            for number, text, body in page
+            if any(_has_new_stems(text[start:stop]) for start, stop in passages(text))
+        ]
+        if stemmed:
+            _refile(sql, key, stemmed)
+
+
+def _has_new_stems(passage: str) -> bool:
+    return language_of(passage) is not ENGLISH or bool(filed_stems(passage))
+
+
+def _pages(sql: Sql) -> Iterator[tuple[Key, list[tuple[int, str, str]]]]:
+    """Every owner's records, as their numbers, texts and bodies."""
     for (key,) in sql.all("SELECT id FROM owners"):
         after = 0
         while page := sql.all(
@@ -23,15 +55,8 @@ def refile(sql: Sql) -> None:
             after=after,
             limit=PAGE,
         ):
-            new_terms: Numbered = []
-            same_terms: Numbered = []
-            for number, text, body in page:
-                group = new_terms if _filed_otherwise(text) else same_terms
-                group.append((number, encoding.from_json(text, body)))
-                after = number
-            if new_terms:
-                _refile(sql, key, new_terms)
-            _note_cues(sql, key, same_terms)
+            yield key, page
+            after, _, _ = page[-1]
 
 
 def _filed_otherwise(text: str) -> bool:

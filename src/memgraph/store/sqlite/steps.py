@@ -5,7 +5,7 @@ import sqlite3
 from sqlite_utils import Database as Tables
 from sqlite_utils import Migrations
 
-from memgraph.store.sql.refiling import refile
+from memgraph.store.sql.refiling import add_stems, refile
 from memgraph.store.sql.settling import settle_requests
 from memgraph.store.sql.tables import FORMAT_1, FORMAT_2, FORMAT_3
 from memgraph.store.sqlite.dialect import Connection
@@ -47,6 +47,7 @@ def keep_selections(db: Tables) -> None:
     for statement in FORMAT_3.format(owner="INTEGER", clustered="WITHOUT ROWID").split(";"):
         db.execute(statement)
     settle_requests(Connection(db.conn))
+    add_stems(Connection(db.conn))
 
 
 def apply(sql: sqlite3.Connection) -> None:
