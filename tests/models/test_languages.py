@@ -121,7 +121,7 @@ INFLECTED = [
     ("اشتريت الكتب من المكتبة أمس", "مكتبة"),
     ("Vi har købt to hunde til børnene i går", "hunden"),
     ("Wir haben die alten Häuser am Fluss verkauft", "Haus"),
-    ("Χθες αγόρασα δύο καινούργια βιβλία", "βιβλίο"),
+    ("Χθες περπάτησα στους παλιούς δρόμους", "δρόμος"),
     ("Ayer compramos unas canciones nuevas para la fiesta", "canción"),
     ("Asun nykyään isossa talossa järven rannalla", "talo"),
     ("Nous avons vendu les chevaux de la ferme", "cheval"),
