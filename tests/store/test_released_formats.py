@@ -64,8 +64,9 @@ class QueriesOnly(LocalEmbeddings):
 def test_it_opens_with_every_record_and_its_indexes(old, samples, open_memory):
     memory = open_memory(embeddings=QueriesOnly())
     assert_whole(memory, old["records"])
-    later_kinds = {"instruction", "forget_request", "order"} if samples.name == "1" else set()
-    assert {record.kind for record in old["records"]} == {*KINDS, "order"} - later_kinds - {"task"}
+    later = {"1": {"instruction", "forget_request", "order", "task"}, "2": {"task"}}
+    kinds = {*KINDS, "order"} - later.get(samples.name, set())
+    assert {record.kind for record in old["records"]} == kinds
 
     def best(query, **options):
         found = memory.recall(query, user_id="ana", k=1, **options)
@@ -110,6 +111,14 @@ def test_its_scenes_and_summaries_are_kept_and_each_thing_is_told_once(old, open
     briefing = memory.for_turn("Hello", user_id="ana").briefing
     assert briefing.count("oboe") == briefing.count("fern") == briefing.count("Olinda") == 1
     assert "Olinda. [until 2026-09-01; since changed]" in briefing and "≈" not in briefing
+
+
+@pytest.mark.parametrize("samples", [3], indirect=True)
+def test_its_task_digest_and_withdrawn_branch_still_apply(old, memory):
+    briefing = memory.for_turn("Hello", user_id="ana").briefing
+    assert "Glaze the teapot." in briefing and "≈" in briefing
+    assert "ferry" not in memory.recall("Is the ferry late?", user_id="ana").context
+    assert any(own.reason == "withdrawn" and "ferry" in own.text for own in everything(memory))
 
 
 def test_work_on_it_goes_on_where_it_stopped(old, open_memory, tmp_path):

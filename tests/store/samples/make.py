@@ -20,6 +20,7 @@ from tests.shop import Order, entry
 
 NOTES = "# Garden\n\nThe quince is pruned in February.\n"
 ERASED = said("My gate word is plover", id="gate")
+TOWNS = "Recife Natal Salvador Manaus Santos Palmas Sobral Caruaru Cuiabá Belém Macapá".split()
 BOUGHT = "I ordered a samovar, order 1042"
 READS = knows(
     item("I live in Olinda", "The user lives in Olinda.", triple=["user", "lives_in", "Olinda"]),
@@ -45,16 +46,35 @@ def extract(data):
     return reply
 
 
+def digest(data):
+    walks = [own for own in data["items"] if "rainy" in own["text"]]
+    towns = ", ".join(town for town in TOWNS if any(town in own["text"] for own in walks))
+    text = f"The family spent a long and rainy afternoon walking from shop to shop in {towns}."
+    return {"lines": [{"text": text, "of": [own["n"] for own in walks]}]}
+
+
 MODEL = Scripted(
     extract=extract,
+    digest=digest,
     judge=conflict_between("The user lives in Olinda.", "The user lives in Porto."),
     summarise={"summary": "The user repotted the fern."},
     skill={"title": "Booking a kiln", "use_when": "A kiln is needed", "steps": ["Call book_kiln."]},
 )
 
 
+def condense(store):
+    """Tokens are counted dear, so that the sample need not be large to have a condensed line."""
+    walk = "spent a long and rainy afternoon walking from shop to shop, as it later told, " * 2
+    options = {"model": MODEL, "background": False, "token_counter": lambda text: 2 * len(text)}
+    with Memory(store, schemas=[Order], **options) as memory:
+        for day, town in enumerate(TOWNS, 1):
+            text, at = f"The family {walk}in {town}.", f"2024-05-{day:02}"
+            memory.remember(text, user_id="ana", kind="event", timestamp=at)
+        memory.flush()
+
+
 def fill(store, folder):
-    """Every kind, a scope, a pin, history, an archive, an erasure, a key and a queued job."""
+    """Every kind, and a scope, pin, history, branch, archive, erasure, key and queued job."""
     with Memory(store, model=MODEL, background=False, schemas=[Order]) as memory:
         talk = "I live in Olinda. I bought an oboe. I have a cold. I will sail in June."
         talk += " Always be brief."
@@ -82,10 +102,17 @@ def fill(store, folder):
         MemoryStore(memory, user_id="ana").put(("settings",), "theme", {"colour": "teal"})
         (folder / "garden.md").write_text(NOTES)
         sync(memory, folder, user_id="ana", name="notes")
+        memory.set_timezone("America/Recife", user_id="ana")
+        memory.remember("Glaze the teapot.", user_id="ana", kind="task", due="2026-12-01")
+        for edit in ("Is the ferry late?", "Is the tram late?"):
+            thread = [said("Hello"), said("Hello, Ana", role="assistant"), said(edit)]
+            memory.for_turn(thread, user_id="ana", session_id="s4")
+            memory.add(thread, user_id="ana", session_id="s4")
         memory.add(ERASED, user_id="ana")
         memory.forget(user_id="ana", ids=["gate"])
         memory.flush()
         secret = memory.keys.create(user_id="ana", name="sample")[1]
+    condense(store)
     with Memory(store, tenant="other", background=False) as memory:
         memory.add(said("I keep bees"), user_id="bram")
         memory.flush()
