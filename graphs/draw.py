@@ -1,11 +1,11 @@
-"""Redraws the diagrams in docs/graphs.md from the graphs themselves: make diagrams"""
+"""Redraws the diagrams in docs/architecture.md from the graphs themselves: make diagrams"""
 
 import re
 from pathlib import Path
 
 from memgraph import Memory
 
-PAGE = Path(__file__).parent.parent / "docs" / "graphs.md"
+PAGE = Path(__file__).parent.parent / "docs" / "architecture.md"
 
 
 def diagram(name: str) -> str:

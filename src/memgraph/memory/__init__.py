@@ -119,7 +119,7 @@ class Memory(Writing, Editing, Prompting, Reading, Maintenance, Operating):
 
     @property
     def graphs(self) -> Graphs:
-        """The compiled LangGraph graphs, bound to this store and tenant. See docs/graphs.md."""
+        """The compiled LangGraph graphs, bound to this store and tenant. See docs/agents.md."""
         return self._graphs
 
     @classmethod
