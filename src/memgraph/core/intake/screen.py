@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from functools import partial
+from functools import cache
 from typing import Any
 
 from memgraph.core.errors import ContentRefusedError, InputError, describe
@@ -10,10 +10,13 @@ from memgraph.core.intake.values import text
 from memgraph.core.records import Record
 from memgraph.core.settings import MAX_TEXT, Settings
 from memgraph.core.text.redaction import redact, redact_field
+from memgraph.core.text.redaction.named import Named
 
 
 class Screen:
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, marks: Callable[[str], list[str]]) -> None:
+        """`marks` gives those of the secrets that the model has named in a user's talk."""
+        self._marks = marks
         self._kinds = settings.redact
         self._filter = settings.content_filter
 
@@ -36,6 +39,16 @@ class Screen:
 
     def text(self, said: str, user_id: str) -> str:
         """The text as it may be stored."""
+        return str(self._named(user_id).without(self._by_rules(said, user_id)))
+
+    def of_user(self, value: Any, user_id: str) -> Any:
+        """As `redact`, and also without the secrets that were named in that user's talk."""
+        return self._named(user_id).without(self.redact(value))
+
+    def _named(self, user_id: str) -> Named:
+        return Named(self._marks(user_id) if "secrets" in self._kinds else ())
+
+    def _by_rules(self, said: str, user_id: str) -> str:
         return self._filtered(redact(said, self._kinds), user_id)
 
     def _filtered(self, said: str, user_id: str) -> str:
@@ -55,23 +68,28 @@ class Screen:
 
     def record(self, record: Record) -> Record:
         """A copy that may be stored. Raises `ContentRefusedError` if the filter refuses it."""
-        return self._record(record, {})
+        return self._cleaned(record, self._named(record.user_id), {})
 
-    def _record(self, record: Record, screened: dict[tuple[str, int], Any]) -> Record:
+    def _cleaned(
+        self, record: Record, named: Named, screened: dict[tuple[str, str, int], Any]
+    ) -> Record:
         """`screened` has each field of metadata so far, since many messages may share one."""
-        cleaned = _wording(record, self.text)
-        cleaned["metadata"] = {}
-        for key, value in record.metadata.items():
-            if (key, id(value)) not in screened:
-                screened[key, id(value)] = self._field(key, value)
-            cleaned["metadata"][key] = screened[key, id(value)]
+        cleaned = _wording(record, self._by_rules)
         for name in ("name", "quotes", "details"):
             cleaned[name] = self.redact(getattr(record, name))
+        # Last, as it was for the stored copy of a message that is now sent again.
+        cleaned = named.without(cleaned) | {"metadata": {}}
+        for key, value in record.metadata.items():
+            if (field := (record.user_id, key, id(value))) not in screened:
+                screened[field] = named.without(self._field(key, value))
+            cleaned["metadata"][key] = screened[field]
         return record.model_copy(update=cleaned)
 
     def records(self, records: list[Record]) -> list[Record]:
         """New input, less what the filter refuses."""
-        return _admitted(records, partial(self._record, screened={}))
+        named = cache(self._named)
+        screened: dict[tuple[str, str, int], Any] = {}
+        return _admitted(records, lambda own: self._cleaned(own, named(own.user_id), screened))
 
     def stored(self, records: list[Record]) -> list[Record]:
         """Records from a store, less what the filter refuses.
