@@ -47,7 +47,7 @@ class MemoryProvider(ContextProvider):
         memory: The memory to read and write.
         user_id: Whose memory: a string, or a function of the session. By default,
             `session.state["user_id"]`.
-        max_tokens: The budget for the briefing and this turn's context together. By default, 1,000.
+        max_tokens: The budget for the briefing and this turn's context together. By default, 6,000.
         max_thread_tokens: Past this, the oldest turns give way to memory's account of them.
         also: The ids of other users to read as well, or a function of the session that gives them.
         scope: The project that the session belongs to, or a function of the session that gives it.

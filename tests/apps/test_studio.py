@@ -204,4 +204,4 @@ def test_the_example_agent_runs_with_memory(studio):
 
 def test_the_diagrams_in_the_docs_are_current():
     page = draw.PAGE.read_text(encoding="utf-8")
-    assert page.count("<!-- graph: ") == 5 and draw.redrawn(page) == page
+    assert page.count("<!-- graph: ") == 6 and draw.redrawn(page) == page

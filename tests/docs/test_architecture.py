@@ -24,7 +24,7 @@ def test_every_path_exists():
 
 
 def test_every_step_of_the_trace_names_a_function():
-    steps = re.findall(r"(?m)^\d+\. ", PAGE)
+    steps = re.findall(r"(?m)^\d+\. ", PAGE.partition("## The graphs")[0])
     assert len(FUNCTIONS) >= len(steps) > 0
 
 

@@ -1,4 +1,4 @@
-"""The examples in the README and in docs/ run as written, and their links lead somewhere."""
+"""The manual is short and complete, its examples run as written, and its links lead somewhere."""
 
 import json
 import re
@@ -10,9 +10,14 @@ import typer.main
 
 from memgraph import Memory
 from memgraph.apps.cli import app
+from memgraph.core.kinds import KINDS
+from memgraph.core.settings import Settings
+from memgraph.memory.tools import STANDALONE
+from memgraph.recall.search.signals import weights_with
 from tests.apps.hub.stores import serving
 from tests.commands import in_this_process, shell_words
 from tests.conftest import ROOT
+from tests.docs.test_names_agree import CALLS
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 POSTGRES = "postgresql://memgraph:PASSWORD@db.example.com/app"
@@ -64,10 +69,7 @@ def test_the_python_runs(page, local, hosted, capsys):
         if "memory" in names:
             names["memory"].close()
     if page.stem == "README":
-        cat, now, then = capsys.readouterr().out.strip().split("</memory>\n")
-        assert "adopted Miso" in cat
-        assert ("Olinda" in now, "Porto" in now) == (True, False)
-        assert ("Olinda" in then, "Porto" in then) == (False, True)
+        assert "a cat called Miso" in capsys.readouterr().out
 
 
 @each(page for page in PAGES if commands(page))
@@ -103,7 +105,7 @@ def test_the_commands_run(page, local, home):
             memgraph(*arguments)
 
 
-@each(PAGES)
+@pytest.mark.parametrize("page", [*PAGES, ROOT / "CHANGELOG.md"], ids=lambda page: page.stem)
 def test_every_link_leads_somewhere(page):
     for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
         target = page.parent / path if path else page
@@ -112,3 +114,31 @@ def test_every_link_leads_somewhere(page):
             headings = re.findall(r"(?m)^#+ (.*)", target.read_text("utf-8"))
             slugs = [re.sub(r"[^\w -]", "", own.lower()).replace(" ", "-") for own in headings]
             assert anchor in slugs
+
+
+def test_the_manual_is_short():
+    """Code and the rules of tables count too, as they do for `wc -w`."""
+    assert len(PAGES) <= 15
+    assert sum(len(page.read_text("utf-8").split()) for page in PAGES) <= 20_000
+
+
+def test_the_readme_links_every_page():
+    readme, *others = PAGES
+    assert [
+        own.name for own in others if f"(docs/{own.name})" not in readme.read_text("utf-8")
+    ] == []
+
+
+@pytest.mark.parametrize(
+    ("page", "names"),
+    [
+        ("api", CALLS),
+        ("concepts", KINDS),
+        ("configuration", Settings.model_fields),
+        ("recall", weights_with({})),
+        ("serving", [tool.name for tool in STANDALONE]),
+    ],
+)
+def test_a_page_names_all_that_it_lists(page, names):
+    text = (ROOT / "docs" / f"{page}.md").read_text("utf-8")
+    assert [name for name in names if not re.search(rf"`{name}[`=]", text)] == []

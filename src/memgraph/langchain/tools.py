@@ -32,8 +32,9 @@ def memory_tools(
             By default, the middleware's.
 
     Returns:
-        `memory_search`, `memory_remember`, `memory_correct`, `memory_end` and `memory_forget`. An
-        error of memory's goes to the model as the tool's result, but a run with no user raises.
+        `memory_search`, `memory_upcoming`, `memory_remember`, `memory_add_task`,
+        `memory_set_timezone`, `memory_correct`, `memory_end` and `memory_forget`. An error of
+        memory's goes to the model as the tool's result, but a run with no user raises.
 
     Example:
         >>> agent = create_agent(model, memory_tools(memory), middleware=[MemoryMiddleware(memory)])

@@ -51,12 +51,11 @@ class Writing(Base):
                 those about the person, which hold everywhere.
 
         Returns:
-            Each message as it is stored, with its secrets redacted. One that has no text, or that
-            `forget` has erased before, is left out.
+            Each message as it is stored, with its secrets redacted. One that has no text, that the
+            `content_filter` refuses, or that `forget` has erased before, is left out.
 
         Raises:
             InputError: A message has no role or content, or is too long. None was stored.
-            ContentRefusedError: The `content_filter` refused a text.
 
         Example:
             >>> thread = [{"role": "user", "content": "I moved to Chengdu."}]
