@@ -1,6 +1,5 @@
 """Commands that look after a store."""
 
-import shlex
 import signal
 import time
 from collections.abc import Iterator, Mapping
@@ -22,7 +21,7 @@ MOST_WAITING = 20  # lines
 def status(setup: Setup, user: AnyUser = None) -> None:
     """Show the work that is queued or has failed: whose, since when, and what it waits for."""
     found = setup.memory.status(user_id=user)
-    setup.show(found, [*_lines(found), *_whose(found), *_warnings(setup, found)])
+    setup.show(found, [*_lines(found), *_whose(found), *_warnings(found)])
 
 
 def flush(setup: Setup, user: AnyUser = None, dry_run: DryRun = False) -> None:
@@ -88,7 +87,7 @@ def doctor(setup: Setup) -> None:
         lines.append(f"{part}: FAILED. {fault}" if fault else f"{part}: ok")
     if "model" not in faults:
         lines.append("model: none configured. Recall works; extraction waits in the queue.")
-    setup.show(faults, [*lines, *_guards(found), *_warnings(setup, found)])
+    setup.show(faults, [*lines, *_guards(found), *_warnings(found)])
     if any(faults.values()):
         raise typer.Exit(1)
 
@@ -97,7 +96,7 @@ def report(setup: Setup, found: "Status", counts: Mapping[str, int], *lines: str
     """Show the queue, after a command's own results: its `counts` as JSON, or else its `lines`."""
     setup.show(
         {**counts, **found.model_dump(mode="json")},
-        [*lines, *_lines(found), *_warnings(setup, found)],
+        [*lines, *_lines(found), *_warnings(found)],
     )
 
 
@@ -107,12 +106,8 @@ def _conclude(setup: Setup, found: "Status", dry_run: bool) -> None:
         raise typer.Exit(1)
 
 
-def _warnings(setup: Setup, found: "Status") -> list[str]:
-    """A command in one names the store, unless that is a URL, which may hold a password."""
-    usual = setup.store == Setup.store or "://" in setup.store
-    # A command ends at the only backtick that a space follows.
-    ending = "` " if usual else f" --store {shlex.quote(setup.store)}` "
-    return [f"warning: {text.replace('` ', ending)}" for text in found.warnings]
+def _warnings(found: "Status") -> list[str]:
+    return [f"warning: {text}" for text in found.warnings]
 
 
 def _whose(found: "Status") -> Iterator[str]:
