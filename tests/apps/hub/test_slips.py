@@ -74,7 +74,7 @@ def test_a_slip_is_refused_in_words_for_a_person(page, small, user):
     record = fact(small.memory, user, "2025-02-01", "Ana", "lives_in", "Olinda")
     fact(small.memory, user, "2025-02-01", "Ana", "likes", "tea")
     page.goto(small.at("forget", user=user))
-    page.get_by_label("Phrase").fill("   ")
+    page.get_by_role("textbox", name="Phrase").fill("   ")
     page.keyboard.press("Enter")
     expect(page.get_by_role("alert")).to_have_text("The phrase is empty. Type something first.")
 

@@ -136,7 +136,7 @@ function choices(entities, { centre }) {
   const useful = entities.filter(({ open, undrawn }) => open || undrawn > 0);
   const link = ({ name, title, address }) =>
     h("a", { href: address, "data-key": `entity ${name}`, dir: "auto" }, title);
-  return centre && h("p.suggestions", {}, useful.map(link));
+  return centre && h("p.choices", {}, useful.map(link));
 }
 
 /** Draws `edges`, and counts at each entity how many more of `all` it has. */

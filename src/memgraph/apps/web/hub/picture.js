@@ -133,7 +133,8 @@ function answerThePointer(cy, frame) {
 
 /** Gives a function that stops it. */
 function followTheTheme(restyle) {
-  const [system, chosen] = [matchMedia("(prefers-color-scheme: dark)"), new MutationObserver(restyle)];
+  const system = matchMedia("(prefers-color-scheme: dark)");
+  const chosen = new MutationObserver(restyle);
   system.addEventListener("change", restyle);
   chosen.observe(document.documentElement, { attributeFilter: ["style"] });
   return () => {
