@@ -262,3 +262,19 @@ def test_a_fault_in_the_last_file_keeps_out_the_first(tmp_path, memory):
     with pytest.raises(InputError, match="Cannot read"):
         ingest(memory, [good, tmp_path / "missing.jsonl"], user_id="ana")
     assert memory.users() == []
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "created_at,time,text\n2026-03-01,10:30,Hello there\n",
+        "date,time,text\n2026-03-01,10:30,Hello there\n",
+        "created_at,time,text\n2026-03-01T10:30,00:04,Hello there\n",
+        '{"role": "user", "content": "Hello there", "created_at": "2026-03-01", "time": "10:30"}',
+    ],
+)
+def test_a_day_and_its_time_may_stand_apart(memory, tmp_path, text):
+    (path := tmp_path / "chat.txt").write_text(text, encoding="utf-8")
+    ingest(memory, path, user_id="ana")
+    (message,) = memory.list(user_id="ana")
+    assert f"{message.timestamp:%Y-%m-%d %H:%M}" == "2026-03-01 10:30"

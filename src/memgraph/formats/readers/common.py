@@ -1,5 +1,6 @@
 """What every reader is given, and what it gives back."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -13,6 +14,8 @@ from memgraph.formats.json_stream import Route
 from memgraph.formats.readers.speakers import Speakers
 
 Item = dict[str, Any]  # a message as `add` takes it, or with "memory" a fact
+
+CLOCK = re.compile(r"\d\d?:\d\d")
 
 # What several readers pass over, as the report names it.
 MEDIA = "images and other media"
@@ -99,3 +102,9 @@ def text_of(content: str | list[str | Item], reading: Reading) -> str:
 def quoted(text: str) -> str:
     """As lines that extraction takes for somebody else's words."""
     return "> " + text.replace("\n", "\n> ")
+
+
+def at_time(day: Any, time: Any) -> Any:
+    """A day, with the time that stands in another field, unless it has a time of its own."""
+    is_bare = isinstance(day, str) and day and not (day.isdigit() or CLOCK.search(day))
+    return f"{day} {time}" if is_bare and CLOCK.match(str(time)) else day

@@ -16,7 +16,16 @@ from memgraph.formats.readers import (
     sharegpt,
     telegram,
 )
-from memgraph.formats.readers.common import MEDIA, REASONING, Found, Item, Reading, step
+from memgraph.formats.readers.common import (
+    CLOCK,
+    MEDIA,
+    REASONING,
+    Found,
+    Item,
+    Reading,
+    at_time,
+    step,
+)
 
 # Other names of a field, the most telling first.
 _ALIASES = {
@@ -113,8 +122,9 @@ def _fields(value: Item) -> Item:
         fields.setdefault("content", "")
     if "from" in fields and "value" in value:
         fields.setdefault("value", "")
-    if re.match(r"\d\d?:\d\d", str(fields.get("time"))) and "date" in fields:
-        fields["date"] = f"{fields['date']} {fields.pop('time')}"
+    days = [key for key in _ALIASES["timestamp"] if key in fields and key != "time"]
+    if days and CLOCK.match(str(fields.get("time"))):
+        fields[days[0]] = at_time(fields[days[0]], fields.pop("time"))
     for field, keys in _ALIASES.items():
         candidates = [fields.pop(key) for key in keys if key in fields]
         if given := [item for item in candidates if str(item).strip()]:

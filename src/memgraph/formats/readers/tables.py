@@ -11,7 +11,7 @@ from memgraph.core import intake
 from memgraph.core.errors import InputError
 from memgraph.core.language import ANY, fold, words
 from memgraph.formats.opening import LONGEST_LINE
-from memgraph.formats.readers.common import Item, Reading
+from memgraph.formats.readers.common import Item, Reading, at_time
 
 HEADER_WITHIN = 20  # lines
 
@@ -100,6 +100,8 @@ def _item(header: list[str], cells: list[str]) -> Item:
             item[field] = cell
         else:
             item["metadata"][heading.strip()] = cell
+    if "timestamp" in item:
+        item["timestamp"] = at_time(item["timestamp"], item.get("time"))
     if when := " ".join(item.pop(part) for part in ("date", "time") if part in item):
         item.setdefault("timestamp", when)
     stated = item.get("role") if "role" in map(_field, header) else _take_role(item)
