@@ -12,7 +12,7 @@ from memgraph.apps.cli.common import summary
 from memgraph.apps.web import views
 from memgraph.apps.web.access import Access, Options
 from memgraph.recall.views import timeline
-from tests.apps.hub.stores import Words, fact, unreliable
+from tests.apps.hub.stores import Words, complain, converse, fact, unreliable
 from tests.helpers import said
 from tests.shop import Order, entry, fills
 
@@ -29,6 +29,9 @@ def routes_of(memory, only_user=None):
 
     def get_(route, key=None, **params):
         headers = {"Authorization": f"Bearer {key}"} if key else {}
+        if route == "records":
+            body = {"ids": [params.pop("id")]}
+            return client.post("/views/records", json=body, params=params, headers=headers)
         return client.get(f"/views/{route}", params=params, headers=headers)
 
     return get_
@@ -143,6 +146,9 @@ def plover(memory, open_memory):
     memory.add("Some gibberish about the plover.", user_id="ana", session_id="fails")
     memory.flush()
     without_model = open_memory(embeddings=Words())
+    without_model.remember("Ring the plover.", user_id="ana", kind="task")
+    complain(without_model, "ana", "Count the birds", "You missed the plover")
+    converse(without_model, "ana", None, "Is the plover well?")
     without_model.add("Please forget what I said about the plover egg.", user_id="ana")
     return record
 
@@ -150,7 +156,7 @@ def plover(memory, open_memory):
 def assert_shows_nothing_of_ana_s(reply):
     assert reply.status_code in (200, 403, 404, 422), reply.url
     assert "plover" not in reply.text, reply.url
-    shown = reply.json()
+    shown = reply.json() or {}
     assert not any(map(shown.get, ("needs_attention", "failures", "spending"))), reply.url
     assert not shown.get("status", {}).get("failed"), reply.url
 

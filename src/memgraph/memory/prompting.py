@@ -103,7 +103,7 @@ class Prompting(Searching, Hosting):
         if task:
             task = self._store.screen.redact(intake.text(task, "task"))
         present = Present(excluded(exclude), scope=self._scope(scope))
-        return briefing.briefing(users, task, budget, limit, present)
+        return briefing.briefing(users, task, budget, limit, present).text
 
     afor_turn = in_thread(for_turn)
     abriefing = in_thread(briefing)

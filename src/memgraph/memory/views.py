@@ -6,11 +6,16 @@ from typing import Any
 from memgraph.core import intake
 from memgraph.core.intake import Time
 from memgraph.core.records import Record, now
-from memgraph.core.results import Page
+from memgraph.core.results import Explanation, Page
+from memgraph.recall import explaining
 from memgraph.recall.listing import Listing
+from memgraph.recall.views.digest import Digest, digest
 from memgraph.recall.views.graph import Graph, graph
+from memgraph.recall.views.lessons import Lessons, lessons
 from memgraph.recall.views.queue import Queue, queue
 from memgraph.recall.views.standing import Standing, standing
+from memgraph.recall.views.tasks import Tasks, tasks
+from memgraph.recall.views.threads import Thread, Threads, thread, threads
 from memgraph.recall.views.timeline import Timeline, timeline
 from memgraph.store.overview import Place, Slice
 from memgraph.store.tenant import TenantStore
@@ -75,6 +80,70 @@ class Views:
         )
         place = None if start is None else Place(*start)
         return timeline(self._store.user(user_id), of, place, month)
+
+    def records(self, user_id: str, ids: list[str]) -> list[Record]:
+        """Those that there are, less whatever is hidden."""
+        user = self._store.user(user_id)
+        found = user.get([intake.identifier(id, "ids") for id in ids])
+        return list(filter(None, map(user.veil().show, found)))
+
+    def explain(self, user_id: str, id: str) -> Explanation:
+        """Hidden words show only in a record that is hidden whole, for judging its erasure."""
+        user, id = self._store.user(user_id), intake.identifier(id, "id")
+        veil = user.veil()
+        if any(map(veil.hides, user.get([id]))):
+            return explaining.explain(user, id, self.has_model)
+        told = explaining.explain(
+            user, id, self.has_model, lambda found: list(filter(None, map(veil.show, found)))
+        )
+        for refusal in told.refused if user.has_open_requests() else ():
+            refusal.text = None  # it may retell any message that was read with this one
+        return told
+
+    def digest(self, user_id: str, scope: str | None) -> Digest:
+        """The briefing, line by line."""
+        return digest(self._store.user(user_id), intake.optional_identifier(scope, "scope"))
+
+    def tasks(self, user_id: str, scope: str | None) -> Tasks:
+        """What is open, and what was closed last."""
+        return tasks(self._store.user(user_id), intake.optional_identifier(scope, "scope"))
+
+    def lessons(self, user_id: str, scope: str | None, task: str) -> Lessons:
+        """The cases that drew a complaint, and what that task would be told, unless it is empty."""
+        task = task.strip() and self._store.screen.redact(intake.text(task, "task"))
+        return lessons(self._store.user(user_id), intake.optional_identifier(scope, "scope"), task)
+
+    def threads(self, user_id: str, scope: str | None, only_withdrawn: bool, page: int) -> Threads:
+        """One page of the user's sessions, counted from 0."""
+        user = self._store.user(user_id)
+        of = Slice(*user.owner, ["message"], intake.optional_identifier(scope, "scope"), None)
+        return threads(user, of, only_withdrawn, page)
+
+    def thread(
+        self,
+        user_id: str,
+        session_id: str | None,
+        *,
+        scope: str | None,
+        start: int | None,
+        alone: bool,
+    ) -> Thread:
+        """One page of a session's turns.
+
+        Args:
+            user_id: Whose session.
+            session_id: `None` for the talk that came with none.
+            scope: Leaves out the other scopes.
+            start: How many turns to pass over. By default, all but the last page.
+            alone: The caller may reach no other user, so what quotes one is withheld.
+        """
+        return thread(
+            self._store.user(user_id),
+            intake.optional_identifier(session_id, "session_id"),
+            intake.optional_identifier(scope, "scope"),
+            start,
+            alone,
+        )
 
     def standing(self, user_id: str, scope: str | None) -> Standing:
         """All that holds of the user now."""

@@ -6,6 +6,7 @@ from datetime import date
 from memgraph.core import commitments
 from memgraph.core.errors import NotFoundError
 from memgraph.core.kinds import KINDS
+from memgraph.core.payloads import Dates
 from memgraph.core.records import Reason, Record, closing_time, now
 from memgraph.core.results import Explanation
 from memgraph.recall import review
@@ -15,19 +16,19 @@ from memgraph.store.user import UserStore
 Verdict = tuple[str, str]  # the outcome, and the same in sentences
 
 _CLOSED: dict[Reason | None, str] = {
-    "replaced": "A later memory took its place",
-    "postponed": "It was postponed",
-    "contradicted": "A later memory says that it is no longer true",
-    "corrected": "It was corrected",
-    "duplicate": "It repeats another memory, to which its evidence was added",
-    "rejected": "It contradicts a memory, and the policy was to reject it",
-    "revised": "A newer version, or a new reading of its messages, took its place",
-    "retired": "It lost its sources",
-    "withdrawn": "Its conversation took another branch",
-    "ended": "It was ended",
-    "done": "It was done",
-    "cancelled": "It was cancelled",
-    None: "It was closed",
+    "replaced": "A later memory took its place on {day}",
+    "postponed": "It was postponed on {day}",
+    "contradicted": "A later memory says that it stopped being true on {day}",
+    "corrected": "It was corrected on {day}",
+    "duplicate": "On {day} it was found to repeat another memory, which now has its evidence",
+    "rejected": "It was turned away on {day}, since it contradicts another memory",
+    "revised": "On {day} a newer version, or a new reading of its messages, took its place",
+    "retired": "It was closed on {day}, since what it came from is gone or has changed",
+    "withdrawn": "It was withdrawn on {day}, when its conversation took another branch",
+    "ended": "It was ended on {day}",
+    "done": "It was done on {day}",
+    "cancelled": "It was cancelled on {day}",
+    None: "It was closed on {day}",
 }
 
 
@@ -86,17 +87,22 @@ def _waiting(user: UserStore, message: Record, span: range, has_model: bool) -> 
 
 def _read(told: Explanation, readings: list[Reading]) -> Verdict:
     """What extraction made of a message."""
-    readers = ", ".join(sorted({reading.made_by for reading in readings if reading.made_by}))
+    readers = ", ".join(sorted({_model(own.made_by) for own in readings if own.made_by}))
     kept = [own for own in told.memories if not KINDS[own.kind].retells]
-    refusals = f" Refused by the guards: {len(told.refused)}." if told.refused else ""
+    refusals = ""
+    if refused := len(told.refused):
+        refusals = f" {_so_many(refused, 'proposal was', 'proposals were')} checked and refused."
     if kept:
-        return "extracted", f"Memories that rest on it: {len(kept)}.{refusals}"
+        return (
+            "extracted",
+            f"{_so_many(len(kept), 'memory rests', 'memories rest')} on it.{refusals}",
+        )
     if told.record.role == "system":
         return "not_read", "A system message can be searched, and no memory is drawn from it."
     if not readings:
         return (
             "read",
-            "No memory rests on it. It was read before it came here, so there are no notes.",
+            "No memory rests on it. It was read before it was imported, so no more is known.",
         )
     if all(reading.outcome == "hidden" for reading in readings):
         return "hidden", "The user asked for words of it to be forgotten, and no model read those."
@@ -105,16 +111,35 @@ def _read(told: Explanation, readings: list[Reading]) -> Verdict:
     if not readers:
         return "small_talk", "The user said only pleasantries here, so no model was asked."
     if told.refused:
-        return "refused", f"{readers} read it, and nothing was stored.{refusals}"
-    return "nothing_worth_keeping", f"{readers} read it, and found nothing in it to keep."
+        return "refused", f"The model {readers} read it, and nothing was stored.{refusals}"
+    return "nothing_worth_keeping", f"The model {readers} read it, and found nothing to keep."
+
+
+def _closing(record: Record, history: list[Record], day: date) -> str:
+    if record.kind == "forget_request" and record.reason == "retired":
+        return f"The request was taken back on {day}, so what it names is shown again."
+    successor = next((own for own in history if own.id == record.superseded_by), None)
+    by = f": {successor.text}" if successor else "."
+    if record.is_current():
+        return f"It holds until {day}" + (f", when this takes its place{by}" if successor else by)
+    if successor and successor.text == record.text:
+        by = f". {_beside_the_words(record, successor)}".strip()
+    return _CLOSED[record.reason].format(day=day) + by
+
+
+def _beside_the_words(old: Record, new: Record) -> str:
+    """What differs between two that read the same, if it is a date."""
+    if Dates(new).when not in ("", Dates(old).when):
+        return f"Its date is now {Dates(new).when}."
+    if old.reason == "corrected" and new.timestamp.date() != old.timestamp.date():
+        return f"Its date is now {new.timestamp.date()}."
+    return ""
 
 
 def _standing(record: Record, history: list[Record], today: date) -> Verdict:
     """Why a memory is closed, in doubt or current."""
     if closed := closing_time(record):
-        successor = next((own for own in history if own.id == record.superseded_by), None)
-        by = f": {successor.text}" if successor else "."
-        return record.reason or "closed", f"{_CLOSED[record.reason]} on {closed.date()}{by}"
+        return record.reason or "closed", _closing(record, history, closed.date())
     if record.kind == "forget_request":
         advice = (
             "What it names is hidden. `forget` with this id erases that; `undo` shows it again."
@@ -135,5 +160,14 @@ def _standing(record: Record, history: list[Record], today: date) -> Verdict:
             return "disputed", f"It may conflict with another, and both are kept: {rival.text}"
     if record.claimed_by:
         return "claimed", f"It is the {record.claimed_by}'s claim, and not the user's own word."
-    origin = f"{record.made_by} extracted it" if record.made_by else "It was stored"
+    origin = f"The model {_model(record.made_by)} wrote it" if record.made_by else "It was stored"
     return "current", f"{origin} on {record.recorded_at.date()}, and nothing has closed it."
+
+
+def _model(made_by: str) -> str:
+    """Its name, without the version of the prompt."""
+    return made_by.rpartition(" ")[0] or made_by
+
+
+def _so_many(count: int, one: str, several: str) -> str:
+    return f"{count:,} {one if count == 1 else several}"

@@ -31,6 +31,16 @@ class Day(NamedTuple):
     last: float  # the time of its last record
 
 
+class Session(NamedTuple):
+    """The messages that share a session id."""
+
+    session_id: str  # empty for those that have none
+    messages: int
+    withdrawn: int  # how many of them
+    last_day: int  # an ordinal
+    opening: Record  # the user's first that still stands, or else the very first
+
+
 class Failure(NamedTuple):
     """One user's jobs of one kind that failed with the same error."""
 
@@ -53,6 +63,9 @@ class Overview(Protocol):
 
     def days(self, of: Slice) -> list[Day]:
         """The days that have any record, latest first."""
+
+    def sessions(self, of: Slice, only_withdrawn: bool, skip: int, limit: int) -> list[Session]:
+        """The one that went on last is first. `of` must name only messages."""
 
     def kinds(self, tenant: str, user_id: str) -> list[str]:
         """The kinds of which the user has any record."""

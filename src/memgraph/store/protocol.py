@@ -338,6 +338,9 @@ class Notes(Protocol):
     def since(self, owner: Owner, thread: str, moment: float) -> list[Note]:
         """The thread's notes from then on that put anything into its prompt."""
 
+    def of_session(self, owner: Owner, mark: str) -> list[Note]:
+        """The notes of all the threads whose keys begin with that mark, oldest first."""
+
     def save(
         self, owner: Owner, thread: str, note: Note, epochs: Mapping[Owner, int], instead: bool
     ) -> None:

@@ -12,9 +12,10 @@ from langchain_core.embeddings import Embeddings
 from memgraph.apps import web
 from memgraph.apps.web.access import Access, Options
 from tests.helpers import eventually, said
-from tests.scripted import capable
+from tests.scripted import capable, item
 
-VIEWS = ["search", "timeline", "profile", "upcoming", "skills", "graph", "forget", "jobs"]
+VIEWS = ["search", "digest", "threads", "timeline", "profile", "tasks", "lessons", "skills"]
+VIEWS += ["graph", "forget", "jobs"]
 USERS = 300
 MESSAGES = 3000
 FAILING = ["user-007", "user-150", "user-298"]
@@ -55,6 +56,39 @@ def fact(memory, user, day, subject, predicate, value, **options):
     text = f"{subject} {predicate.replace('_', ' ')} {value}."
     triple = {"subject": subject, "predicate": predicate, "object": value}
     return memory.remember(text, user_id=user, timestamp=day, **triple, **options)
+
+
+def converse(memory, user, session, *requests, after=(), **options):
+    """As a host does that calls `for_turn`, and gives no ids. It returns the thread."""
+    thread, whose = list(after), {"user_id": user, "session_id": session}
+    for request in requests:
+        thread.append({"role": "user", "content": request})
+        memory.for_turn(thread, **whose, **options)
+        thread.append({"role": "assistant", "content": f"Noted, in turn {len(thread) // 2 + 1}."})
+        memory.add(thread, **whose)
+    return thread
+
+
+def complain(memory, user, request, feedback):
+    call = {"name": "export_report", "args": {"basis": "accrual"}}
+    task = [
+        {"role": "user", "content": request},
+        {"role": "assistant", "tool_calls": [call]},
+        {"role": "tool", "content": "Exported"},
+    ]
+    return memory.add_case(task, user_id=user, outcome=False, feedback=feedback)
+
+
+def long_history(open_memory, user):
+    """More than a briefing has room for, so that some of it is condensed."""
+    work = "for the survey, the drawings, the permits and two long visits to the site"
+    lines = [f"I billed client {n} {1000 + 37 * n} euros {work}" for n in range(240)]
+    items = (item(line, line.replace("I", "The user"), "event") for line in lines)
+    memory = open_memory(model=capable(*items), embeddings=Words())
+    start = datetime.fromisoformat("2025-01-01T09:00")
+    talk = [said(line, str(start + timedelta(days=n // 8 * 7))) for n, line in enumerate(lines)]
+    memory.add(talk, user_id=user, session_id="billing")
+    memory.flush()
 
 
 def unreliable():

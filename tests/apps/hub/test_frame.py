@@ -7,7 +7,7 @@ import httpx
 import pytest
 from playwright.sync_api import expect
 
-from tests.apps.hub.stores import VIEWS, fact
+from tests.apps.hub.stores import VIEWS, complain, converse, fact
 from tests.helpers import texts
 
 pytestmark = pytest.mark.slow
@@ -131,6 +131,8 @@ def test_the_page_works_by_keyboard_alone(page, small, user, tab_to):
     use("button", "Forget")
     expect(page.get_by_role("button", name="Keep it")).to_be_focused()
     use("button", "Erase for good")
+    expect(page.get_by_role("dialog")).to_contain_text("Erased")
+    page.keyboard.press("Escape")
     expect(page.locator("main")).to_contain_text("No edges to draw")
     assert texts(small.memory.list(user_id=user)) == []
 
@@ -177,6 +179,8 @@ def test_stored_html_stays_text_in_every_view(page, small, monkeypatch):
     small.memory.add(HTML, user_id=HTML)
     for _ in range(3):
         small.memory.add_case([HTML], user_id=HTML, outcome=True)
+    complain(small.memory, HTML, f"Export {HTML}", HTML)
+    converse(small.memory, HTML, HTML, HTML)
     small.memory.flush(user_id=HTML)
     monkeypatch.setitem(small.script, "extract", HTML)
     monkeypatch.setitem(small.script, "plan", {"searches": [{"query": HTML}]})
@@ -186,7 +190,11 @@ def test_stored_html_stays_text_in_every_view(page, small, monkeypatch):
     main = page.locator("main")
     page.goto(small.at("search", user=HTML, q="img script onerror", mode="agentic"))
     expect(main.locator(".round").first).to_contain_text("Missing: <img")
-    for view in ("Timeline", "Profile", "Upcoming", "Skills", "Forget", "Jobs", "Graph"):
+    page.get_by_role("link", name="Threads").click()
+    main.locator(".session", has_text="<img").click()
+    expect(main.locator(".added pre").first).to_contain_text("src=x")
+    told = ("Digest", "Tasks", "Lessons")
+    for view in (*told, "Timeline", "Profile", "Skills", "Forget", "Jobs", "Graph"):
         assert page.locator("body script, img[onerror]").count() == 0
         page.get_by_role("link", name=view).click()
         expect(main.locator("h1")).to_have_text(view)

@@ -55,8 +55,8 @@ def test_a_phrase_and_then_all_are_forgotten_within_one_scope(page, small, user,
     phrase.fill("netlify")
     expect(page.get_by_role("alert")).to_have_count(0)
     phrase.press("Enter")
-    expect(going).to_have_text("The blog runs on Netlify.")
-    expect(page.get_by_label("Words that would go")).to_have_text(
+    expect(going.locator(".words")).to_have_text("The blog runs on Netlify.")
+    expect(page.get_by_label("Words that would go").locator(".words")).to_have_text(
         "The Netlify build is slow today."
     )
     erase.click()
@@ -89,5 +89,5 @@ def test_an_application_s_kind_has_its_fields_and_can_be_filtered_for(page, fres
     page.get_by_label("Order", exact=True).get_by_role("link").click()
     expect(page.get_by_label("Fields")).to_have_text(re.compile("number1042item<b>samovar</b>"))
     expect(page.get_by_role("dialog").get_by_role("button")).to_have_text(
-        ["Close", "Pin", "Forget"]
+        ["Close", "Pin", "End", "Forget"]
     )

@@ -8,6 +8,7 @@ from playwright.sync_api import expect
 
 from tests.apps.hub.stores import fact
 from tests.helpers import said
+from tests.scripted import item, sees
 
 pytestmark = pytest.mark.slow
 
@@ -84,3 +85,16 @@ def test_near_misses_are_shown_as_not_recalled(page, moved):
     page.goto(moved.at("search", user="ana", q="quantum chromodynamics lattice"))
     expect(page.locator("main")).to_contain_text("Nothing bears on that")
     expect(page.get_by_label("Near misses").get_by_role("link").first).to_be_visible()
+
+
+def test_a_warning_stands_after_the_words_that_changed(page, small, user, monkeypatch):
+    facts = [("I live in Recife", "The user lives in Recife."), ("I row", "The user rows.")]
+    monkeypatch.setitem(small.script, "extract", sees(*(item(*own) for own in facts)))
+    small.memory.add(said("🎉🎉 I live in Recife. I row. My sister is a vet."), user_id=user)
+    small.served.flush(user_id=user)
+    for own in list(small.memory.list(user_id=user, kinds=["fact"])):
+        small.memory.correct(own.id, f"Not so, {own.id}.", user_id=user)
+    page.goto(small.at("search", user=user, q="sister vet Recife row", kind="message"))
+    expect(page.get_by_label("Hits").locator(".text")).to_have_text(
+        "🎉🎉 I live in Recife. [since changed] I row. [since changed] My sister is a vet."
+    )

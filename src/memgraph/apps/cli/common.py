@@ -150,6 +150,8 @@ def summary(record: "Record") -> str:
         parts.append(f"[in {record.scope}]")
     if record.pinned:
         parts.append("[pinned]")
-    if record.valid_until:
+    if record.valid_until and record.is_current():
+        parts.append(f"[until {record.valid_until:%Y-%m-%d}]")
+    elif record.valid_until:
         parts.append(f"[{record.reason} {closing_time(record):%Y-%m-%d}]")
     return one_line(" ".join(parts))

@@ -3,17 +3,23 @@
 import shlex
 from typing import Annotated
 
-from fastapi import APIRouter, Query, Request
+from fastapi import APIRouter, Body, Query, Request
 from pydantic import BaseModel
 
 from memgraph.apps.web.access import Named, User, UserOrAll, Who
+from memgraph.core.errors import InputError
 from memgraph.core.kinds import KINDS
 from memgraph.core.records import Record
 from memgraph.core.results import Explanation, Status
+from memgraph.edit import closings
 from memgraph.memory.views import Views
+from memgraph.recall.views.digest import Digest
 from memgraph.recall.views.graph import Graph
+from memgraph.recall.views.lessons import Lessons
 from memgraph.recall.views.queue import Queue
 from memgraph.recall.views.standing import Standing
+from memgraph.recall.views.tasks import Tasks
+from memgraph.recall.views.threads import Thread, Threads
 from memgraph.recall.views.timeline import Timeline
 
 # Not under /hub/, where the guard asks for no key.
@@ -45,6 +51,7 @@ class Opened(Explanation):
     is_source: bool
     correctable: bool
     pinnable: bool
+    endable: bool
 
 
 class Jobs(Queue):
@@ -71,13 +78,58 @@ def frame(request: Request, caller: Who, user_id: Named = None) -> Frame:
 
 @routes.get("/record")
 def record(id: str, caller: Who, user: User) -> Opened:
-    explanation = caller.memory.explain(id, user_id=user)
+    explanation = caller.memory.views.explain(user, id)
     return Opened(
         **dict(explanation),
         is_source=explanation.record.is_source,
         correctable=_is_correctable(explanation.record),
         pinnable=_is_pinnable(explanation.record),
+        endable=_is_endable(explanation.record),
     )
+
+
+@routes.post("/records")
+def records(ids: Annotated[list[str], Body(embed=True)], caller: Who, user: User) -> list[Record]:
+    """A receipt can name more ids than an address holds."""
+    return caller.memory.views.records(user, ids)
+
+
+@routes.get("/digest")
+def digest(caller: Who, user: User, scope: str | None = None) -> Digest:
+    return caller.memory.views.digest(user, scope)
+
+
+@routes.get("/tasks")
+def tasks(caller: Who, user: User, scope: str | None = None) -> Tasks:
+    return caller.memory.views.tasks(user, scope)
+
+
+@routes.get("/lessons")
+def lessons(caller: Who, user: User, scope: str | None = None, task: str = "") -> Lessons:
+    return caller.memory.views.lessons(user, scope, task)
+
+
+@routes.get("/threads")
+def threads(
+    caller: Who,
+    user: User,
+    scope: str | None = None,
+    only_withdrawn: bool = False,
+    page: Annotated[int, Query(ge=0, le=LAST_ARRIVAL)] = 0,
+) -> Threads:
+    return caller.memory.views.threads(user, scope, only_withdrawn, page)
+
+
+@routes.get("/thread")
+def thread(
+    caller: Who,
+    user: User,
+    session_id: str | None = None,
+    scope: str | None = None,
+    start: Annotated[int | None, Query(ge=0)] = None,
+) -> Thread:
+    alone = caller.bound_to is not None
+    return caller.memory.views.thread(user, session_id, scope=scope, start=start, alone=alone)
 
 
 @routes.get("/timeline")
@@ -128,6 +180,14 @@ def _chosen(users: list[str], asked_for: str | None) -> str | None:
 def _is_correctable(record: Record) -> bool:
     already_corrected = record.reason == "corrected"
     return not (KINDS[record.kind].not_correctable or record.from_file or already_corrected)
+
+
+def _is_endable(record: Record) -> bool:
+    try:
+        closings.refuse_if_not_endable(record)
+    except InputError:
+        return False
+    return record.is_current() or record.is_upcoming()
 
 
 def _is_pinnable(record: Record) -> bool:

@@ -7,7 +7,7 @@ from memgraph.core.kinds import KINDS
 from memgraph.core.records import Record, now
 from memgraph.recall import review
 from memgraph.recall.briefing import agenda, continuity, digest, lessons, shared_lessons, skills
-from memgraph.recall.briefing.layout import Entry, Layout, Section, entries, in_turn
+from memgraph.recall.briefing.layout import Entry, Fitted, Layout, Section, entries, in_turn
 from memgraph.recall.briefing.present import Present as Present
 from memgraph.store.index.importance import IDENTITY, importance, is_defining
 from memgraph.store.user import UserStore
@@ -81,12 +81,12 @@ def experience(users: Sequence[UserStore], task: str | None, present: Present) -
 
 def briefing(
     users: Sequence[UserStore], task: str | None, budget: int, limit: int, present: Present
-) -> str:
+) -> Fitted:
     """All of it in one text, for a host that asks once, at the start of a conversation."""
     layout = standing(users, present)
     layout.sections.append(opening(users[0], present, LAST_CONVERSATION_SHARE, in_full=False))
     layout.sections += experience(users, task, present)
-    return layout.fit(budget, limit, users[0].settings.token_counter).text
+    return layout.fit(budget, limit, users[0].settings.token_counter)
 
 
 def _defining(user: UserStore, scope: str | None) -> Iterator[Record]:

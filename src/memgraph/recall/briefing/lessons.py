@@ -73,7 +73,7 @@ def like(user: UserStore, task: str, scope: str | None) -> list[Record]:
 
     fits: dict[str, float] = {}
     terms = topic(task)
-    criticised = {id for id, own in known.items() if _is_criticised(own)}
+    criticised = {id for id, own in known.items() if is_criticised(own)}
     with user.index() as index:
         for ids in (criticised, known.keys() - criticised):  # or routine would bury a complaint
             near = index.nearest(vector[0], index.timeline.of_records(ids), NEIGHBOURS)
@@ -95,7 +95,7 @@ def of(user: UserStore, cases: list[Record], present: Present) -> list[Lesson]:
         return []
     with user.index() as index:
         seen = index.already_in(present.items)
-        judged = [_judged(own) for own in cases if _is_criticised(own)]
+        judged = [_judged(own) for own in cases if is_criticised(own)]
         judged = [own for own in judged if not _is_in_the_thread(index, own.case, seen)]
         unjudged = list(_unjudged(index, cases, seen))
     # Code cannot tell a complaint from the next request, but one that says "no" is likelier.
@@ -106,7 +106,7 @@ def of(user: UserStore, cases: list[Record], present: Present) -> list[Lesson]:
     return list(islice(_distinct(found), MOST_LESSONS))
 
 
-def _is_criticised(record: Record) -> bool:
+def is_criticised(record: Record) -> bool:
     case = Case(record)
     return bool(case.feedback) and (case.outcome != "success" or case.unreviewed)
 

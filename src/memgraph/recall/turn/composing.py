@@ -9,7 +9,7 @@ from memgraph.core.errors import StaleWriteError, StoreError
 from memgraph.core.records import Hit
 from memgraph.core.results import Trace, Turn, warn
 from memgraph.core.threads import editing
-from memgraph.core.threads.notes import Note, Start
+from memgraph.core.threads.notes import MARKED_CHARS, Note, Start, request_mark
 from memgraph.recall import rendering
 from memgraph.recall.briefing.layout import ENDED, STANDS, Entry, part_mark
 from memgraph.recall.turn import folding, history
@@ -64,9 +64,11 @@ def _note(state: State, context: str, users: Sequence[UserStore]) -> Note:
     for hit, _ in state["found"]._lines:
         cites[hit.user_id][hit.id] = None
 
+    asked = state["request"].thread[place.request].text if place else ""
     note = Note(
         key=place.key if place else "",
         request_id=place.request_id if place else "",
+        request=request_mark(users[0].screen.redact(asked[:MARKED_CHARS])),
         place=place.request if place else -1,
         parent=next((note.id for note in reversed(notes) if not note.is_blank), None),
         at=time.time(),

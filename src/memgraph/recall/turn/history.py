@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from memgraph.core.forgetting.veil import Veil
 from memgraph.core.text.hashes import fingerprint
-from memgraph.core.threads.notes import Note
+from memgraph.core.threads.notes import Note, session_mark
 from memgraph.core.threads.reading import Said, requests
 from memgraph.store.user import UserStore
 
@@ -21,7 +21,7 @@ PAUSE_SECONDS = 12 * 3600  # by then no provider has the prompt cached, and the 
 class Place(NamedTuple):
     """Where a thread stands."""
 
-    thread: str  # the key of its first turn
+    thread: str  # its session's mark, and the key of its first turn
     key: str  # of the turn under way
     request: int  # the place of that turn's request
     request_id: str
@@ -29,7 +29,7 @@ class Place(NamedTuple):
     earlier: list[tuple[str, str]]  # the key and the request's id of the last turn that it answered
 
 
-def locate(thread: Sequence[Said], shape: object) -> Place | None:
+def locate(thread: Sequence[Said], session_id: str | None, shape: object) -> Place | None:
     """`shape` stands for the options that decide what a prompt may be told."""
     if not (asked := requests(thread)):
         return None
@@ -42,7 +42,7 @@ def locate(thread: Sequence[Said], shape: object) -> Place | None:
         state.update("\0".join([*words, ""]).encode(errors="replace"))
         keys[place], done = state.hexdigest(), place + 1
     return Place(
-        thread=keys[asked[0]],
+        thread=session_mark(session_id) + keys[asked[0]],
         key=keys[asked[-1]],
         request=asked[-1],
         request_id=thread[asked[-1]].id,

@@ -88,7 +88,7 @@ class Request:
             messages=messages[body:],
             thread=thread[body:],
             head_tokens=sum(folding.size(thread[:body], store.settings.token_counter)),
-            place=locate(thread[body:], (user_ids, session_id, scope, budget)),
+            place=locate(thread[body:], session_id, (user_ids, session_id, scope, budget)),
             session_id=session_id,
             scope=scope,
             exclude=excluded(options.get("exclude", ())),

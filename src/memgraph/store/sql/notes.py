@@ -23,6 +23,12 @@ class SqlNotes:
     def since(self, owner: Owner, thread: str, moment: float) -> list[Note]:
         return self._where(owner, thread, "blank = 0 AND at >= :moment", moment=moment)
 
+    def of_session(self, owner: Owner, mark: str) -> list[Note]:
+        begins = f"substr(thread, 1, {len(mark)}) = :mark"
+        query = f"SELECT body FROM notes WHERE {_OWN} AND {begins} ORDER BY at"
+        found = self._db.all(query, mark=mark, **_whose(owner))
+        return [Note.model_validate_json(body) for (body,) in found]
+
     def _where(self, owner: Owner, thread: str, condition: str, **values: Any) -> list[Note]:
         query = f"SELECT body FROM notes WHERE {_OWN} AND thread = :thread AND {condition}"
         with self._db.connection() as sql:

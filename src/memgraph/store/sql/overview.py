@@ -5,7 +5,7 @@ from typing import Any
 
 from memgraph.core.records import Record
 from memgraph.store import encoding
-from memgraph.store.overview import Day, Failure, Place, Slice
+from memgraph.store.overview import Day, Failure, Place, Session, Slice
 from memgraph.store.sql.database import Database
 from memgraph.store.sql.owners import OWNER, whose
 
@@ -42,6 +42,29 @@ class SqlOverview:
     def days(self, of: Slice) -> list[Day]:
         query = f"SELECT day, count(*), max(at) FROM {_records(of)} GROUP BY day ORDER BY day DESC"
         return list(map(Day._make, self._db.all(query, **_values(of))))
+
+    def sessions(self, of: Slice, only_withdrawn: bool, skip: int, limit: int) -> list[Session]:
+        # Only a withdrawal ends a message at the moment when it was said.
+        withdrawn = "sum(CASE WHEN ends = at THEN 1 ELSE 0 END)"
+        asked = "role = 'user' AND (ends IS NULL OR ends <> at)"
+        found = self._db.all(
+            "SELECT listed.session_id, messages, withdrawn, last_day, text, body FROM ("
+            f"SELECT session_id, count(*) AS messages, {withdrawn} AS withdrawn, "
+            "max(day) AS last_day, max(at) AS last_at, "
+            f"coalesce(min(CASE WHEN {asked} THEN number END), min(number)) AS opening "
+            f"FROM {_records(of)} GROUP BY session_id HAVING {withdrawn} >= :least "
+            "ORDER BY last_at DESC, session_id LIMIT :limit OFFSET :skip"
+            f") AS listed CROSS JOIN records WHERE owner = {OWNER} AND number = opening "
+            "ORDER BY last_at DESC, listed.session_id",
+            least=int(only_withdrawn),
+            limit=limit,
+            skip=skip,
+            **_values(of),
+        )
+        return [
+            Session(id, messages, withdrawn, day, encoding.from_json(text, body))
+            for id, messages, withdrawn, day, text, body in found
+        ]
 
     def kinds(self, tenant: str, user_id: str) -> list[str]:
         query = f"SELECT DISTINCT kind FROM records WHERE owner = {OWNER} ORDER BY kind"

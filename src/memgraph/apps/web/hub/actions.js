@@ -1,10 +1,10 @@
-// The buttons in a record's panel: correct, undo, pin, restore and forget.
+// The buttons in a record's panel: correct, undo, pin, restore, end and forget.
 
 import { go } from "./address.js";
 import { changed, post } from "./api.js";
-import { day, ended, opening } from "./cards.js";
+import { day, ended, isDueToEnd, opening } from "./cards.js";
 import { correctionForm, drafts } from "./correcting.js";
-import { button, h, load, notice, put } from "./dom.js";
+import { button, h, hint, load, notice, put } from "./dom.js";
 import { forgetRecord } from "./forgetting.js";
 
 const isOpenRequest = (record) => record.kind === "forget_request" && !ended(record);
@@ -20,8 +20,11 @@ function undoLabel({ record, memories }) {
     const goesOn = repeats && earlierWording({ record: latest, memories });
     return goesOn ? "Undo one more correction" : "Undo: go back to this wording";
   }
+  if (record.reason === "withdrawn") return "Undo: bring it back";
+  if (isDueToEnd(record)) return "Undo: keep it after that day too";
   if (record.valid_until) return "Undo: make it current again";
   if (record.conflicts_with.length > 0) return "Undo the dispute";
+  if (Object.keys(record.details.settled ?? {}).length > 0) return "Undo the last Done";
   const last = record.details.undone?.at(-1);
   if (!last || ["corrected", "revised"].includes(last.reason)) return null;
   return last.reason ? "Undo: close it again" : "Undo: dispute it again";
@@ -40,9 +43,23 @@ function earlierWording({ record, memories }) {
   return earlier && { ...earlier, closed_at: firstGaveWay(earlier).closed_at };
 }
 
-function correctionNotice(earlier, undoButton) {
-  const wording = h("q", { dir: "auto" }, earlier.text);
-  const told = h("p", {}, `Corrected on ${day(earlier.closed_at)}. It read: `, wording);
+const datesOf = (record) => record.details.when ?? day(record.timestamp);
+const tripleOf = ({ subject, predicate, object }) =>
+  predicate && [subject, predicate, object].join(" → ");
+
+/** It tells only what differs. A triple that followed the wording goes without saying. */
+function correctionNotice(earlier, record, undoButton) {
+  const quoted = (text) => h("q", { dir: "auto" }, text);
+  const reworded = earlier.text !== record.text;
+  const triple = tripleOf(earlier) ? [" Its edge was ", quoted(tripleOf(earlier)), "."] : " It had no edge.";
+  const told = h(
+    "p",
+    {},
+    `Corrected on ${day(earlier.closed_at)}.`,
+    datesOf(earlier) !== datesOf(record) && ` Its date was ${datesOf(earlier)}.`,
+    !reworded && tripleOf(earlier) !== tripleOf(record) && triple,
+    reworded && [" It read: ", quoted(earlier.text)],
+  );
   return h("div.notice.corrected", {}, told, undoButton);
 }
 
@@ -56,9 +73,20 @@ function lossNotice(record) {
   );
 }
 
+const ENDING = "erases nothing, and can be undone. Forget erases it, with the words that told it.";
+
+/** The label and the reason of each way in which it can be ended. */
+function endings({ kind, details }) {
+  if (!["task", "foresight"].includes(kind)) return [["End", "ended"]];
+  return [
+    ["Done", "done"],
+    [details.repeats ? "Cancel for good" : "Cancel it", "cancelled"],
+  ];
+}
+
 /** @param opened What `/views/record` gave: see `Opened` in views.py. */
 export function actions(opened) {
-  const { record, correctable, pinnable } = opened;
+  const { record, correctable, pinnable, endable } = opened;
   const { id, user_id, pinned } = record;
   const area = h("div.action"); // for the form or the error that a button brings up
 
@@ -70,8 +98,9 @@ export function actions(opened) {
   }
 
   const changeButton = (label, route, body) =>
-    button(label, () => {
-      if (!area.ariaBusy) load(area, () => change(route, body));
+    button(label, (event) => {
+      // Its opposite takes its place, and must not get the second half of a double click.
+      if (!area.ariaBusy && event.detail < 2) load(area, () => change(route, body));
     });
 
   function startCorrecting() {
@@ -92,6 +121,7 @@ export function actions(opened) {
     undoLabel(opened) && changeButton(undoLabel(opened), "undo", { id }),
     pinnable && changeButton(pinned ? "Unpin" : "Pin", "pin", { id, pinned: !pinned }),
     record.archived_at && changeButton("Restore from the archive", "restore", { ids: [id] }),
+    endable && endings(record).map(([label, reason]) => changeButton(label, "end", { id, reason })),
     forget,
   ];
   const earlier = earlierWording(opened);
@@ -99,9 +129,10 @@ export function actions(opened) {
 
   if (correctable && drafts.has(id)) startCorrecting();
   return [
-    earlier && correctionNotice(earlier, undoCorrection),
+    earlier && correctionNotice(earlier, record, undoCorrection),
     lossNotice(record),
     h("div.bar", {}, buttons),
+    endable && hint(`${endings(record).map(([label]) => label).join(" or ")} ${ENDING}`),
     area,
   ];
 }

@@ -32,7 +32,7 @@ function depthAt(to) {
 /** Opening a record or changing a filter keeps the scroll. Another page starts at its top. */
 function scrollAt(to) {
   const from = read();
-  const isSamePage = ["view", "at", "number"].every((name) => from[name] === to[name]);
+  const isSamePage = ["view", "thread", "at", "number"].every((name) => from[name] === to[name]);
   return to.record || isSamePage ? scrollY : 0;
 }
 

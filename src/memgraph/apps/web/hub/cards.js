@@ -8,11 +8,23 @@ import { button, h, spaced, thousands } from "./dom.js";
 export const day = (time) => time.slice(0, 10);
 
 // These end where they began, since they never held. Their date is that of the decision.
-const NEVER_HELD = ["corrected", "duplicate", "rejected", "revised"];
+const NEVER_HELD = ["corrected", "duplicate", "rejected", "revised", "withdrawn"];
+
+/** Later than the server's last word on it too, since this browser's clock may be behind. */
+const isAhead = (time, noted) => new Date(time) > Math.max(Date.now(), new Date(noted ?? 0));
+
+/** A memory that is dated ahead is to take its place, and until then it holds. */
+export const isDueToEnd = ({ valid_until, closed_at, reason }) =>
+  Boolean(valid_until) && !NEVER_HELD.includes(reason) && isAhead(valid_until, closed_at);
+
+/** It is a fact or the like that is not true yet. */
+export const isYetToBegin = (record) =>
+  ["fact", "state", "instruction"].includes(record.kind) &&
+  isAhead(record.timestamp, record.recorded_at);
 
 /** How and when it ended, as in "replaced 2026-01-15", or `null` if it has not. */
 export function ended(record) {
-  if (record.valid_until) {
+  if (record.valid_until && !isDueToEnd(record)) {
     const decided = NEVER_HELD.includes(record.reason) && record.closed_at;
     return `${record.reason ?? "ended"} ${day(decided || record.valid_until)}`;
   }
@@ -31,12 +43,15 @@ function flag(record) {
 export function labels(record, ...more) {
   const { file, line, when } = record.details;
   const notes = [
-    ...more,
+    ...more.flat(),
     record.kind === "message" && (record.name ?? record.role),
     file && `${file}:${line}`,
     record.category,
     record.claimed_by && `${record.claimed_by}'s claim`,
     record.kind === "foresight" && when && `due ${when}`,
+    record.kind === "task" && when && !("overdue" in record) && `due ${when}`,
+    !ended(record) && isYetToBegin(record) && h("b", {}, `not yet: from ${day(record.timestamp)}`),
+    isDueToEnd(record) && h("b", {}, `current until ${day(record.valid_until)}`),
     record.archived_at && "archived",
   ];
   return h(
@@ -57,7 +72,7 @@ export const opening = (id, user = frame.user) =>
 
 /**
  * @param options.text What to show in place of the record's own text.
- * @param options.note One more label.
+ * @param options.note One more label, or several.
  * @param options.below What stands under the text, outside the link.
  */
 export function card(record, { text = record.text, note, below } = {}) {

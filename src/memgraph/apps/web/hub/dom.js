@@ -42,6 +42,13 @@ export const option = (value, label = value) => h("option", { value }, label);
 export const button = (label, onclick, style = "plain") =>
   h(`button.${style}`, { type: "button", onclick }, label);
 
+export const foldOut = (title, content, { open = false } = {}) =>
+  h("details.panel", { open }, h("summary", {}, title), content);
+
+/** A text just as an agent gets it. */
+export const exactly = (title, text, options) =>
+  foldOut(title, h("pre", { tabindex: 0 }, text), options);
+
 /** What stands where there is nothing to show. Advice that is a string is the page's own words. */
 export function empty(title, ...advice) {
   const lines = advice.map((line) => (typeof line === "string" ? prose(line) : line));

@@ -2,8 +2,8 @@
 
 import { read } from "./address.js";
 import { changed, frame, post } from "./api.js";
-import { ended } from "./cards.js";
-import { alert, button, count, field, form, h, load, notice, put, spaced } from "./dom.js";
+import { cards, ended, isYetToBegin } from "./cards.js";
+import { alert, button, count, field, form, h, hint, load, notice, put, spaced } from "./dom.js";
 
 const PLURALS = { summary: "summaries" };
 
@@ -13,24 +13,85 @@ const counted = (counts) =>
     .map(([kind, n]) => count(n, spaced(kind), PLURALS[kind]))
     .join(", ");
 
-/** `mark(id)` may give a note to stand after a text. */
-function preview({ erased, rewritten, erased_ids, rewritten_ids, texts }, mark) {
-  // A long list scrolls by itself, so that the buttons stay in sight.
-  const list = (label, ids, item) =>
-    h("ul.going.panel", { "aria-label": label, tabindex: 0 }, ids.map(item));
-  const whole = (id) => h("li", { dir: "auto" }, texts[id], mark(id));
-  const part = (id) => h("li", { dir: "auto" }, texts[id] ?? "(only from a quote or a label)");
+const LONG = 240; // characters, over which a text is folded so that it hides none of the others
+
+/** Those records by id, less any that is hidden or gone. */
+async function recordsOf(ids, user) {
+  const found = ids.length > 0 ? await post("/views/records", { ids }, { user_id: user }) : [];
+  return new Map(found.map((record) => [record.id, record]));
+}
+
+// Every message is current, and so is every retelling. To mark them would drown what matters.
+const ONLY_TELL = ["message", "episode", "scene", "summary", "forget_request"];
+const holds = (record) => Boolean(record) && !ended(record) && !ONLY_TELL.includes(record.kind);
+
+/** One text that would go, under what it is and how it stands. */
+function loss(text, record, isOpen) {
+  const marks = h(
+    "span.labels",
+    {},
+    record ? h("span.kind", { "data-kind": record.kind }, spaced(record.kind)) : "hidden",
+    isOpen && h("span", {}, "this one"),
+    holds(record) && h("b.flag", {}, isYetToBegin(record) ? "still to come" : "current"),
+    holds(record) && record.pinned && h("b.flag", {}, "pinned"),
+    record && ended(record) && h("span", {}, ended(record)),
+  );
+  const words = (shown) => h("span.words", { dir: "auto" }, shown);
+  if (text.length <= LONG) return h("li", {}, marks, words(text));
+  const start = h("span.start", { dir: "auto" }, `${[...text].slice(0, LONG / 2).join("")}… `);
+  return h("li", {}, marks, h("details", {}, h("summary", {}, start, "All of it"), words(text)));
+}
+
+/** What is pinned or current is first, since that is what the user would miss. */
+function preview({ erased, rewritten, erased_ids, rewritten_ids, texts }, records, openId) {
+  function weight(id) {
+    const record = records.get(id);
+    return holds(record) ? 1 + record.pinned : 0;
+  }
+  const item = (id) =>
+    loss(texts[id] ?? "(only from a quote or a label)", records.get(id), id === openId);
+  function list(label, ids) {
+    const inOrder = ids.toSorted((a, b) => weight(b) - weight(a));
+    return h("ul.losses.panel", { "aria-label": label }, inOrder.map(item));
+  }
   return [
     erased_ids.length > 0 && [
       h("p", {}, `This erases ${counted(erased)}:`),
-      list("What would go", erased_ids, whole),
+      list("What would go", erased_ids),
     ],
     rewritten_ids.length > 0 && [
       h("p", {}, `It takes these words out of ${counted(rewritten)}:`),
-      list("Words that would go", rewritten_ids, part),
+      list("Words that would go", rewritten_ids),
     ],
-    h("p", {}, "It cannot be undone."),
   ];
+}
+
+/** What an erasure did, and what stays that seems to tell the same. */
+async function receipt({ erased, rewritten, may_still_tell, warnings }, user) {
+  const records = await recordsOf(may_still_tell, user);
+  const staying = may_still_tell.map((id) => records.get(id)).filter(Boolean);
+  const done = [
+    counted(erased) && `Erased ${counted(erased)}.`,
+    counted(rewritten) && `Took words out of ${counted(rewritten)}.`,
+  ];
+  const title = "May still tell it";
+  const plain = (warning) => warning.replace("`may_still_tell`", "The list below");
+  return [
+    notice(done.filter(Boolean).join(" ")),
+    warnings.map((warning) => alert(plain(warning))),
+    h("h2", {}, title),
+    staying.length > 0
+      ? [hint("These stay, and seem to tell the same. Open one to forget it too."), cards(staying, title)]
+      : hint("Nothing was found that seems to tell the same."),
+  ];
+}
+
+const receipts = new Map(); // by user and id. They have counts and ids, and no words
+
+/** What stands in the panel of a record that was erased from it. */
+export function receiptFor(id, user) {
+  const kept = receipts.get(JSON.stringify([user, id]));
+  return kept && receipt(kept, user);
 }
 
 /**
@@ -39,7 +100,7 @@ function preview({ erased, rewritten, erased_ids, rewritten_ids, texts }, mark) 
  * @param steps.selection The body for `/v1/forget`.
  * @param steps.user Whose memory.
  * @param steps.nothing What to say if nothing would go.
- * @param steps.draw Lays out a dry run's receipt.
+ * @param steps.draw Lays out a dry run's receipt, given the records that it names.
  * @param steps.opener The control to which the focus returns if the user thinks better of it.
  * @param steps.done Is given the receipt of the erasure.
  */
@@ -52,43 +113,47 @@ async function confirmErasure(area, { selection, user, nothing, draw, opener, do
   const going = h("div");
   let shown;
 
+  async function show(plan) {
+    const records = await recordsOf([...plan.erased_ids, ...plan.rewritten_ids], user);
+    put(going, draw((shown = plan), records));
+  }
+
   async function erase() {
     const fresh = await call(true);
     if (JSON.stringify(fresh.texts) === JSON.stringify(shown.texts)) return done(await call(false));
-    shown = fresh;
-    put(going, draw(shown));
+    await show(fresh);
     return alert("Memory has changed since this list was made, so nothing was erased. Look again.");
   }
 
   await load(area, async () => {
-    shown = await call(true);
-    if (Object.keys(shown.texts).length === 0) return alert(nothing);
-    const choices = h("div.bar", {}, keep, h("button.danger", {}, "Erase for good"));
-    return form("form", erase, put(going, draw(shown)), choices);
+    const plan = await call(true);
+    if (Object.keys(plan.texts).length === 0) return alert(nothing);
+    await show(plan);
+    const danger = h("button.danger", {}, "Erase for good");
+    const choices = h("div.bar.choices", {}, keep, danger, hint("It cannot be undone."));
+    return form("form.erasing", erase, going, choices);
   });
-  keep.focus();
+  // The buttons stick to the window's edge, so it is the list's start that is brought into view.
+  keep.focus({ preventScroll: true });
+  if (keep.isConnected) (area.closest("dialog")?.firstChild ?? area).scrollIntoView();
 }
 
-/** For the record that is open. `memories` are the others that its panel shows. */
-export function forgetRecord(area, opener, { record, memories }) {
-  const related = new Map(memories.map((memory) => [memory.id, memory]));
-  const isCurrent = (id) => related.has(id) && !ended(related.get(id));
-
-  function mark(id) {
-    if (id === record.id) return h("small", {}, " (this one)");
-    if (isCurrent(id)) return h("b.flag", {}, " (current)");
-    return related.has(id) && h("small", {}, ` (${ended(related.get(id))})`);
-  }
-
-  function draw(receipt) {
-    const takesTheRightOne = ended(record) && receipt.erased_ids.some(isCurrent);
+/** For the record that is open. Until it is settled, the list is all that its panel shows. */
+export function forgetRecord(area, opener, { record }) {
+  function draw(plan, records) {
+    const isCurrent = (id) => holds(records.get(id));
+    const takesACurrentOne = ended(record) && plan.erased_ids.some(isCurrent);
     const reachesOtherScopes = read().scope && !record.scope;
     return [
-      takesTheRightOne &&
-        alert("The current wording goes too, since it says the same."),
+      takesACurrentOne && alert("A current memory goes too."),
       reachesOtherScopes && alert("This record has no scope, so every scope loses it."),
-      preview(receipt, mark),
+      preview(plan, records, record.id),
     ];
+  }
+
+  function done(result) {
+    receipts.set(JSON.stringify([record.user_id, record.id]), result);
+    changed();
   }
 
   return confirmErasure(area, {
@@ -97,7 +162,7 @@ export function forgetRecord(area, opener, { record, memories }) {
     nothing: "That has been erased already.",
     draw,
     opener,
-    done: () => void dispatchEvent(new Event("record-erased")),
+    done,
   });
 }
 
@@ -107,26 +172,20 @@ export function forget() {
   const area = h("div.action.narrow");
   const phrase = h("input.query", { required: true, autocomplete: "off", dir: "auto" });
   // The list for one phrase must not stand under another.
-  phrase.addEventListener("input", () => load(area, () => null));
+  phrase.addEventListener("input", () => load(area, () => (last = null)));
+  let last = null; // the receipt on show
 
-  function done({ erased, rewritten }) {
-    const erasedText = counted(erased) && `Erased ${counted(erased)}. `;
-    const rewrittenText = counted(rewritten) && `Took words out of ${counted(rewritten)}.`;
-    put(area, notice(erasedText + rewrittenText));
+  function done(result) {
+    last = result;
     phrase.value = "";
     phrase.focus();
     changed();
   }
 
-  const ask = (selection, opener, nothing) =>
-    confirmErasure(area, {
-      selection,
-      user: frame.user,
-      nothing,
-      draw: (receipt) => preview(receipt, () => null),
-      opener,
-      done,
-    });
+  function ask(selection, opener, nothing) {
+    last = null;
+    confirmErasure(area, { selection, user: frame.user, nothing, draw: preview, opener, done });
+  }
 
   function onsubmit(event) {
     event.preventDefault();
@@ -148,5 +207,7 @@ export function forget() {
   );
   const controls = [field("Phrase", phrase), h("button.primary", {}, "Show what would go")];
   const bar = h("form.bar.narrow", { onsubmit }, controls, scope && wholeScope);
-  return { content: [about, bar, area], update() {} };
+  // What the receipt lists may be forgotten in its turn.
+  const update = () => last && load(area, () => receipt(last, frame.user));
+  return { content: [about, bar, area], update };
 }

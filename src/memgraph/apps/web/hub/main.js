@@ -1,23 +1,39 @@
 // Keeps the page in step with the address.
 
-import { closeRecord, go, href, lastVisit, noteVisit, read, write } from "./address.js";
+import { go, href, lastVisit, noteVisit, read, write } from "./address.js";
 import { command, needsModel } from "./advice.js";
 import { frame, get } from "./api.js";
 import { drafts } from "./correcting.js";
+import { digest } from "./digest.js";
 import { alert, button, capitalised, empty, focusKeeper, h, notice, put } from "./dom.js";
 import { forget } from "./forgetting.js";
 import { graph } from "./graph.js";
 import { clearHeader, drawHeader } from "./header.js";
 import { jobs } from "./jobs.js";
 import { followLink, keyForm, noteAdmitted, refusal } from "./keys.js";
-import { skills, upcoming } from "./lists.js";
+import { lessons } from "./lessons.js";
 import { profile } from "./profile.js";
 import { showRecord } from "./record.js";
 import { search } from "./search.js";
+import { skills } from "./skills.js";
+import { tasks } from "./tasks.js";
+import { threads } from "./threads.js";
 import { timeline } from "./timeline.js";
 
 /** Each makes a view: its `content`, and an `update(address)` that fills it. */
-const VIEWS = { search, timeline, profile, upcoming, skills, graph, forget, jobs };
+const VIEWS = {
+  search,
+  digest,
+  threads,
+  timeline,
+  profile,
+  tasks,
+  lessons,
+  skills,
+  graph,
+  forget,
+  jobs,
+};
 
 const main = document.querySelector("main");
 const queryBox = () => main.querySelector("[name=q]");
@@ -128,10 +144,6 @@ addEventListener("key-refused", () => {
 addEventListener("memory-changed", () => {
   stale = true;
   go(href({}), { replace: true });
-});
-addEventListener("record-erased", () => {
-  stale = true;
-  closeRecord();
 });
 
 document.querySelector("#sign-out").addEventListener("click", () => {

@@ -3,12 +3,13 @@
 import { href, read } from "./address.js";
 import { needsModel } from "./advice.js";
 import { changed, get, post } from "./api.js";
-import { cards } from "./cards.js";
+import { cards, ended } from "./cards.js";
 import {
   capitalised,
   check,
   empty,
   field,
+  foldOut,
   form,
   h,
   hint,
@@ -65,18 +66,15 @@ function section({ name, title, about, records }, { inFull }) {
   );
 }
 
-const foldOut = (title, content) => h("details.panel", {}, h("summary", {}, title), content);
-
 function addingForm() {
   const { scope } = read();
   const input = h("input.query", { name: "text", required: true, dir: "auto" });
 
   async function add({ text, kind, pinned }) {
     const stored = await post("/v1/remember", { text, kind, pinned: Boolean(pinned), scope });
-    input.value = "";
+    element.reset();
     changed();
-    if (stored.valid_until)
-      return notice("That was stored, but another memory stands in its place.");
+    if (ended(stored)) return notice("That was stored, but another memory stands in its place.");
     return notice("Remembered.");
   }
 
@@ -87,7 +85,8 @@ function addingForm() {
     h("button.primary", {}, "Remember"),
   ];
   const where = scope ? ` to the scope “${scope}”` : "";
-  return foldOut(`Add a fact or an instruction${where}`, form("form.bar", add, controls));
+  const element = form("form.bar", add, controls);
+  return foldOut(`Add a fact or an instruction${where}`, element);
 }
 
 function nothing(find) {
@@ -97,20 +96,13 @@ function nothing(find) {
 }
 
 async function build({ find = "", all, scope }) {
-  const [standing, briefing] = await Promise.all([
-    get("/views/standing", { scope }),
-    post("/v1/briefing", { scope }),
-  ]);
+  const standing = await get("/views/standing", { scope });
   const hasTheWords = (record) => withoutAccents(record.text).includes(withoutAccents(find));
   const sections = partsOf(standing)
     .map((part) => ({ ...part, records: part.records.filter(hasTheWords) }))
     .filter((part) => part.records.length > 0)
     .map((part) => section(part, { inFull: part.name === all }));
-  const text = h("pre", { tabindex: 0 }, briefing.context);
-  return [
-    briefing.context && foldOut("The briefing with which an agent starts", text),
-    sections.length > 0 ? sections : nothing(find),
-  ];
+  return sections.length > 0 ? sections : nothing(find);
 }
 
 export function profile() {

@@ -4,7 +4,8 @@ import { actions } from "./actions.js";
 import { closeRecord, read } from "./address.js";
 import { Missing, frame, get } from "./api.js";
 import { card, cards, day, ended, folded, labels } from "./cards.js";
-import { button, coded, count, empty, h, hint, load, put, spaced } from "./dom.js";
+import { button, count, empty, h, hint, load, put, spaced } from "./dom.js";
+import { receiptFor } from "./forgetting.js";
 
 const dialog = document.querySelector("dialog");
 const body = h("div");
@@ -44,7 +45,7 @@ function sourceList({ record, sources }) {
 /** For a message, what was made from it and what was refused. For a memory, its history. */
 function consequences({ record, memories, refused, is_source }) {
   const refusal = ({ text, reason }) =>
-    h("li", { dir: "auto" }, text ?? "(erased)", h("small", {}, spaced(reason)));
+    h("li", { dir: "auto" }, text ?? "(erased)", h("small", {}, `Refused because ${spaced(reason)}.`));
   const title = is_source && !record.valid_until ? "Memories made from it" : "History";
   return [
     memories.length > 0 && [h("h2", {}, title), cards(memories, title)],
@@ -90,20 +91,30 @@ function particulars(record) {
   });
 }
 
+/** Where the server names a call, this names the hub's own button. */
+function plainly({ outcome, reason }) {
+  if (outcome === "awaiting_erasure") {
+    return "What it names is hidden from agents, and still stored. Erase that, or undo the request.";
+  }
+  return reason
+    .replace("; `flush` tries again.", ". You can retry it under Jobs.")
+    .replace(", or at `flush`.", ".");
+}
+
 async function panel(id, user_id) {
   let opened;
   try {
     opened = await get("/views/record", { id, user_id });
   } catch (error) {
-    if (error instanceof Missing) return empty("No such record", "It may have been erased.");
-    throw error;
+    if (!(error instanceof Missing)) throw error;
+    return (await receiptFor(id, user_id)) ?? empty("No such record", "It may have been erased.");
   }
-  const { record, outcome, reason, is_source } = opened;
+  const { record, outcome, is_source } = opened;
   const question = is_source ? "What became of it: " : "Why it stands so: ";
   return [
     labels({ ...record, hidden: outcome === "hidden" }),
     h(ended(record) ? "p.statement.ended" : "p.statement", { dir: "auto" }, record.text),
-    h("p.reason", {}, h("b", {}, question), coded(reason)),
+    h("p.reason", {}, h("b", {}, question), plainly(opened)),
     actions(opened),
     fields(record),
     consequences(opened),

@@ -41,13 +41,16 @@ function why(hit, { strongest, open }) {
 
 /** With a sign of whatever a long text has before and after it, and the agent's warnings. */
 function passage(hit) {
-  const start = hit.text.indexOf(hit.passage);
-  const before = hit.text.slice(0, Math.max(0, start)).trim() && "… ";
-  const after = start >= 0 && hit.text.slice(start + hit.passage.length).trim() && " …";
-  const marks = [...new Set(Object.values(hit.marks))].map((mark) =>
-    h("span.flag", {}, ` [${mark}]`),
-  );
-  return [before, hit.passage, after, marks];
+  // The server counts characters, where JavaScript would count an emoji as two.
+  const [whole, letters] = [[...hit.text], [...hit.passage]];
+  const before = whole.slice(0, hit.offset).join("").trim() && "… ";
+  const after = whole.slice(hit.offset + letters.length).join("").trim() && " …";
+  const places = Object.keys(hit.marks).map(Number); // in rising order, as whole numbers are
+  const pieces = [...places, letters.length].map((place, n) => [
+    letters.slice(places[n - 1] ?? 0, place).join(""),
+    n < places.length && h("span.flag", {}, ` [${hit.marks[place]}]`),
+  ]);
+  return [before, pieces, after];
 }
 
 function hitList(hits, label) {

@@ -1,22 +1,11 @@
-// The two short lists: plans, and skills.
+// What has been distilled from tasks that went well.
 
-import { needsModel } from "./advice.js";
 import { get } from "./api.js";
-import { card, cards } from "./cards.js";
+import { card } from "./cards.js";
 import { count, empty, h } from "./dom.js";
 import { view } from "./filters.js";
 
 const LARGEST_PAGE = 500; // that `/v1/list` gives
-
-export const upcoming = () =>
-  view({
-    async build({ scope }) {
-      const plans = await get("/v1/upcoming", { scope });
-      if (plans.length > 0) return h("div.grid", {}, cards(plans, "Plans"));
-      const about = "What the user says is still to come is listed here, soonest first.";
-      return empty("No plans ahead", about, needsModel());
-    },
-  });
 
 function skillCard(record) {
   const { title, steps, pitfalls, maturity, version } = record.details;
