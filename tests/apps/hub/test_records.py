@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 import pytest
 from playwright.sync_api import expect
 
+from memgraph.formats import sync
 from tests.apps.hub.stores import fact
 from tests.helpers import everything, said, texts
 from tests.scripted import item, sees
@@ -274,10 +275,10 @@ def test_a_fact_is_current_until_the_day_of_what_replaces_it(page, panel, press,
 def test_reasons_name_no_call_and_read_as_sentences(page, panel, press, fresh, tmp_path):
     (folder := tmp_path / "notes").mkdir()
     (folder / "bees.md").write_text("The hive stands by the fence.")
-    fresh.memory.sync(folder, user_id="ana")
+    sync(fresh.memory, folder, user_id="ana")
     (passage,) = fresh.memory.list(user_id="ana")
     (folder / "bees.md").write_text("The hive has moved to the orchard.")
-    fresh.memory.sync(folder, user_id="ana")
+    sync(fresh.memory, folder, user_id="ana")
     page.goto(fresh.at("timeline", user="ana", record=passage.id))
     expect(panel.locator(".reason")).to_contain_text(
         re.compile(r"It was closed on [\d-]+, since what it came from is gone or has changed\.")

@@ -47,7 +47,7 @@ def test_a_thread_shows_what_each_turn_was_told(page, small, user):
     first, second = page.locator(".turns > li").first, page.locator(".turns > li").last
     first.get_by_text("At the start of the prompt").click()
     expect(first.locator("pre").first).to_contain_text("Ana keeps bees.")
-    expect(second).to_contain_text(re.compile("(?s)What now.*Memory added.*in French.*Noted"))
+    expect(second).to_contain_text(re.compile("What now.*Memory added.*French.*Noted", re.S))
     expect(first).not_to_contain_text("French")
     page.reload()
     page.get_by_role("link", name="All threads").click()
@@ -85,7 +85,7 @@ def test_a_withdrawn_branch_is_shown_where_it_left_with_its_memories(page, small
     branch.get_by_role("link", name="I am moving to Oslo").click()
     expect(page.locator(".reason")).to_contain_text("its conversation took another branch.")
     page.get_by_role("button", name="Undo: bring it back").click()
-    expect(branch).not_to_contain_text("Oslo")
+    expect(page.locator(".turns > li")).to_have_count(3)
     assert texts(small.memory.list(user_id=user, kinds=["fact"])) == ["The user is moving to Oslo."]
 
 
@@ -139,7 +139,7 @@ def test_a_task_is_added_and_one_that_repeats_is_done_for_one_time(page, small, 
 def test_a_lesson_is_listed_and_a_task_can_be_tried(page, small, user):
     complain(small.memory, user, "Export the March report", "No, it should be cash basis")
     page.goto(small.at("lessons", user=user))
-    expect(page.get_by_label("Lessons")).to_contain_text(
+    expect(page.get_by_role("list", name="Lessons")).to_contain_text(
         re.compile("it was wrong.*March report.*accrual.*cash basis")
     )
     page.get_by_label("Task", exact=True).fill("Export the report for June")

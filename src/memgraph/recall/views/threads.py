@@ -11,7 +11,6 @@ from pydantic import BaseModel
 from memgraph.core.forgetting.veil import Veil
 from memgraph.core.payloads import Details
 from memgraph.core.records import ERASED, Record, given_id
-from memgraph.core.text.passages import condense
 from memgraph.core.threads.notes import Note, request_mark, session_mark
 from memgraph.recall.turn import history
 from memgraph.store.overview import Slice
@@ -19,7 +18,7 @@ from memgraph.store.user import UserStore
 
 THREADS_A_PAGE = 30
 TURNS_A_PAGE = 20
-LONGEST_OPENING = 200  # characters
+LONGEST_OPENING = 400  # characters, which is more than its card has room for
 
 
 class Listed(BaseModel):
@@ -88,7 +87,7 @@ def threads(user: UserStore, of: Slice, only_withdrawn: bool, page: int) -> Thre
         listed.append(
             Listed(
                 session_id=own.session_id,
-                opening=condense(first.text, LONGEST_OPENING) if first else "",
+                opening=first.text[:LONGEST_OPENING] if first else "",
                 messages=own.messages - own.withdrawn,
                 withdrawn=own.withdrawn,
                 last_day=datetime.fromordinal(own.last_day).date().isoformat(),

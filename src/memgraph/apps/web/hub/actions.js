@@ -51,7 +51,9 @@ const tripleOf = ({ subject, predicate, object }) =>
 function correctionNotice(earlier, record, undoButton) {
   const quoted = (text) => h("q", { dir: "auto" }, text);
   const reworded = earlier.text !== record.text;
-  const triple = tripleOf(earlier) ? [" Its edge was ", quoted(tripleOf(earlier)), "."] : " It had no edge.";
+  const triple = tripleOf(earlier)
+    ? [" Its edge was ", quoted(tripleOf(earlier)), "."]
+    : " It had no edge.";
   const told = h(
     "p",
     {},
@@ -132,7 +134,12 @@ export function actions(opened) {
     earlier && correctionNotice(earlier, record, undoCorrection),
     lossNotice(record),
     h("div.bar", {}, buttons),
-    endable && hint(`${endings(record).map(([label]) => label).join(" or ")} ${ENDING}`),
+    endable &&
+      hint(
+        `${endings(record)
+          .map(([label]) => label)
+          .join(" or ")} ${ENDING}`,
+      ),
     area,
   ];
 }

@@ -2,10 +2,11 @@
 
 import { command, needsModel } from "./advice.js";
 import { get } from "./api.js";
-import { opening } from "./cards.js";
-import { count, empty, exactly, h, hint } from "./dom.js";
+import { folded, opening } from "./cards.js";
+import { count, empty, exactly, h, hint, put } from "./dom.js";
 import { view } from "./filters.js";
 
+const FIRST_LINES = 12; // of a part, so that a long one does not bury the history
 const WARNING = /(\[(?:since (?:changed|done|ended|cancelled|postponed)|disputed)\])/;
 
 function line({ text, id, stands_for }) {
@@ -17,18 +18,21 @@ function line({ text, id, stands_for }) {
   return h("li", {}, h("a", { href: opening(id), "data-key": id }, words, behind));
 }
 
-function part({ heading, lines, by_day, was_cut }) {
-  const [title, about] = heading.split(". ");
-  const items = lines.map((own, place) => [
-    by_day && own.day !== lines[place - 1]?.day && h("li.date", {}, own.day),
+const byDay = (lines) =>
+  lines.map((own, place) => [
+    own.day !== lines[place - 1]?.day && h("li.date", {}, own.day),
     line(own),
   ]);
+
+function part({ heading, lines, by_day, was_cut }) {
+  const [title, about] = heading.split(". ");
+  const list = h("ul.lines.panel", { "aria-label": title });
   return h(
     "section",
     {},
     h("h2", {}, title),
     about && hint(`${about}.`),
-    h("ul.lines.panel", { "aria-label": title }, items),
+    by_day ? put(list, byDay(lines)) : folded(list, lines, line, FIRST_LINES),
     was_cut && hint("More is known than fits here. The agent is told so, and can search for it."),
   );
 }

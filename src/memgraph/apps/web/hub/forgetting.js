@@ -81,7 +81,10 @@ async function receipt({ erased, rewritten, may_still_tell, warnings }, user) {
     warnings.map((warning) => alert(plain(warning))),
     h("h2", {}, title),
     staying.length > 0
-      ? [hint("These stay, and seem to tell the same. Open one to forget it too."), cards(staying, title)]
+      ? [
+          hint("These stay, and seem to tell the same. Open one to forget it too."),
+          cards(staying, title),
+        ]
       : hint("Nothing was found that seems to tell the same."),
   ];
 }

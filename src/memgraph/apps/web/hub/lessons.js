@@ -13,7 +13,8 @@ function lessonCard(record) {
     Asked: lesson && intent,
     Called: steps.map((step) => `${step.tool}(${step.arguments})`).join("\n"),
     Feedback: feedback,
-    Shared: shared && (shared.when ? `With ${shared.when}, use ${shared.use}` : `Use ${shared.use}`),
+    Shared:
+      shared && (shared.when ? `With ${shared.when}, use ${shared.use}` : `Use ${shared.use}`),
   };
   const told = Object.entries(rows)
     .filter(([, value]) => value)
@@ -44,7 +45,7 @@ export function lessons() {
     type: "search",
     name: "task",
     "aria-label": "Task",
-    placeholder: "Try a task, to see what the agent is told",
+    placeholder: "A task to try",
   });
   return view({ controls: [task, h("button", {}, "Try")], build });
 }

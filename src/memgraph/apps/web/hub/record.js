@@ -45,7 +45,12 @@ function sourceList({ record, sources }) {
 /** For a message, what was made from it and what was refused. For a memory, its history. */
 function consequences({ record, memories, refused, is_source }) {
   const refusal = ({ text, reason }) =>
-    h("li", { dir: "auto" }, text ?? "(erased)", h("small", {}, `Refused because ${spaced(reason)}.`));
+    h(
+      "li",
+      { dir: "auto" },
+      text ?? "(erased)",
+      h("small", {}, `Refused because ${spaced(reason)}.`),
+    );
   const title = is_source && !record.valid_until ? "Memories made from it" : "History";
   return [
     memories.length > 0 && [h("h2", {}, title), cards(memories, title)],

@@ -44,7 +44,11 @@ function passage(hit) {
   // The server counts characters, where JavaScript would count an emoji as two.
   const [whole, letters] = [[...hit.text], [...hit.passage]];
   const before = whole.slice(0, hit.offset).join("").trim() && "… ";
-  const after = whole.slice(hit.offset + letters.length).join("").trim() && " …";
+  const after =
+    whole
+      .slice(hit.offset + letters.length)
+      .join("")
+      .trim() && " …";
   const places = Object.keys(hit.marks).map(Number); // in rising order, as whole numbers are
   const pieces = [...places, letters.length].map((place, n) => [
     letters.slice(places[n - 1] ?? 0, place).join(""),

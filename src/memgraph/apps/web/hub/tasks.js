@@ -3,8 +3,19 @@
 import { read } from "./address.js";
 import { needsModel } from "./advice.js";
 import { changed, get, post } from "./api.js";
-import { card, cards, folded } from "./cards.js";
-import { button, dateInput, empty, field, foldOut, form, h, load, notice, thousands } from "./dom.js";
+import { card, cards } from "./cards.js";
+import {
+  button,
+  dateInput,
+  empty,
+  field,
+  foldOut,
+  form,
+  h,
+  load,
+  notice,
+  thousands,
+} from "./dom.js";
 import { view } from "./filters.js";
 
 /** Each open record is in the first part whose test it passes. */
@@ -17,7 +28,8 @@ const PARTS = {
 };
 
 function notes({ kind, due, overdue, neglected, details }) {
-  const owes = details.owed_by === "assistant" ? "the assistant's promise" : `owed by ${details.owed_by}`;
+  const owes =
+    details.owed_by === "assistant" ? "the assistant's promise" : `owed by ${details.owed_by}`;
   const said = details.repeats ? "repeats, next on" : overdue ? "was due" : "due";
   const isTold = due && (kind === "task" || details.repeats);
   return [
@@ -77,7 +89,7 @@ export function tasks() {
 
   function section(title, records) {
     if (records.length === 0) return null;
-    const list = folded(h("ul.cards", { "aria-label": title }), records, item, 60);
+    const list = h("ul.cards.open", { "aria-label": title }, records.map(item));
     return h("section.grid", {}, h("h2", {}, `${title} · ${thousands(records.length)}`), list);
   }
 
@@ -87,7 +99,12 @@ export function tasks() {
     const partOf = (record) => titles.find((title) => PARTS[title](record));
     const about = "Tasks, promises and plans are listed here until they are done or cancelled.";
     return [
-      titles.map((title) => section(title, open.filter((record) => partOf(record) === title))),
+      titles.map((title) =>
+        section(
+          title,
+          open.filter((record) => partOf(record) === title),
+        ),
+      ),
       open.length === 0 && empty("Nothing to do", about, needsModel()),
       closed.length > 0 &&
         h("section.grid", {}, h("h2", {}, "Last closed"), cards(closed, "Last closed")),

@@ -13,7 +13,8 @@ const nameOf = (sessionId) => sessionId || "Talk with no session id";
 
 const WITHHELD = {
   gone: "What memory added here is no longer kept, since some of it was erased or withdrawn.",
-  hidden: "What memory added here is not shown, since the user asked for some of it to be forgotten.",
+  hidden:
+    "What memory added here is not shown, since the user asked for some of it to be forgotten.",
   shared: "What memory added here draws on another user's memory, which this key does not reach.",
 };
 
@@ -31,14 +32,21 @@ function listed({ session_id, opening, messages, withdrawn, last_day }) {
     withdrawn > 0 && h("span.flag", {}, `${thousands(withdrawn)} withdrawn`),
     h("time", {}, last_day),
   );
-  return h("li.card", {}, h("a.body", link, labels, h("span.text", { dir: "auto" }, opening)));
+  return h(
+    "li.card",
+    {},
+    h("a.body", link, labels, h("span.text.opening", { dir: "auto" }, opening)),
+  );
 }
 
 async function list({ scope, withdrawn, at }) {
   const page = Number(at) || 0;
   const query = { scope, only_withdrawn: withdrawn, page };
   const { threads, has_more } = await get("/views/threads", query);
-  const pager = [page > 0 && pageLink("Later", page - 1), has_more && pageLink("Earlier", page + 1)];
+  const pager = [
+    page > 0 && pageLink("Later", page - 1),
+    has_more && pageLink("Earlier", page + 1),
+  ];
   const pages = pager.some(Boolean) && h("div.bar.pages", {}, pager);
   if (threads.length > 0) {
     return [h("ul.cards.narrow", { "aria-label": "Threads" }, threads.map(listed)), pages];
@@ -66,7 +74,13 @@ function added({ start, text, context, withheld }, place) {
 function exchange(turn) {
   const { messages, hidden } = turn;
   const asked = messages.findIndex((message) => message.role === "user") + 1;
-  const said = (some) => some.length > 0 && h("ul.cards", {}, some.map((own) => card(own)));
+  const said = (some) =>
+    some.length > 0 &&
+    h(
+      "ul.cards",
+      {},
+      some.map((own) => card(own)),
+    );
   return [
     said(messages.slice(0, asked)),
     hidden > 0 && hint(`${count(hidden, "message")} hidden, which the user asked to be forgotten.`),
@@ -111,7 +125,12 @@ async function one({ thread, scope, at }) {
     end < total && pageLink("Later", end),
   ];
   const numbered = (turn, place) =>
-    h("li", {}, h("h2", {}, `Turn ${thousands(start + place + 1)} of ${thousands(total)}`), exchange(turn));
+    h(
+      "li",
+      {},
+      h("h2", {}, `Turn ${thousands(start + place + 1)} of ${thousands(total)}`),
+      exchange(turn),
+    );
   const unnoted = turns.some((turn) => turn.added.length === 0);
   return h(
     "div.narrow",
