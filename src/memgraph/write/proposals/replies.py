@@ -6,7 +6,7 @@ name and docstring go to the model in its schema, which is why most are explaine
 
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 from pydantic.json_schema import SkipJsonSchema
 
 from memgraph.core.kinds import Category
@@ -47,6 +47,9 @@ class PlainItem(Forgiving):
 
 
 class Item(PlainItem):
+    # A provider that lets a model leave fields out must still ask for this one.
+    model_config = ConfigDict(json_schema_extra=lambda own: own["required"].append("changes"))
+
     days: Annotated[Days | None, Lenient] = None
     importance: Annotated[Literal[1, 2, 3] | None, Lenient] = None
     owed_by: Annotated[str | None, Lenient] = None
@@ -143,6 +146,14 @@ class Extraction(BaseModel):
     records: SkipJsonSchema[dict[str, list[Entry] | None] | None] = None
     # Asked for only where the talk follows a task: see prompts/feedback.md.
     feedback: SkipJsonSchema[Annotated[list[Feedback] | None, Lenient]] = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _may_have_no_memories(cls, reply: object) -> object:
+        """A model may leave an empty list out. A reply of some other shape is still an error."""
+        if isinstance(reply, dict) and reply and reply.keys() <= cls.model_fields.keys():
+            return {"memories": [], **reply}
+        return reply
 
     def entries_of(self, kind: str) -> list[Entry]:
         return (self.records or {}).get(kind) or []
