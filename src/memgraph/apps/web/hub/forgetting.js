@@ -13,6 +13,7 @@ const counted = (counts) =>
     .map(([kind, n]) => count(n, spaced(kind), PLURALS[kind]))
     .join(", ");
 
+const FEW = 3; // texts, which leave room for more on a phone
 const LONG = 240; // characters, over which a text is folded so that it hides none of the others
 
 /** Those records by id, less any that is hidden or gone. */
@@ -54,9 +55,12 @@ function preview({ erased, rewritten, erased_ids, rewritten_ids, texts }, record
     const inOrder = ids.toSorted((a, b) => weight(b) - weight(a));
     return h("ul.losses.panel", { "aria-label": label }, inOrder.map(item));
   }
+  // The second list may be out of sight, so the first heading tells of it.
+  const below =
+    erased_ids.length > FEW && counted(rewritten) && `, and words of ${counted(rewritten)}`;
   return [
     erased_ids.length > 0 && [
-      h("p", {}, `This erases ${counted(erased)}:`),
+      h("p", {}, `This erases ${counted(erased)}${below || ""}:`),
       list("What would go", erased_ids),
     ],
     rewritten_ids.length > 0 && [

@@ -99,7 +99,7 @@ function particulars(record) {
 /** Where the server names a call, this names the hub's own button. */
 function plainly({ outcome, reason }) {
   if (outcome === "awaiting_erasure") {
-    return "What it names is hidden from agents, and still stored. Erase that, or undo the request.";
+    return "What it names is hidden, and still stored. Erase that, or undo the request.";
   }
   return reason
     .replace("; `flush` tries again.", ". You can retry it under Jobs.")
