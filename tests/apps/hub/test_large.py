@@ -75,6 +75,8 @@ def test_the_place_is_kept_after_forgetting_the_221st_card(page, large):
     cards.nth(20).click()
     page.get_by_role("button", name="Forget").click()
     page.get_by_role("button", name="Erase for good").click()
+    expect(page.get_by_role("dialog")).to_contain_text("Erased 1 message.")
+    page.get_by_role("button", name="Close").click()
     expect(following).to_be_focused()
     expect(following).to_be_in_viewport()
 

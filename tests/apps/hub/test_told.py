@@ -51,7 +51,7 @@ def test_a_thread_shows_what_each_turn_was_told(page, small, user):
     expect(first).not_to_contain_text("French")
     page.reload()
     page.get_by_role("link", name="All threads").click()
-    expect(page.get_by_label("Threads")).to_contain_text("4 messages")
+    expect(page.get_by_role("list", name="Threads")).to_contain_text("4 messages")
 
 
 def test_long_lists_of_threads_and_of_turns_have_pages(page, small, user):
@@ -76,7 +76,9 @@ def test_a_withdrawn_branch_is_shown_where_it_left_with_its_memories(page, small
     converse(small.served, user, "trip", "I am staying in Lima", after=thread[:2])
     page.goto(small.at("threads", user=user))
     page.get_by_label("Only those with a withdrawn branch").check()
-    expect(page.get_by_label("Threads").get_by_role("link")).to_contain_text(["2 withdrawn"])
+    expect(page.get_by_role("list", name="Threads").get_by_role("link")).to_contain_text(
+        ["2 withdrawn"]
+    )
     page.get_by_role("link", name="trip").click()
     branch = page.locator(".turns > li").first.locator(".branch")
     expect(branch.get_by_label("Memories withdrawn with it")).to_contain_text("The user is moving")
