@@ -59,7 +59,7 @@ def extraction(memory):
     heading("What Ana told her assistant, and what the model drew from it")
     for time, messages in CONVERSATIONS.items():
         talk(memory, time, messages)
-        statements = ["fact", "instruction", "event", "state", "foresight"]
+        statements = ["fact", "instruction", "event", "state", "foresight", "task"]
         for record in memory.list(kinds=statements, filter={"session_id": time}, **ANA):
             print(f"    + {record.kind}{', pinned' if record.pinned else ''}: {record.text}")
 

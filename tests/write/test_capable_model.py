@@ -384,7 +384,11 @@ def test_an_unknown_language_is_neither_stemmed_nor_dated(memory):
 
 @pytest.mark.parametrize(
     ("reply", "failed"),
-    [({"episode": {"title": "Cameras", "plot": "They spoke of cameras."}}, 0), ({"facts": []}, 1)],
+    [
+        ({"episode": {"title": "Cameras", "plot": "They spoke of cameras."}}, 0),
+        ({}, 0),
+        ({"facts": []}, 1),
+    ],
 )
 def test_a_reply_may_leave_out_its_empty_list_of_memories(open_memory, reply, failed):
     memory = open_memory(model=capable(extract=reply))

@@ -2,6 +2,7 @@
 
 import json
 import re
+from contextlib import suppress
 from typing import Annotated, Any, TypeVar
 
 from pydantic import (
@@ -19,6 +20,8 @@ T = TypeVar("T", bound=BaseModel)
 # All before the end of a model's reasoning, whose opening tag some servers drop; or reasoning
 # that never ends.
 _THINKING = re.compile(r"\A\s*(?![\s{`]).*?</think(?:ing)?>|\A\s*<think(?:ing)?>.*", re.DOTALL)
+# An empty object counts only if it is all that is said, as it could be a scrap of prose or of code.
+_EMPTY = re.compile(r"\s*(?:```\w*\s*)?\{\s*\}[\s`]*")
 _OBJECT = re.compile(r'\{\s*"')
 # A null, or half of a surrogate pair, as JSON writes them. No store takes either.
 _UNSTORABLE = re.compile(r"(?i)\\u0000|\\ud[89ab]..(?!\\ud[c-f])|(?<!\\ud[89ab]..)\\ud[c-f]..")
@@ -47,6 +50,9 @@ def parse(reply: str, schema: type[T]) -> T:
     text = _UNSTORABLE.sub(r"\\ufffd", _THINKING.sub("", reply))
     decoder, end = json.JSONDecoder(strict=False), 0
     found, fault = None, "it holds no JSON object"
+    if _EMPTY.fullmatch(text):
+        with suppress(ValidationError):
+            return schema.model_validate({})
     while opening := _OBJECT.search(text, end):
         try:
             value, end = decoder.raw_decode(text, opening.start())

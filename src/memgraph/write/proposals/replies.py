@@ -150,8 +150,8 @@ class Extraction(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _may_have_no_memories(cls, reply: object) -> object:
-        """A model may leave an empty list out. A reply of some other shape is still an error."""
-        if isinstance(reply, dict) and reply and reply.keys() <= cls.model_fields.keys():
+        """The prompt says to leave out what is empty. Any other shape is still an error."""
+        if isinstance(reply, dict) and reply.keys() <= cls.model_fields.keys():
             return {"memories": [], **reply}
         return reply
 
