@@ -86,7 +86,7 @@ async def test_the_prompt_only_grows_and_the_history_has_none_of_it(
     assert all(later[: len(first)] == first for first, later in pairwise(client.requests))
     instructions, *last = client.requests[-1]
     assert instructions.startswith("Be kind.") and "bullet points" in instructions
-    assert str(last).count("Miso") == str(last).count("peanuts") == 1
+    assert f"{instructions}{last}".count("Miso") == str(last).count("peanuts") == 1
     assert "Reply 1." in str(saved := session.to_dict()) and "note=" not in str(saved)
     assert texts(memory.list(user_id="ana", filter={"session_id": session.session_id})) == [
         *("What is my cat called?", "Reply 1."),

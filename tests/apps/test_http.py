@@ -93,6 +93,7 @@ def test_no_route_lets_a_key_reach_another_tenant_or_user(world, client):
         "text": "x",
         "messages": ["x"],
         "entity": "Ana",
+        "zone": "Asia/Tokyo",
     }
     aims |= {"session_id": "s", "everything": True, "ttl": 1, "outcome": "failure"}
     routes = [

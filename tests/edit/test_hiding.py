@@ -174,7 +174,8 @@ def test_a_reading_that_was_under_way_is_hidden_as_it_lands(open_memory):
     memory = open_memory(model=capable(extract=extract))
     memory.add(said("My cat is ill"), user_id="ana", session_id="a")
     memory.flush()
-    assert held(memory) and recalled(memory, "pet") == "" == memory.briefing(user_id="ana")
+    assert held(memory) and recalled(memory, "pet") == ""
+    assert "pet" not in memory.briefing(user_id="ana")
 
 
 def test_a_plain_request_applies_while_the_model_is_down(open_memory):

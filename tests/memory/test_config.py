@@ -71,7 +71,7 @@ def unusual(name):
     elif schema["type"] == "array":
         value = schema["items"].get("enum", ["one", "two"])[-2:]
     elif schema["type"] == "object":
-        value = {"recent": 0.5}
+        value = {"recent": 0.5} if name == "weights" else {"export": {"basis": ["cash"]}}
     elif "enum" in schema:
         value = next(choice for choice in schema["enum"] if choice != default)
     else:

@@ -186,7 +186,7 @@ def test_the_system_message_is_fixed_and_a_change_arrives_with_the_next_turn(mem
         "ai",
         "tool",
     ]
-    assert "Bram's address" in asked[1].text and asked[1] == model.prompts[0][1]
+    assert "Bram's address" in asked[0].text and asked[1] == model.prompts[0][1]
     memory.remember("Ana keeps bees.", user_id="ana")
     say(agent, "Thanks")
     assert "bees" not in model.system and "bees" in model.prompts[-2][-1].text

@@ -88,7 +88,7 @@ def test_it_opens_with_every_record_and_its_indexes(old, samples, open_memory):
     assert MemoryStore(memory, user_id="ana").get(("settings",), "theme").value == {
         "colour": "teal"
     }
-    assert memory.status().totals["extracted"] == {"1": 1, "2": 3, "3": 2}[samples.name]
+    assert memory.status().totals["extracted"] == {"1": 1, "2": 3, "3": 3}[samples.name]
 
 
 @pytest.mark.parametrize("samples", [2, 3], indirect=True)

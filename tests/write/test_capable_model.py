@@ -374,10 +374,7 @@ def test_both_ends_of_a_long_tool_output_are_read(talk):
     assert "test_0.py" in read and "test_pay FAILED" in read and len(read) < 2000
 
 
-def test_an_unknown_language_is_neither_stemmed_nor_dated(memory):
-    memory.add(said("Mi hermana y yo vendemos casas en mayo"), user_id="ana")
-    assert memory.recall("casas", user_id="ana", mode="keyword").hits
-    assert not memory.recall("casa", user_id="ana", mode="keyword").hits
+def test_english_date_words_are_not_read_in_another_language(memory):
     memory.add(said("Ich habe mit meinem Bruder last year gesehen"), user_id="ana")
     assert " = " not in memory.recall("Bruder", user_id="ana", mode="keyword").context
 

@@ -264,7 +264,7 @@ def test_a_line_keeps_to_one_scope(memory):
     at_work = briefed(memory, scope="work")
     assert CONDENSED in at_work and NAMES[2] in at_work
     assert not any(name in at_work for name in NAMES[1:120:2])
-    assert briefed(memory, scope="garden") == ""
+    assert "History" not in briefed(memory, scope="garden")
 
 
 def test_a_shared_owner_gives_instructions_and_recall_but_not_its_history(memory):

@@ -306,7 +306,7 @@ def sharing(open_memory, declared=SHARED, **fields):
 @pytest.mark.conformance
 def test_a_lesson_serves_the_tenants_other_users_in_the_declared_words(open_memory):
     memory = sharing(open_memory, when="export_report(format=pdf)")
-    assert chat(memory, "t", "Hello", LIKE, user_id="bia").splitlines()[1:-1] == [
+    assert chat(memory, "t", "Hello", LIKE, user_id="bia").splitlines()[-3:-1] == [
         "# Lessons from other users",
         "- With export_report(format=pdf), use export_report(basis=cash), "
         "unless this user wants otherwise.",

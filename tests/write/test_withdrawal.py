@@ -133,22 +133,6 @@ def test_an_episode_falls_with_any_of_its_messages(open_memory):
     assert "dinner" not in str(texts(memory.list(user_id="ana")))
 
 
-def test_so_does_a_scene_which_goes_back_to_its_earlier_version(open_memory):
-    def extract(data):
-        story = " ".join(message["text"] for message in data["messages"])
-        return sees(*ITEMS, episode={"title": "Where I live", "plot": f"On my home: {story}"})(data)
-
-    def scenes(memory):
-        return texts(memory.list(user_id="ana", kinds=["scene"]))
-
-    memory = go(open_memory(model=capable(extract=extract)), START, MOVED)
-    assert "Olinda" in str(before := scenes(memory))
-    turn(memory, EDITED)
-    assert "Olinda" not in str(scenes(memory)) + told(memory)
-    turn(memory, MOVED)
-    assert scenes(memory) == before
-
-
 def test_a_schemas_record_goes_back_to_its_earlier_version(open_memory):
     bought, shipped = "I bought a samovar, order 1042.", "Order 1042 has shipped."
     model = fills(

@@ -33,8 +33,8 @@ def chat(
     from memgraph.models.providers import connect
     from memgraph.recall.turn.state import SHORTEST_THREAD
 
-    # The middleware would only log this, and chat on without memory.
-    intake.count(max_thread_tokens, "max_thread_tokens", least=SHORTEST_THREAD)
+    if max_thread_tokens is not None:  # the middleware would only log this, and chat without memory
+        intake.count(max_thread_tokens, "max_thread_tokens", least=SHORTEST_THREAD)
     with setup.open(create=True, background=None) as memory:
         try:
             model = connect(setup.model, timeout=REPLY_SECONDS)
