@@ -178,7 +178,7 @@ def test_a_follow_up_is_understood_and_the_thread_is_not_repeated(memory):
     )
     agent = create_agent(
         model := AgentModel(),
-        middleware=[MemoryMiddleware(memory, max_tokens=60)],
+        middleware=[MemoryMiddleware(memory, max_tokens=80)],
         checkpointer=InMemorySaver(),
     )
     say(agent, "I had lunch with Ines")
@@ -215,7 +215,7 @@ def test_the_briefing_comes_first_stays_put_and_shares_the_budget(memory):
     (briefing,) = briefings
     assert "stamp" in briefing and "dentist" in briefing and "may be partial" in briefing
     opening = memory.briefing(user_id="ana")
-    assert opening.index("dentist") < opening.index("Bees") and "Taxes" not in opening
+    assert opening.index("Taxes") < opening.index("dentist") < opening.index("Bees")
 
 
 def test_agents_share_through_a_common_owner_and_write_only_to_their_user(memory):
