@@ -89,7 +89,7 @@ def test_the_command_needs_no_clone(chat, tmp_path):
         ("ingestion", {"extraction", "consolidation", "commit"}, {}, "The user is vegetarian."),
         (
             "consolidation",
-            {"match", "compare", "judge", "apply", "scene"},
+            {"match", "compare", "judge", "apply"},
             {"new": ["Ana rows"]},
             "Ana rows",
         ),

@@ -81,24 +81,26 @@ def test_each_repository_has_its_own_rules_and_both_know_the_person(replayed):
     assert "make check" in payments and "hugo" not in payments and "Netlify" not in payments
     assert all("colour-blind" in text and "Porto" in text for text in (blog, payments))
     # The two rules contradict each other, and neither has closed the other.
-    assert "[in blog] Push straight to main" in blog.partition("</user_instructions>")[0]
+    assert "straight to main, with no pull request. [in blog]" in blog
     assert "[in payments] Never push to main" in payments.partition("</user_instructions>")[0]
 
 
 @pytest.mark.slow
 def test_the_tour_shows_each_part_of_the_product(replayed):
-    _, drawn, briefing, change, explained, portuguese, forgetting = replayed("tour").split("== ")
+    parts = replayed("tour").split("== ")
+    _, drawn, briefing, change, explained, portuguese, forgetting, tasks = parts
     assert "+ fact, pinned: The user is allergic to peanuts." in drawn
     assert "under three sentences" in briefing.partition("</user_instructions>")[0]
     assert "# Never miss\n- The user is allergic to peanuts." in briefing
-    assert "Quoll" in briefing and "Brindle" not in briefing
+    assert "Quoll" in briefing and "Brindle. [until 2026-05-25; since changed]" in briefing
     assert "as of 2026-03-01: The user works at Brindle." in change
     assert "Brindle today [since changed]" in change
     assert "extracted: " in explained and "replaced: " in explained
     assert "(fact): Célia, avó do usuário, mora em Olinda." in portuguese
     before, after = forgetting.split("Please forget")
     assert "900 euros" in before and "900" not in after
-    assert after.endswith("Records that still mention the debt: 0\n")
+    assert "Records that still mention the debt: 0" in after
+    assert "# Overdue\n" in tasks and "slides. [overdue" in tasks
 
 
 @pytest.mark.slow
