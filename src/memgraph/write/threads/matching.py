@@ -1,6 +1,6 @@
 """Finds the stored copy, or *twin*, of each message that a host sends again."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection
 from itertools import pairwise
 
@@ -89,6 +89,8 @@ class ByWords:
         theirs = [numbers.setdefault(self._wording(own), len(numbers)) for own in live]
         if ours[: len(theirs)] == theirs[: len(ours)]:
             return dict(enumerate(live[: len(ours)]))
+        if (start := _overlap(ours, theirs)) is not None:
+            return dict(enumerate(live[start:]))
         # From the end, so that of several equal exchanges the latest is taken.
         blocks = LCSseq.opcodes(ours[::-1], theirs[::-1]).as_matching_blocks()
         return {
@@ -100,6 +102,18 @@ class ByWords:
     def _wording(self, message: Record) -> object:
         words = " ".join(message.text.split())
         return message.role, message.name, words, message.timestamp if self._dated else None
+
+
+def _overlap(ours: list[int], theirs: list[int]) -> int | None:
+    """Where ours begin among theirs, if they go on to their end, through one that is unlike all.
+
+    That is surer than the longest alignment, which may pair a "Yes" with any earlier one.
+    """
+    counts = Counter(theirs)
+    for start, first in enumerate(theirs):
+        if [first] == ours[:1] and (rest := theirs[start:]) == ours[: len(rest)]:
+            return start if any(counts[own] == 1 for own in rest) else None
+    return None
 
 
 def is_sent_again(
