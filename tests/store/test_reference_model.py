@@ -98,7 +98,7 @@ def test_the_store_agrees_with_a_reference_model(store):
         def put(self, owner, key, word, as_key):
             value = {word: 1} if as_key else {"found": word}
             MemoryStore(self.writers[owner[0]], user_id=owner[1]).put(("n",), key, value)
-            self.items[owner].setdefault(key, []).append(word)
+            self.items[owner][key] = word
 
         @rule(owner=OWNERS, word=TOOL_WORDS, by_id=st.booleans())
         def forget_what_a_tool_found(self, owner, word, by_id):
@@ -107,9 +107,9 @@ def test_the_store_agrees_with_a_reference_model(store):
             selector = {"ids": [*ids, "none"]} if by_id else {"matching": word}
             memory.forget(user_id=owner[1], **selector)
             self.cases[owner] = {id: own for id, own in cases.items() if id not in ids}
-            if not by_id:  # an item goes with all that its key has ever held
+            if not by_id:  # an item stays if only an earlier version of it had the word
                 items = self.items[owner].items()
-                self.items[owner] = {key: own for key, own in items if word not in own}
+                self.items[owner] = {key: own for key, own in items if own != word}
                 assert not any(word in r.model_dump_json() for r in everything(memory, owner[1]))
 
         @invariant()
@@ -120,7 +120,7 @@ def test_the_store_agrees_with_a_reference_model(store):
                 assert cited == list(self.cases[owner])
                 items = MemoryStore(memory, user_id=user).search(("n",))
                 assert {item.key for item in items} == self.items[owner].keys()
-                assert all(self.items[owner][own.key][-1] in str(own.value) for own in items)
+                assert all(self.items[owner][own.key] in str(own.value) for own in items)
 
         @rule(owner=OWNERS, word=st.none() | WORDS)
         def forget(self, owner, word):

@@ -109,7 +109,7 @@ def _compared(user: UserStore, sent: Sent, depth: int) -> tuple[Forking, set[int
     erased: set[int] = set()
     if len(messages) > 1 and (unsure := _unsure(sent, twins.keys() | rivals.keys())):
         erased = set(user.storage.records.erased_words(user.owner, messages))
-        twins, erased = _by_words(messages, held, unsure, twins, erased)
+        twins, erased = _by_words(sent, held, unsure, twins, erased)
     return Forking(messages, held, twins, rivals), erased
 
 
@@ -150,9 +150,10 @@ def _unsure(sent: Sent, known_by_id: Collection[int]) -> set[int]:
 
 
 def _by_words(
-    messages: list[Record], held: Branches, unsure: set[int], by_id: Twins, erased: set[int]
+    sent: Sent, held: Branches, unsure: set[int], by_id: Twins, erased: set[int]
 ) -> tuple[Twins, set[int]]:
     """All the twins and the erased, if the messages are a history. Otherwise, none of either."""
+    messages = sent.messages
     twins = matching.ByWords(messages, held).twins(unsure, by_id, erased)
     erased = erased - twins.keys()
     last = len(messages) - 1
@@ -163,7 +164,8 @@ def _by_words(
             del twins[last]
     has_the_latest = bool(held.live) and held.live[-1] in twins.values()
     known = twins.keys() | erased
-    if by_id or matching.is_sent_again(messages, known, has_the_latest, bool(erased)):
+    is_history = by_id or (sent.is_an_end and has_the_latest)
+    if is_history or matching.is_sent_again(messages, known, has_the_latest, bool(erased)):
         return twins, erased
     return {}, set()
 
