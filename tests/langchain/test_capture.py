@@ -194,3 +194,17 @@ def test_a_tools_turn_is_stored_in_order(memory):
     for _ in range(2):
         say(agent, "Email Bram")
     assert [text[:4] for text in stored(memory)] == ["Emai", "send", "sent", "Done"] * 2
+
+
+def test_a_tools_result_that_was_added_alone_is_known_in_its_thread(memory):
+    call = {"id": "1", "type": "function", "function": {"name": "search", "arguments": "{}"}}
+    thread = [
+        {"role": "user", "content": "Search the archive for the minutes."},
+        {"role": "assistant", "content": None, "tool_calls": [call]},
+        {"role": "tool", "tool_call_id": "1", "content": "A page of minutes."},
+    ]
+    for message in thread:
+        memory.add(message, user_id="ana", session_id="s")
+    reply = {"role": "assistant", "content": "Found them."}
+    memory.add([*thread, reply], user_id="ana", session_id="s")
+    assert stored(memory)[1:] == ["search({})", "A page of minutes.", "Found them."]

@@ -161,7 +161,11 @@ def _overflows(state: State, start: Start | None, recaller: Recaller) -> bool:
     thread = folding.kept(request.thread, start.dropped if start else [])
     added = [start.account if start else "", *(note.text for note in state["notes"])]
     total = request.head_tokens + sum(folding.size(thread, count)) + sum(map(count, added))
-    return total + request.budget > request.limit
+    if not start:
+        return total + request.budget > request.limit
+    # A briefing that is fixed, and short, leaves the rest of its share to the thread.
+    briefing = count(start.briefing + "\n")
+    return total + briefing + request.for_context(briefing) > request.limit
 
 
 def _fold(request: Request, start: Start, user: UserStore) -> Fitted:

@@ -101,7 +101,9 @@ class ByWords:
 
     def _wording(self, message: Record) -> object:
         words = " ".join(message.text.split())
-        return message.role, message.name, words, message.timestamp if self._dated else None
+        # A tool's result gets its name from its call, and so has none if it was added alone.
+        name = None if message.role == "tool" else message.name
+        return message.role, name, words, message.timestamp if self._dated else None
 
 
 def _overlap(ours: list[int], theirs: list[int]) -> int | None:
