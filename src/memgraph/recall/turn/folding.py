@@ -20,6 +20,7 @@ T = TypeVar("T")
 Ranges = list[tuple[int, int]]
 
 KEPT_SHARE = 0.5  # of the limit, just after a step, so that the next is far off
+LEAST_KEPT = 0.25  # of what memory leaves of a small limit
 ACCOUNT_SHARE, LONGEST_ACCOUNT = 0.125, 2000  # of the limit, and in tokens
 FRAME = 4  # tokens that a provider puts around each message
 LONGEST_MESSAGE, LONGEST_EPISODE = 160, 400  # characters, in the account
@@ -34,6 +35,11 @@ def kept(thread: Sequence[T], dropped: Ranges) -> list[T]:
     starts = [0, *(stop for _, stop in dropped)]
     stops = [*(start for start, _ in dropped), len(thread)]
     return [own for start, stop in zip(starts, stops, strict=True) for own in thread[start:stop]]
+
+
+def room(limit: int, taken: int) -> int:
+    """For the turns that stay, where so many tokens are taken by all else."""
+    return int(max(KEPT_SHARE * limit - taken, LEAST_KEPT * (limit - taken)))
 
 
 def to_drop(thread: Sequence[Said], request: int, room: int, count: TokenCounter) -> Ranges:

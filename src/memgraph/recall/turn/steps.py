@@ -6,7 +6,7 @@ from memgraph.core.results import Turn, warn
 from memgraph.core.text.similarity import substantial
 from memgraph.core.threads.notes import Start
 from memgraph.recall import briefing as briefings
-from memgraph.recall.briefing.layout import Fitted, Layout
+from memgraph.recall.briefing.layout import Fitted, Layout, TokenCounter
 from memgraph.recall.recaller import Recaller
 from memgraph.recall.retrieval.state import as_input
 from memgraph.recall.turn import composing, folding, history, news
@@ -161,11 +161,13 @@ def _overflows(state: State, start: Start | None, recaller: Recaller) -> bool:
     thread = folding.kept(request.thread, start.dropped if start else [])
     added = [start.account if start else "", *(note.text for note in state["notes"])]
     total = request.head_tokens + sum(folding.size(thread, count)) + sum(map(count, added))
-    if not start:
-        return total + request.budget > request.limit
-    # A briefing that is fixed, and short, leaves the rest of its share to the thread.
+    return total + (_reserved(request, start, count) if start else request.budget) > request.limit
+
+
+def _reserved(request: Request, start: Start, count: TokenCounter) -> int:
+    """For the briefing and a turn's context. A short briefing leaves the rest to the thread."""
     briefing = count(start.briefing + "\n")
-    return total + briefing + request.for_context(briefing) > request.limit
+    return briefing + request.for_context(briefing)
 
 
 def _fold(request: Request, start: Start, user: UserStore) -> Fitted:
@@ -173,7 +175,9 @@ def _fold(request: Request, start: Start, user: UserStore) -> Fitted:
     assert request.limit and request.place
     count = user.settings.token_counter
     told = min(int(request.limit * folding.ACCOUNT_SHARE), folding.LONGEST_ACCOUNT)
-    room = int((request.limit - request.head_tokens - request.budget - told) * folding.KEPT_SHARE)
+    room = folding.room(
+        request.limit, request.head_tokens + _reserved(request, start, count) + told
+    )
     start.dropped = folding.to_drop(request.thread, request.place.request, room, count)
     gone = [said for first, stop in start.dropped for said in request.thread[first:stop]]
     return folding.account(user, gone, request.scope).fit(told, told, count)
