@@ -119,6 +119,7 @@ async def test_streamable_http_and_no_tool_reaches_past_its_key(memory, open_mem
 
 
 @pytest.mark.parametrize("words", ["I fired pot {}. ", "我烧了第{}个陶罐。", '"{}"\t\\\n'])
+@pytest.mark.slow
 async def test_a_long_message_comes_in_pages(memory, words):
     text = "Kiln log. " + "".join(map(words.format, range(12_000)))[:190_000]
     (long,) = memory.add(text, user_id="ana", metadata={"page": "word " * 12_000})

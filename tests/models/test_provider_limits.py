@@ -132,6 +132,7 @@ def check_window(request):
 @pytest.mark.parametrize("provider", [Ollama()], ids=label)
 @pytest.mark.parametrize("guards", ["structural", "strict"])
 @pytest.mark.parametrize("options", [None, {}, {"num_ctx": 8192}], ids=str)
+@pytest.mark.slow
 def test_no_segment_overflows_ollamas_window(open_memory, provider, server, guards, options):
     model = provider.name
     if options is not None:
@@ -147,6 +148,7 @@ def test_no_segment_overflows_ollamas_window(open_memory, provider, server, guar
 
 
 @pytest.mark.parametrize("provider", [Ollama()], ids=label)
+@pytest.mark.slow
 def test_no_part_of_the_digest_overflows_ollamas_window(open_memory, provider, server):
     def condenses(request):
         items = server.data(request)["items"]
