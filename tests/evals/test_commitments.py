@@ -3,6 +3,7 @@
 import pytest
 
 from evals.quality import commitments
+from evals.quality.commitments.__main__ import main
 from tests.scripted import capable, change, item
 
 HISTORY = commitments.History(
@@ -52,3 +53,11 @@ def test_the_set_is_large_enough_and_has_a_state_for_each_check():
     assert sum(len(history.commitments) for history in histories) >= 60
     for history in histories:
         assert {len(own.states) for own in history.commitments} == {len(history.checks)} == {3}
+
+
+@pytest.mark.slow
+def test_a_capable_model_keeps_the_held_out_commitments():
+    outcomes = main(["--half", "held-out"])["all"]
+    for measure, least in (("state and day", 0.95), ("overdue in the prompt", 1)):
+        right = [own.right for own in outcomes if own.measure == measure]
+        assert sum(right) / len(right) >= least
